@@ -1,0 +1,108 @@
+"""Build checked data sets from arrays, traces and torchvision data sets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from revealgym.data import arrays, limits, splits
+from revealgym.data.dataset import Dataset, TraceDataset
+from revealgym.errors import RevealError, check_choice
+
+Pair = tuple[Any, Any]
+
+
+@dataclass
+class Source:
+    """What a reader found: (inputs, labels) by split, as they were stored."""
+
+    parts: Mapping[str, Pair]
+    classes: Sequence[str] | None = None
+    holds_traces: bool = False
+
+
+def from_arrays(
+    images: Any,
+    labels: Any,
+    *,
+    test: Pair | None = None,
+    val: Pair | None = None,
+    classes: Sequence[str] | None = None,
+    name: str = "arrays",
+) -> Dataset:
+    """A data set from images and labels. `test` and `val` are carved out unless given."""
+    return build(Source(_parts((images, labels), val, test), classes), name)
+
+
+def from_traces(
+    traces: Any,
+    labels: Any,
+    *,
+    test: Pair | None = None,
+    val: Pair | None = None,
+    classes: Sequence[str] | None = None,
+    name: str = "traces",
+) -> Dataset:
+    """A data set from probabilities (images, steps, classes), for any early classification task.
+
+    `traces[:, t]` is the belief after t steps, so `traces[:, 0]` comes before any input.
+    """
+    return build(Source(_parts((traces, labels), val, test), classes, holds_traces=True), name)
+
+
+def build(source: Source, name: str) -> Dataset:
+    for split in source.parts:
+        check_choice("split", split, dict.fromkeys(splits.SPLIT_WORDS.values()))
+    if not source.parts:
+        raise RevealError("found no images")
+    inputs = [_as_array(values) for values, _ in source.parts.values()]
+    classes = source.classes
+    if source.holds_traces:
+        inputs = [arrays.as_traces(values) for values in inputs]
+        count = inputs[0].shape[2]
+        classes = [str(label) for label in range(count)] if classes is None else classes
+        if len(classes) != count:
+            raise RevealError(f"the traces have {count} classes, but {len(classes)} are named")
+    else:
+        unit_scale = arrays.has_unit_scale(inputs)
+        inputs = [arrays.as_images(values, unit_scale) for values in inputs]
+    labels, names = arrays.as_labels([labels for _, labels in source.parts.values()], classes)
+
+    given = dict(zip(source.parts, zip(inputs, labels, strict=True), strict=True))
+    for split, (values, numbers) in given.items():
+        if len(values) != len(numbers):
+            raise RevealError(f"{split} has {len(values):,} images but {len(numbers):,} labels")
+    if len({values.shape[1:] for values in inputs}) > 1:
+        shapes = ", ".join(f"{split} {values.shape[1:]}" for split, (values, _) in given.items())
+        raise RevealError(f"the splits have mixed sizes: {shapes}")
+    kind = TraceDataset if source.holds_traces else Dataset
+    return kind(name, names, splits.complete(given, needs_fit=not source.holds_traces))
+
+
+def unpack(samples: Any) -> Pair:
+    """Images and labels from a pair of arrays, or from a torchvision-style data set."""
+    if isinstance(samples, tuple) and len(samples) == 2:
+        return samples
+    if not (hasattr(samples, "__getitem__") and hasattr(samples, "__len__")) or not len(samples):
+        raise RevealError(
+            "a data set is a name, a path, a pair (images, labels) or a torchvision data set, "
+            f"not {type(samples).__name__}"
+        )
+    if not isinstance(samples[0], tuple | list) or len(samples[0]) != 2:
+        raise RevealError("each item of a data set must be a pair (image, label)")
+    limits.check_images((len(samples), *np.asarray(samples[0][0]).shape))
+    items = [samples[index] for index in range(len(samples))]
+    return [np.asarray(image) for image, _ in items], [np.asarray(label) for _, label in items]
+
+
+def _parts(train: Pair, val: Pair | None, test: Pair | None) -> dict[str, Pair]:
+    parts = {"train": train, "val": val, "test": test}
+    return {split: pair for split, pair in parts.items() if pair is not None}
+
+
+def _as_array(values: Any) -> np.ndarray:
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise RevealError("the images have mixed sizes: resize them to one size") from error

@@ -1,0 +1,59 @@
+"""What an agent sees: the K class probabilities, then six features, all within [0, 1].
+
+The features are indexed from the end, so `observation[..., TOP]` holds for any K.
+"""
+
+import numpy as np
+
+from revealgym.rules import Rules
+
+FRACTION = -6  # share of the pixels revealed
+TOP = -5  # the highest probability
+MARGIN = -4  # its lead over the second highest
+ENTROPY = -3  # divided by log K
+HELD = -2  # pixels revealed since the top class last changed, as a share of all pixels
+COLUMN = -1  # share of the current row revealed
+FEATURES = 6
+
+
+def probabilities_of(observations: np.ndarray) -> np.ndarray:
+    return observations[..., :-FEATURES]
+
+
+def revealed_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
+    return np.rint(observations[..., FRACTION] * rules.pixels).astype(np.int64)
+
+
+def step_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
+    return -(-revealed_of(observations, rules) // rules.pixels_per_step)
+
+
+def observe(probabilities: np.ndarray, rules: Rules) -> np.ndarray:
+    """Turn probabilities (images, steps, K) into float32 observations (images, steps, K + 6).
+
+    A step's observation depends on that step and earlier ones only.
+    """
+    images, steps, classes = probabilities.shape
+    revealed = rules.revealed[:steps].astype(np.float32)
+    # Class-major, because NumPy is slow along a short last axis.
+    columns = np.empty((classes + FEATURES, images, steps), np.float32)
+    by_class = columns[:classes]
+    by_class[:] = np.moveaxis(probabilities, -1, 0)
+
+    top, second = by_class[0].copy(), np.zeros((images, steps), np.float32)
+    leader = np.zeros((images, steps), np.int16)
+    for label in range(1, classes):
+        np.maximum(leader, (by_class[label] > top) * np.int16(label), out=leader)
+        np.maximum(second, np.minimum(top, by_class[label]), out=second)
+        np.maximum(top, by_class[label], out=top)
+    changed = np.diff(leader, prepend=leader[:, :1]) != 0
+    last_change = np.maximum.accumulate(changed * revealed, axis=1)
+    entropy = -(by_class * np.log(np.maximum(by_class, np.float32(1e-20)))).sum(0)
+
+    columns[FRACTION] = revealed / rules.pixels
+    columns[TOP] = top
+    columns[MARGIN] = top - second
+    columns[ENTROPY] = np.clip(entropy / np.float32(np.log(classes)), 0, 1)
+    columns[HELD] = (revealed - last_change) / rules.pixels
+    columns[COLUMN] = revealed % rules.width / rules.width
+    return np.ascontiguousarray(np.moveaxis(columns, 0, -1))

@@ -1,0 +1,10 @@
+"""One style of progress bar: on a terminal only, and only for work that takes a while."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tqdm import tqdm
+
+
+def progress_bar(label: str, items: Iterable[Any] | None = None, **options: Any) -> tqdm:
+    return tqdm(items, desc=label, delay=1, leave=False, disable=None, **options)
