@@ -1,0 +1,47 @@
+"""Random masks for training, on whole batches or as a torchvision transform."""
+
+import math
+
+import torch
+
+from revealgym.classifiers.recipes import Masking
+
+
+class RandomMask(torch.nn.Module):
+    """Mask float images (N, C, H, W) or (C, H, W), each in its own way. Use it after ToTensor."""
+
+    def __init__(self, masking: Masking) -> None:
+        super().__init__()
+        self.masking = masking
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        *batch, _, height, width = images.shape
+        masked = self.draw(math.prod(batch), height, width).view(*batch, 1, height, width)
+        return images.masked_fill(masked.to(images.device), self.masking.fill)
+
+    def draw(self, count: int, height: int, width: int) -> torch.Tensor:
+        """Masks (count, height, width), True where a pixel is hidden."""
+        config, pixels = self.masking, height * width
+        applied, size, down, across = torch.rand(4, count, 1, 1)
+        share = config.size[0] + size * (config.size[1] - config.size[0])
+        most = max(pixels - config.least_visible, 0)
+        row, column = torch.arange(height)[:, None], torch.arange(width)
+
+        if config.kind == "pixel-suffix":
+            masked = row * width + column >= pixels - (share * pixels).round().clamp(max=most)
+        else:
+            side = share.sqrt() if config.kind == "block" else torch.ones_like(share)
+            columns = (side * width).round().clamp(min=1)
+            rows = torch.minimum((share * pixels / columns).round(), most // columns).clamp(
+                0, height
+            )
+            top = height - rows if config.kind == "row-suffix" else _place(down, rows, height)
+            left = _place(across, columns, width)
+            masked = (
+                (row >= top) & (row < top + rows) & (column >= left) & (column < left + columns)
+            )
+        return masked & (applied < config.probability)
+
+
+def _place(uniform: torch.Tensor, length: torch.Tensor, room: int) -> torch.Tensor:
+    return (uniform * (room - length + 1)).floor()

@@ -1,0 +1,83 @@
+"""Freeze and check a user's classifier: a module, a function or a torch.export file."""
+
+import contextlib
+import copy
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.export.passes import move_to_device_pass
+
+from revealgym.classifiers.frozen import FrozenFunction, Identity, as_tensor
+from revealgym.data import Dataset
+from revealgym.errors import RevealError
+from revealgym.files import sha256
+
+# 128 prefixes of 28 × 28 keep a small CNN's activations in the processor's cache.
+VALUES_PER_CALL = 128 * 784
+
+
+def freeze(function: Any, dataset: Dataset, device: torch.device) -> FrozenFunction:
+    """Code can change unseen between runs, so these traces are never cached on disk."""
+    name = getattr(function, "__qualname__", type(function).__name__)
+    if not isinstance(function, torch.nn.Module):
+        return _checked(function, Identity(name, sha256(name.encode())), dataset, device)
+    try:
+        module = copy.deepcopy(function).to(device).requires_grad_(False)
+    except Exception as error:
+        raise RevealError(
+            f"cannot make a frozen copy of {name} ({error}): pass a function that calls it"
+        ) from error
+    with contextlib.suppress(NotImplementedError):  # an exported module keeps its mode
+        module.eval()
+    tensors = [value for value in module.state_dict().values() if isinstance(value, torch.Tensor)]
+    digest = sha256(*(tensor.float().cpu().numpy() for tensor in tensors))
+    return _checked(module, Identity(name, digest), dataset, device)
+
+
+def load_exported(path: Path, dataset: Dataset, device: torch.device) -> FrozenFunction:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = move_to_device_pass(torch.export.load(path), device)
+        name = program.graph_signature.user_inputs[0]
+        batch = next(node for node in program.graph.nodes if node.name == name).meta["val"].shape[0]
+        module = program.module()
+    except Exception as error:
+        raise RevealError(f"cannot load {path} as a torch.export file: {error}") from error
+    identity = Identity(path.name, sha256(path.read_bytes()), cacheable=True)
+    return _checked(module, identity, dataset, device, batch if isinstance(batch, int) else None)
+
+
+def _checked(
+    function: Callable[[torch.Tensor], object],
+    identity: Identity,
+    dataset: Dataset,
+    device: torch.device,
+    fixed_batch: int | None = None,
+) -> FrozenFunction:
+    size = fixed_batch or int(np.clip(VALUES_PER_CALL // np.prod(dataset.image_shape), 8, 512))
+    classifier = FrozenFunction(
+        identity, dataset.image_shape, len(dataset.classes), 0.0, device, function, size
+    )
+    images = dataset.split("train")[0]
+    probe = as_tensor(images[np.arange(size) % len(images)], device)
+    logits = classifier.logits(probe.clone())
+    if logits.min() >= 0 and (logits.sum(1) - 1).abs().max() < 1e-3:
+        raise RevealError(
+            f"the classifier {identity.name} returns probabilities, and must return logits: "
+            "drop its softmax, or take the log"
+        )
+    # Dropout shows when the random state moves on; batch statistics, when the other images change.
+    with torch.random.fork_rng(devices=[]):
+        torch.rand(1)
+        probe[size // 2 + 1 :] = 0
+        again = classifier.logits(probe)
+    if not torch.allclose(logits[: size // 2 + 1], again[: size // 2 + 1], rtol=1e-3, atol=1e-3):
+        raise RevealError(
+            f"the classifier {identity.name} gave two answers for one image: call .eval() on the "
+            "network inside it, or pass that module itself"
+        )
+    return classifier

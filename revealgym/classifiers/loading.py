@@ -1,0 +1,135 @@
+"""`load_classifier`: turn whatever the user gives into a frozen classifier that fits the data."""
+
+import functools
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from revealgym.classifiers import foreign, storage
+from revealgym.classifiers.causal import CausalCNN
+from revealgym.classifiers.frozen import (
+    Classifier,
+    FrozenCausal,
+    FrozenPlain,
+    Identity,
+    Precomputed,
+)
+from revealgym.classifiers.recipes import Masking, Recipe
+from revealgym.data import Dataset, TraceDataset, load_dataset
+from revealgym.devices import check_device
+from revealgym.errors import RevealError, check_choice, check_number
+from revealgym.files import ASSETS
+from revealgym.naming import build_object, import_object, is_import_name
+
+SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow")
+ALIASES = {"masked": "masked-narrow"}
+
+
+def load_classifier(
+    source: Any = "causal",
+    dataset: Any = "fashion-mnist",
+    *,
+    fill: float | None = None,
+    device: str = "cpu",
+    trust: bool = False,
+) -> Classifier:
+    """A frozen classifier for `dataset`. The caller's module is copied, never changed.
+
+    Args:
+        source: A shipped name; a folder from `revealgym train-classifier`; a module or function
+            from float (N, C, H, W) in [0, 1] to logits; "package.module:factory"; a torch.export
+            file; or a classifier from this function, which keeps its device.
+        dataset: Anything that `load_dataset` takes.
+        fill: The value of masked pixels, if not the classifier's own.
+        device: Where the classifier runs.
+        trust: Allow a torch.export file, which can run code when it is loaded.
+    """
+    data = load_dataset(dataset)
+    classifier = _resolve(source, data, check_device(device), trust)
+    if (classifier.image_shape, classifier.classes) != (data.image_shape, len(data.classes)):
+        raise RevealError(
+            f"the classifier {classifier.identity.name} takes images of (channels, height, width) "
+            f"= {classifier.image_shape} in {classifier.classes} classes, but {data.name} has "
+            f"{data.image_shape} in {len(data.classes)}. Train one with `revealgym "
+            f"train-classifier --dataset {data.path or 'PATH'} --out DIR`, "
+            "and pass DIR as the classifier"
+        )
+    if fill is None or fill == classifier.fill:
+        return classifier
+    if classifier.fill is None:
+        raise RevealError(
+            f"the classifier {classifier.identity.name} never reads masked pixels, so it takes no "
+            "fill: leave fill out, or choose plain or masked"
+        )
+    return replace(classifier, fill=check_number("fill", fill, 0, 1))
+
+
+def shipped_folder(name: str) -> Path:
+    return ASSETS / ALIASES.get(name, name)
+
+
+def shipped_recipe(name: str) -> Recipe:
+    check_choice("shipped classifier", name, SHIPPED)
+    settings = storage.read_config(shipped_folder(name))["recipe"]
+    masking = settings["masking"] | {"size": tuple(settings["masking"]["size"])}
+    return Recipe(**settings | {"masking": Masking(**masking)})
+
+
+def _resolve(source: Any, data: Dataset, device: torch.device, trust: bool) -> Classifier:
+    if isinstance(source, Classifier):
+        return source
+    if isinstance(data, TraceDataset):
+        if source != "causal":
+            raise RevealError(f"{data.name} holds precomputed traces, so it takes no classifier")
+        identity = Identity("precomputed", "")
+        return Precomputed(identity, data.image_shape, len(data.classes), None, device)
+    if callable(source):
+        return foreign.freeze(source, data, device)
+    if not isinstance(source, str | os.PathLike):
+        raise RevealError(f"a classifier is a name, a path or a callable, not {source!r}")
+    if source in SHIPPED:
+        return _shipped(str(source), device)
+    if is_import_name(str(source)):
+        found = import_object(str(source))
+        built = found if isinstance(found, torch.nn.Module) else build_object(found, str(source))
+        if not callable(built):
+            raise RevealError(f"{source}() must return a module or function, not {built!r}")
+        return foreign.freeze(built, data, device)
+    return _from_path(Path(source).expanduser(), data, device, trust)
+
+
+def _from_path(path: Path, data: Dataset, device: torch.device, trust: bool) -> Classifier:
+    if path.is_dir():
+        return _from_folder(path, path.resolve().name, device)
+    if not path.exists():
+        raise RevealError(
+            f"the classifier {str(path)!r} is neither a path nor one of {', '.join(SHIPPED)}"
+        )
+    if path.suffix.lower() != ".pt2":
+        raise RevealError(
+            f"{path} is neither a classifier's folder nor a torch.export file (.pt2): for other "
+            "weights, write a function that loads them and name it as package.module:factory"
+        )
+    if not trust:
+        raise RevealError(
+            f"loading {path} can run code: pass --trust or trust=True if you trust it"
+        )
+    return foreign.load_exported(path, data, device)
+
+
+@functools.cache
+def _shipped(name: str, device: torch.device) -> Classifier:
+    return _from_folder(shipped_folder(name), name, device)
+
+
+def _from_folder(folder: Path, name: str, device: torch.device) -> Classifier:
+    network, config = storage.load_network(folder)
+    network.to(device)
+    identity = Identity(name, config["sha256"], cacheable=True)
+    classes = len(config["classes"])
+    if isinstance(network, CausalCNN):
+        return FrozenCausal(identity, network.image_shape, classes, None, device, network)
+    return FrozenPlain(identity, network.image_shape, classes, config["fill"], device, network)

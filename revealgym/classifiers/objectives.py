@@ -1,0 +1,65 @@
+"""The training loss of each architecture."""
+
+import math
+
+import torch
+from torch import nn
+from torch.nn import functional as F
+
+from revealgym.classifiers.augmentation import RandomMask
+from revealgym.classifiers.causal import CHANNELS, SUMMARY, CausalCNN
+from revealgym.classifiers.plain import PlainCNN
+from revealgym.classifiers.recipes import Recipe
+
+TOP_SHARE = 3 / 7  # of the rows: policies stop within them nearly always
+SKETCH_SIDE = 14
+
+
+class PlainObjective(nn.Module):
+    def __init__(self, network: PlainCNN, recipe: Recipe) -> None:
+        super().__init__()
+        self.network, self.mask = network, RandomMask(recipe.masking)
+        network.convolutions.to(memory_format=torch.channels_last)
+
+    def dense_weights(self) -> list[torch.Tensor]:
+        return [self.network.hidden.weight]
+
+    def forward(self, images: torch.Tensor, labels: torch.Tensor, _: torch.Tensor) -> torch.Tensor:
+        return F.cross_entropy(self.network(self.mask(images)), labels)
+
+
+class CausalObjective(nn.Module):
+    """Cross-entropy at the end of each row and at one random pixel in it, plus a sketch loss.
+
+    Sketching the rest of the image gives far more to learn from than a label does.
+    """
+
+    def __init__(self, network: CausalCNN, recipe: Recipe) -> None:
+        super().__init__()
+        self.network, self.recipe = network, recipe
+        self.sketch = nn.Linear(SUMMARY, network.image_shape[0] * SKETCH_SIDE**2)
+
+    def dense_weights(self) -> list[torch.Tensor]:
+        network = self.network
+        layers = (network.project, network.recall, network.hidden, network.memory)
+        return [weight for layer in layers for weight in layer.parameters() if weight.ndim == 2]
+
+    def forward(
+        self, images: torch.Tensor, labels: torch.Tensor, mirrored: torch.Tensor
+    ) -> torch.Tensor:
+        network, (count, _, height, width) = self.network, images.shape
+        rows = height if torch.rand(()) < self.recipe.whole_share else math.ceil(TOP_SHARE * height)
+        features = network.features(images[:, :, :rows], mirrored).flatten(2)
+        cut = torch.randint(width, (count, rows)).to(images.device)
+        columns = torch.arange(width, device=images.device)
+        up_to = (columns.repeat_interleave(CHANNELS) <= columns[:, None]).to(features.dtype)
+
+        row_sums = network.project(features)
+        at_cut = network.project(features * up_to[cut]) + F.embedding(cut, network.column_position)
+        at_end = row_sums + network.column_position[-1]
+        summary = (torch.stack([at_cut, at_end]) + network.context(row_sums)).relu_()
+        logits = network.head(summary).flatten(0, 2)
+        loss = F.cross_entropy(logits, labels[:, None].expand(2, count, rows).flatten())
+
+        target = F.adaptive_avg_pool2d(images, SKETCH_SIDE).view(count, 1, -1).expand(-1, rows, -1)
+        return loss + self.recipe.foresight * F.mse_loss(self.sketch(summary[0]), target)

@@ -1,0 +1,73 @@
+"""The settings of a classifier's training run."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from revealgym.errors import RevealError, check_choice, check_integer, check_number
+
+MaskKind = Literal["row-suffix", "pixel-suffix", "row-band", "block"]
+Architecture = Literal["causal", "plain"]
+
+
+@dataclass(frozen=True)
+class Masking:
+    """Random masks during training."""
+
+    probability: float = 0.0
+    """The chance that an image is masked."""
+    kind: MaskKind = "pixel-suffix"
+    """The last rows, the last pixels in raster order, a band of rows, or a block."""
+    size: tuple[float, float] = (0.0, 1.0)
+    """The masked share of the image is uniform between these two."""
+    fill: float = 0.0
+    """The value of masked pixels, in raw units from 0 to 1. It becomes the classifier's own."""
+    least_visible: int = 1
+    """A mask shrinks until this many pixels show."""
+
+    def __post_init__(self) -> None:
+        check_number("the masking probability", self.probability, 0, 1)
+        check_choice("mask kind", self.kind, get_args(MaskKind))
+        check_number("the smallest mask size", self.size[0], 0, 1)
+        check_number("the largest mask size", self.size[1], self.size[0], 1)
+        check_number("fill", self.fill, 0, 1)
+        check_integer("least_visible", self.least_visible, 0)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train a classifier."""
+
+    architecture: Architecture = "causal"
+    """causal predicts after every pixel in one pass; plain is an ordinary CNN."""
+    epochs: int = 24
+    """Passes over the fit split."""
+    batch_size: int = 128
+    """Images in one update."""
+    muon_rate: float = 0.02
+    """The learning rate of the dense hidden layers, under Muon. It falls linearly to 0."""
+    adam_rate: float = 0.01
+    """The learning rate of all other weights, under AdamW. It falls linearly to 0."""
+    weight_decay: float = 0.12
+    """Decoupled weight decay, for both optimisers."""
+    mirror: float = 0.5
+    """The chance that an image is mirrored. A causal network is told which ones are."""
+    whole_share: float = 0.25
+    """causal: the share of batches that use all rows, and not only those where policies stop."""
+    foresight: float = 10.0
+    """causal: the weight of a second loss, for sketching the whole image from its prefix."""
+    masking: Masking = field(default_factory=Masking)
+    bfloat16: bool = True
+    """Train in bfloat16 on hardware that has it, which is about twice as fast."""
+    seed: int = 0
+    """Seeds the weights, the order of the images and the augmentation."""
+
+    def __post_init__(self) -> None:
+        check_choice("architecture", self.architecture, get_args(Architecture))
+        for name in ("epochs", "batch_size"):
+            check_integer(name, getattr(self, name), 1)
+        for name in ("muon_rate", "adam_rate", "weight_decay", "mirror", "whole_share"):
+            check_number(name, getattr(self, name), 0, 1)
+        check_number("foresight", self.foresight, 0)
+        check_integer("seed", self.seed, 0, 2**32 - 1)
+        if self.architecture == "causal" and self.masking != Masking():
+            raise RevealError("a causal network never reads masked pixels: mask with the plain one")

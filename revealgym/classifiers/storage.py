@@ -1,0 +1,52 @@
+"""A classifier's folder: config.json beside weights.safetensors."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from revealgym.classifiers.causal import CausalCNN
+from revealgym.classifiers.plain import PlainCNN
+from revealgym.errors import RevealError
+from revealgym.files import read_json, sha256, write_atomically, write_json
+
+Network = CausalCNN | PlainCNN
+
+ARCHITECTURES: dict[str, Callable[..., Network]] = {"causal": CausalCNN, "plain": PlainCNN}
+CONFIG, WEIGHTS = "config.json", "weights.safetensors"
+
+
+def save_network(folder: Path, network: Network, config: Mapping[str, Any]) -> None:
+    """`config` holds at least architecture, image_shape, classes (their names) and fill."""
+    # Half precision halves the file. The weights are widened again before any use.
+    weights = safetensors.torch.save(
+        {name: tensor.cpu().half().contiguous() for name, tensor in network.state_dict().items()}
+    )
+    write_atomically(folder / WEIGHTS, weights)
+    write_json(folder / CONFIG, "classifier", {**config, "sha256": sha256(weights)})
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    if not (folder / CONFIG).is_file():
+        raise RevealError(
+            f"{folder} has no {CONFIG}: name a folder from revealgym train-classifier"
+        )
+    return read_json(folder / CONFIG, "classifier")
+
+
+def load_network(folder: Path) -> tuple[Network, dict[str, Any]]:
+    """The frozen network of a folder, and its config."""
+    config = read_config(folder)
+    try:
+        weights = (folder / WEIGHTS).read_bytes()
+        if sha256(weights) != config["sha256"]:
+            raise ValueError(f"{WEIGHTS} does not match the hash in {CONFIG}")
+        with torch.random.fork_rng(devices=[]):
+            build = ARCHITECTURES[config["architecture"]]
+            network = build(tuple(config["image_shape"]), len(config["classes"]))
+        network.load_state_dict(safetensors.torch.load(weights))
+    except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise RevealError(f"the classifier in {folder} is damaged: {error}") from error
+    return network.float().eval().requires_grad_(False), config

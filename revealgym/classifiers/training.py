@@ -1,0 +1,130 @@
+"""Train a classifier on the fit split, resumably."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from revealgym.checkpoints import Checkpoint
+from revealgym.classifiers import storage
+from revealgym.classifiers.causal import CausalCNN
+from revealgym.classifiers.frozen import as_tensor
+from revealgym.classifiers.loading import load_classifier
+from revealgym.classifiers.objectives import CausalObjective, PlainObjective
+from revealgym.classifiers.recipes import Recipe
+from revealgym.data import Dataset, load_dataset
+from revealgym.data.dataset import require_images
+from revealgym.devices import check_device, has_bfloat16
+from revealgym.errors import RevealError
+from revealgym.files import PathLike, sha256
+from revealgym.progress import progress_bar
+from revealgym.rules import predict
+
+WARMUP_UPDATES = 50
+AVERAGED_SHARE = 0.03  # the saved weights average about this last share of the updates
+
+
+def train_classifier(
+    out: PathLike,
+    recipe: Recipe | None = None,
+    dataset: Any = "fashion-mnist",
+    *,
+    device: str = "cpu",
+    report: Callable[[str], object] = print,
+) -> Path:
+    """Train into the folder `out`. After an interruption, the same call resumes the run."""
+    out, recipe, data = Path(out), recipe or Recipe(), load_dataset(dataset)
+    require_images(data, "training a classifier")
+    if (out / storage.CONFIG).exists():
+        raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
+    out.mkdir(parents=True, exist_ok=True)
+    with torch.random.fork_rng(devices=[]):
+        run = _Run(recipe, data, check_device(device))
+        settings = asdict(recipe) | {"images": sha256(run.images)}
+        checkpoint = Checkpoint(out, settings, run.parts)
+        done = (checkpoint.restore() or {"epochs": 0})["epochs"]
+        for epoch in range(done, recipe.epochs):
+            loss = run.train_epoch(epoch)
+            checkpoint.save({"epochs": epoch + 1})
+            report(f"epoch {epoch + 1} of {recipe.epochs}: loss {loss:.4f}")
+
+    config = {
+        "architecture": recipe.architecture,
+        "image_shape": data.image_shape,
+        "classes": data.classes,
+        "fill": recipe.masking.fill if recipe.architecture == "plain" else None,
+        "dataset": data.name,
+        "recipe": asdict(recipe),
+    }
+    storage.save_network(out, run.average.module, config)
+    checkpoint.path.unlink()
+    report(f"whole-image accuracy on val: {_accuracy_on_val(out, data, device):.3f}")
+    return out
+
+
+class _Run:
+    def __init__(self, recipe: Recipe, data: Dataset, device: torch.device) -> None:
+        self.recipe, self.device = recipe, device
+        self.bfloat16 = recipe.bfloat16 and has_bfloat16(device)
+        self.images, self.labels = data.split("fit")
+        self.batches = max(len(self.images) // recipe.batch_size, 1)
+        self.updates = self.batches * recipe.epochs
+
+        torch.manual_seed(recipe.seed)
+        build = storage.ARCHITECTURES[recipe.architecture]
+        self.network = network = build(data.image_shape, len(data.classes)).to(device)
+        self.objective = (
+            CausalObjective(network, recipe)
+            if isinstance(network, CausalCNN)
+            else PlainObjective(network, recipe)
+        ).to(device)
+        decay = 1 - 1 / max(AVERAGED_SHARE * self.updates, 1)
+        self.average: Any = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay))
+
+        dense = self.objective.dense_weights()
+        others = [p for p in self.objective.parameters() if all(p is not q for q in dense)]
+        self.optimisers = {
+            "muon": torch.optim.Muon(dense, recipe.muon_rate, weight_decay=recipe.weight_decay),
+            "adam": torch.optim.AdamW(others, recipe.adam_rate, weight_decay=recipe.weight_decay),
+        }
+        self.parts: dict[str, Any] = {"live": self.objective, "average": self.average}
+        self.parts |= self.optimisers
+
+    def train_epoch(self, epoch: int) -> float:
+        # Seeded by epoch, so that a resumed run equals an uninterrupted one.
+        torch.manual_seed(np.random.SeedSequence([self.recipe.seed, epoch]).generate_state(1)[0])
+        order = torch.randperm(len(self.images))[: self.batches * self.recipe.batch_size]
+        batches = progress_bar(f"epoch {epoch + 1}", order.view(self.batches, -1).numpy())
+        first = epoch * self.batches
+        loss = float(np.mean([self._update(first + i, batch) for i, batch in enumerate(batches)]))
+        if not np.isfinite(loss):
+            raise RevealError("the loss is no longer finite: lower the learning rates")
+        return loss
+
+    def _update(self, update: int, batch: np.ndarray) -> float:
+        images = as_tensor(self.images[batch], self.device)
+        labels = torch.tensor(self.labels[batch], device=self.device)
+        mirrored = (torch.rand(len(batch)) < self.recipe.mirror).to(self.device)
+        images = torch.where(mirrored.view(-1, 1, 1, 1), images.flip(3), images)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            loss = self.objective(images, labels, mirrored.float())
+        self.objective.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self.objective.parameters(), 1.0)
+        schedule = min((update + 1) / WARMUP_UPDATES, 1 - update / self.updates)
+        for optimiser in self.optimisers.values():
+            optimiser.param_groups[0]["lr"] = schedule * optimiser.defaults["lr"]
+            optimiser.step()
+        self.average.update_parameters(self.network)
+        return loss.item()
+
+
+def _accuracy_on_val(folder: Path, data: Dataset, device: str) -> float:
+    images, labels = data.split("val")
+    whole = np.array([images.shape[1] * images.shape[2]])
+    probabilities = load_classifier(folder, data, device=device).trace(images, whole)
+    return float((predict(probabilities[:, 0]) == labels).mean())

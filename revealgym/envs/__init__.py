@@ -1,0 +1,1 @@
+"""The single and vector Gymnasium environments."""

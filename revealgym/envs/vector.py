@@ -1,0 +1,124 @@
+"""The native Gymnasium vector environment."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from revealgym.envs.episodes import Episodes, pick, put
+from revealgym.errors import RevealError
+from revealgym.game import Game
+from revealgym.rendering import RENDER_METADATA, Renderer
+
+
+class RevealVectorEnv(VectorEnv[Any, Any, Any]):
+    """`num_envs` copies of `RevealEnv` as array operations, in any of the three autoreset modes.
+
+    All copies draw their images from one random generator.
+    """
+
+    metadata = RENDER_METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **keywords: Any,
+    ) -> None:
+        self.game = Game(**keywords)
+        self.rules = self.game.rules
+        self._episodes = Episodes(self.game, num_envs)
+        self._renderer = Renderer(self.game, render_mode)
+        self.num_envs, self.render_mode = num_envs, render_mode
+        self.autoreset_mode = _as_mode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self.single_observation_space = self.game.observation_space()
+        self.single_action_space = spaces.Discrete(2)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def reset(
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Options: `index`, one for all copies or one each; `reset_mask`, which copies to reset."""
+        if isinstance(seed, list | tuple):
+            given = [value for value in seed if value is not None]
+            seed = int(np.random.SeedSequence(given).generate_state(1)[0]) if given else None
+        super().reset(seed=seed)
+        options, episodes = options or {}, self._episodes
+        mask = np.asarray(options.get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise RevealError(f"reset_mask must be a boolean array of shape ({self.num_envs},)")
+        if not episodes.started and not mask.all():
+            raise ResetNeeded("the first reset() must reset every copy")
+        episodes.restart(mask.nonzero()[0], self.np_random, options.get("index"))
+        observations, _, info = episodes.report()
+        self._show()
+        return observations, _with_masks(info, mask)
+
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        episodes = self._episodes
+        waiting = episodes.ended.nonzero()[0]
+        if len(waiting) and self.autoreset_mode is AutoresetMode.DISABLED:
+            raise ResetNeeded(
+                f"the episode of copy {waiting[0]} has ended: "
+                'call reset(options={"reset_mask": terminated}) before the next step()'
+            )
+        episodes.advance(actions)
+        if len(waiting):
+            episodes.restart(waiting, self.np_random)
+        observations, rewards, info = episodes.report()
+        terminated, final = episodes.ended.copy(), {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
+            final = self._restart_now(terminated, observations, info)
+        self._show()
+        info = _with_masks(info, True) | final
+        return observations, rewards, terminated, np.zeros(self.num_envs, bool), info
+
+    def render(self) -> Any:
+        """One frame for each copy. The "human" window shows the first copy."""
+        states = zip(self._episodes.index, self._episodes.step, self._episodes.ended, strict=True)
+        if self.render_mode in (None, "human"):
+            return self._renderer.render(*next(states))
+        return tuple(self._renderer.render(*state) for state in states)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._renderer.close()
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
+
+    def _restart_now(
+        self, ended: np.ndarray, observations: Any, info: dict[str, np.ndarray]
+    ) -> dict[str, Any]:
+        """Put new episodes into `observations` and `info`, and return what they replace."""
+        slots = ended.nonzero()[0]
+        last_observations = pick(observations, slots)
+        final_obs = np.full(self.num_envs, None, object)
+        for row, slot in enumerate(slots):
+            final_obs[slot] = pick(last_observations, row)
+        final_info = _with_masks({key: values * ended for key, values in info.items()}, ended)
+        self._episodes.restart(slots, self.np_random)
+        first_observations, _, first_info = self._episodes.report(slots)
+        put(observations, slots, first_observations)
+        put(info, slots, first_info)
+        return _with_masks({"final_obs": final_obs, "final_info": final_info}, ended)
+
+
+def _with_masks(info: dict[str, Any], mask: Any) -> dict[str, Any]:
+    masks = np.empty((len(info), len(next(iter(info.values())))), bool)
+    masks[:] = mask
+    return info | {f"_{key}": masks[row] for row, key in enumerate(info)}
+
+
+def _as_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError as error:
+        choices = ", ".join(choice.value for choice in AutoresetMode)
+        raise RevealError(f"unknown autoreset_mode {mode!r}: choose from {choices}") from error

@@ -1,0 +1,53 @@
+"""Draw a scene as an RGB frame."""
+
+import functools
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from revealgym.rendering.scene import Scene
+
+WIDTH, HEIGHT = 592, 368  # multiples of 16, as video encoders want
+MARGIN, PICTURE, LINE = 16, 280, 28
+NAMES_LEFT, BARS_LEFT, BAR_LENGTH = 312, 412, 120
+PAPER, INK, TRACK, BAR, TOP_BAR = "#ffffff", "#1c2330", "#e9ecf1", "#9aa5b5", "#d55e00"
+MASK_STRIPES = np.array([(0, 114, 178), (40, 140, 198)], np.uint8)
+
+
+def draw_picture(scene: Scene, title: str = "") -> np.ndarray:
+    """uint8 (HEIGHT, WIDTH, 3). Masked pixels are striped in blue, which no fill can imitate."""
+    frame = Image.new("RGB", (WIDTH, HEIGHT), PAPER)
+    frame.paste(_masked_image(scene), (MARGIN, MARGIN))
+    draw = ImageDraw.Draw(frame)
+    for row, (name, probability, is_top) in enumerate(scene.bars):
+        middle = MARGIN + LINE * row + LINE // 2
+        _write(draw, (NAMES_LEFT, middle), name, 14, BARS_LEFT - NAMES_LEFT - 6)
+        for length, colour in ((1.0, TRACK), (probability, TOP_BAR if is_top else BAR)):
+            right = BARS_LEFT + round(length * BAR_LENGTH)
+            draw.rectangle((BARS_LEFT, middle - 8, right, middle + 8), colour)
+        draw.text((WIDTH - MARGIN, middle), f"{probability:.0%}", INK, _font(14), "rm")
+    caption = f"{title}, {scene.progress}" if title else scene.progress
+    _write(draw, (MARGIN, MARGIN + PICTURE + 20), caption, 14, WIDTH - 2 * MARGIN)
+    _write(draw, (MARGIN, MARGIN + PICTURE + 46), scene.verdict, 20, WIDTH - 2 * MARGIN)
+    return np.array(frame)
+
+
+def _masked_image(scene: Scene) -> Image.Image:
+    height, width = scene.visible.shape
+    tall, wide = (max(PICTURE * side // max(height, width), 40) for side in (height, width))
+    rows, columns = np.arange(tall) * height // tall, np.arange(wide) * width // wide
+    stripes = MASK_STRIPES[np.add.outer(np.arange(tall), np.arange(wide)) // 7 % 2]
+    cells = np.ix_(rows, columns)
+    return Image.fromarray(np.where(scene.visible[cells][..., None], scene.picture[cells], stripes))
+
+
+def _write(draw: ImageDraw.ImageDraw, at: tuple[int, int], text: str, size: int, room: int) -> None:
+    text = text[:100]
+    while draw.textlength(text, _font(size)) > room:
+        text = text[:-4] + "..."
+    draw.text(at, text, INK, _font(size), "lm")
+
+
+@functools.cache
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)

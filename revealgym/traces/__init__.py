@@ -1,0 +1,1 @@
+"""Traces: every observation of an image's episode, computed when first needed and remembered."""
