@@ -1,0 +1,71 @@
+"""Let functions, stateful objects and Stable-Baselines3 models act as policies."""
+
+from typing import Any
+
+import numpy as np
+
+from revealgym.errors import RevealError
+from revealgym.game import Game
+from revealgym.observations import FRACTION
+from revealgym.policies.base import Policy
+from revealgym.rules import Rules
+
+
+class FunctionPolicy(Policy):
+    """A callable. If it has a `reset()` method, that is called before each batch of episodes."""
+
+    reads_images = True
+
+    def __init__(self, function: Any) -> None:
+        self.function = function
+
+    def reset(self, rules: Rules, episodes: int) -> None:
+        super().reset(rules, episodes)
+        if hasattr(self.function, "reset"):
+            self.function.reset()
+
+    def __call__(self, observations: Any) -> np.ndarray:
+        return np.asarray(self.function(observations))
+
+
+class ModelPolicy(Policy):
+    """The greedy actions of anything with Stable-Baselines3's `predict`, recurrent or not."""
+
+    reads_images = True
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self._state = None
+
+    def reset(self, rules: Rules, episodes: int) -> None:
+        super().reset(rules, episodes)
+        self._state = None
+
+    def __call__(self, observations: Any) -> np.ndarray:
+        probs = observations["probs"] if isinstance(observations, dict) else observations
+        actions, self._state = self.model.predict(
+            observations, self._state, episode_start=probs[:, FRACTION] == 0, deterministic=True
+        )
+        return actions
+
+    def check(self, game: Game) -> None:
+        expected = getattr(self.model, "observation_space", None)
+        if expected is not None and expected.shape != game.observation_space().shape:
+            raise RevealError(
+                f"the model observes {expected}, but the game gives {game.observation_space()}"
+            )
+
+
+def as_policy(source: Any) -> Policy:
+    if isinstance(source, Policy):
+        return source
+    if isinstance(source, type):
+        raise RevealError(f"{source.__name__} is a class: pass an instance of it")
+    if hasattr(source, "predict"):
+        return ModelPolicy(source)
+    if callable(source):
+        return FunctionPolicy(source)
+    raise RevealError(
+        "a policy is a Policy, a Stable-Baselines3 model or a function from observations to "
+        f"actions, not {source!r}"
+    )

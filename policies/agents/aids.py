@@ -1,0 +1,53 @@
+"""What an agent sees and earns while it trains. Scores never pass through here."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.vec_env import VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+
+from revealgym.observations import TOP, step_of
+from revealgym.policies.network import Standardiser
+from revealgym.rules import COMMIT
+from revealgym.sb3 import RevealVecEnv
+
+
+class TrainingAids(VecEnvWrapper):
+    """Standardises observations, and smooths, shapes and scales rewards.
+
+    The worth of an observation is the reward for committing, with the top probability in place of
+    "right". Shaping uses it as the potential of Ng, Harada and Russell (1999).
+    """
+
+    def __init__(
+        self,
+        venv: RevealVecEnv,
+        standardiser: Standardiser,
+        *,
+        smoothing: float,
+        shaping: bool,
+        scale: float,
+    ) -> None:
+        super().__init__(venv, spaces.Box(-np.inf, np.inf, standardiser.mean.shape, np.float32))
+        self._rules, self._standardiser = venv.rules, standardiser
+        self._smoothing, self._shaping, self._scale = smoothing, shaping, scale
+
+    def reset(self) -> np.ndarray:
+        return self._take(self.venv.reset())
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._committed = actions == COMMIT
+        self.venv.step_async(actions)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        raw, rewards, dones, infos = self.venv.step_wait()
+        before, observations = self._worth, self._take(raw)
+        rewards = (1 - self._smoothing) * rewards + self._smoothing * self._committed * before
+        if self._shaping:
+            rewards += ~dones * self._worth - before
+        return observations, (self._scale * rewards).astype(np.float32), dones, infos
+
+    def _take(self, raw: Any) -> np.ndarray:
+        self._worth = self._rules.reward(raw[:, TOP], step_of(raw, self._rules))
+        return (raw - self._standardiser.mean) / self._standardiser.scale

@@ -1,0 +1,89 @@
+"""The settings of an agent's training run."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
+
+from revealgym.errors import check_choice, check_integer, check_number
+from revealgym.rules import Rules
+
+Algorithm = Literal["ppo", "dqn"]
+
+LONG_EPISODE = 100  # steps
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "ppo": {"n_envs": 256, "n_steps": 64, "batch_size": 2048, "learning_rate": 3e-3},
+    "dqn": {"n_envs": 64, "n_steps": 3, "batch_size": 512, "learning_rate": 1e-3},
+}
+TOTAL_STEPS = {"ppo": (2_000_000, 8_000_000), "dqn": (1_000_000, 2_000_000)}  # short, long
+
+
+@dataclass(frozen=True)
+class AgentConfig:
+    """How to train an agent. A setting left as None takes a value that suits the game."""
+
+    algo: Algorithm = "ppo"
+    """The algorithm."""
+    seed: int = 0
+    """Seeds the weights, the episodes and the exploration."""
+    total_steps: int | None = None
+    """Environment steps. PPO: 8 million, or 2 for episodes under 100 steps. DQN: 2, or 1."""
+    n_envs: int | None = None
+    """Episodes side by side. PPO: 256. DQN: 64."""
+    n_steps: int | None = None
+    """PPO: the length of a rollout, 64. DQN: the steps in a return, 3."""
+    batch_size: int | None = None
+    """PPO: 2048. DQN: 512."""
+    learning_rate: float | None = None
+    """It falls linearly to 0. PPO: 0.003. DQN: 0.001."""
+    n_epochs: int = 4
+    """PPO: passes over each rollout."""
+    gae_lambda: float = 0.9
+    """PPO: the bias-variance trade of the advantage estimate."""
+    width: int = 64
+    """The width of the two hidden layers."""
+    evaluations: int = 10
+    """How often to score on val, keep the best agent and save a checkpoint."""
+    start_bias: float | None = None
+    """Aid, PPO: the commit logit at the start. By default, stop about a fifth of the way in."""
+    smoothing: float = 1.0
+    """Aid: how far the top probability stands in for "right" in the training reward, 0 to 1."""
+    shaping: bool = True
+    """Aid: pay each change in the worth of committing as it happens. It keeps the optimum."""
+    reward_scale: float | None = None
+    """Aid: multiplies the training reward. By default 10 / pixels."""
+    stride: int | None = None
+    """Aid: a wait takes this many steps while training. 3, or 1 for episodes under 100 steps."""
+    standardise: bool = True
+    """Aid: standardise observations while training. The saved agent takes raw ones."""
+
+    def __post_init__(self) -> None:
+        check_choice("algo", self.algo, get_args(Algorithm))
+        check_integer("seed", self.seed, 0, 2**31)
+        for name in (
+            "total_steps",
+            "n_envs",
+            "n_steps",
+            "n_epochs",
+            "width",
+            "evaluations",
+            "stride",
+        ):
+            if getattr(self, name) is not None:
+                check_integer(name, getattr(self, name), 1)
+        if self.batch_size is not None:
+            check_integer("batch_size", self.batch_size, 2)
+        for name in ("learning_rate", "gae_lambda", "smoothing"):
+            if getattr(self, name) is not None:
+                check_number(name, getattr(self, name), 0, 1)
+
+    def completed(self, rules: Rules) -> "AgentConfig":
+        """This config with every None filled in."""
+        is_long = rules.last_step >= LONG_EPISODE
+        stride = self.stride or (3 if is_long else 1)
+        defaults: dict[str, Any] = DEFAULTS[self.algo] | {
+            "total_steps": TOTAL_STEPS[self.algo][is_long],
+            "stride": stride,
+            "start_bias": -math.log(max(rules.last_step / stride / 5, 1)),
+            "reward_scale": 10 / rules.pixels,
+        }
+        return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})

@@ -1,0 +1,49 @@
+"""Build each algorithm's Stable-Baselines3 model, and read the greedy policy out of it."""
+
+from typing import Any
+
+import torch
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.vec_env import VecEnv
+
+from revealgym.policies.network import NetworkPolicy, from_action_scores
+from revealgym.rules import COMMIT
+
+
+def build_model(venv: VecEnv, config: Any) -> PPO | DQN:
+    """`config` is a completed `AgentConfig`."""
+    shared: dict[str, Any] = {
+        "gamma": 1.0,  # the reward already pays for being early
+        "learning_rate": lambda remaining: config.learning_rate * max(remaining, 0),
+        "batch_size": config.batch_size,
+        "n_steps": config.n_steps,
+        "policy_kwargs": {"net_arch": [config.width] * 2},
+        "seed": config.seed,
+        "device": "cpu",  # networks this small are slower on a GPU
+    }
+    if config.algo == "dqn":
+        return DQN(
+            "MlpPolicy",
+            venv,
+            buffer_size=500_000,
+            learning_starts=0,
+            train_freq=2,
+            target_update_interval=100 * config.n_envs,
+            exploration_initial_eps=0.2,
+            exploration_final_eps=0.02,
+            **shared,
+        )
+    model = PPO("MlpPolicy", venv, n_epochs=config.n_epochs, gae_lambda=config.gae_lambda, **shared)
+    with torch.no_grad():
+        model.policy.action_net.bias[COMMIT] = config.start_bias  # type: ignore[operator]
+    return model
+
+
+def greedy_policy(model: PPO | DQN) -> NetworkPolicy:
+    if isinstance(model, DQN):
+        modules, activation = list(model.q_net.q_net), "relu"
+    else:
+        modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
+        activation = "tanh"
+    layers = [(m.weight, m.bias) for m in modules if isinstance(m, torch.nn.Linear)]
+    return from_action_scores(layers, activation)

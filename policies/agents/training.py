@@ -1,0 +1,123 @@
+"""Train an agent on "train", keep its best checkpoint by "val", and resume after Ctrl-C."""
+
+import importlib.util
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.logger import Logger, make_output_format
+
+from revealgym.checkpoints import Checkpoint
+from revealgym.errors import RevealError
+from revealgym.files import PathLike, write_json
+from revealgym.game import Game
+from revealgym.policies.agents.aids import TrainingAids
+from revealgym.policies.agents.config import AgentConfig
+from revealgym.policies.agents.models import build_model, greedy_policy
+from revealgym.policies.base import Policy
+from revealgym.policies.loading import AGENT_FILE, load_policy
+from revealgym.policies.network import Standardiser
+from revealgym.policies.playing import play
+from revealgym.policies.storage import save_policy
+from revealgym.progress import progress_bar
+from revealgym.sb3 import RevealVecEnv
+
+CURVE_FILE = "curve.json"
+
+
+def train_agent(
+    out: PathLike,
+    game: Game,
+    config: AgentConfig | None = None,
+    *,
+    tensorboard: bool = False,
+    report: Callable[[str], object] = print,
+) -> Policy:
+    """Train into the folder `out`, and return the best agent. The same call resumes a run."""
+    if game.observation != "probs":
+        raise RevealError('these agents are MLPs, so train_agent needs observation="probs"')
+    run = _Run(Path(out), game, (config or AgentConfig()).completed(game.rules), report)
+    run.log_to(tensorboard)
+    try:
+        run.learn()
+    except KeyboardInterrupt:
+        run.save_checkpoint()
+        report(f"saved at step {run.model.num_timesteps:,}: repeat the command to resume")
+        raise
+    finally:
+        run.bar.close()
+        run.model.logger.close()
+    return load_policy(out, game)
+
+
+class _Run:
+    def __init__(self, out: Path, game: Game, config: Any, report: Callable[[str], object]) -> None:
+        self.out, self.config, self.report, self.val = out, config, report, game.on("val")
+        if (out / CURVE_FILE).exists():
+            raise RevealError(f"{out} already holds an agent: remove it, or choose another folder")
+        out.mkdir(parents=True, exist_ok=True)
+        step_size = min(game.rules.pixels_per_step * config.stride, game.rules.pixels)
+        train = game.on("train", pixels_per_step=step_size)
+        train.store.ensure(np.arange(len(train)))
+        self.standardiser = Standardiser.of(train.store.observations, config.standardise)
+        venv = TrainingAids(
+            RevealVecEnv(train, config.n_envs),
+            self.standardiser,
+            smoothing=config.smoothing,
+            shaping=config.shaping,
+            scale=config.reward_scale,
+        )
+        self.model = build_model(venv, config)
+
+        self.settings = {**asdict(config), **game.signature, "dataset": game.dataset.name}
+        parts: Any = {"policy": self.model.policy, "optimiser": self.model.policy.optimizer}
+        self.checkpoint = Checkpoint(out, self.settings, parts)
+        progress = self.checkpoint.restore() or {"steps": 0, "curve": []}
+        self.model.num_timesteps, self.curve = progress["steps"], progress["curve"]
+        if progress["steps"]:
+            self.model.set_random_seed((config.seed + progress["steps"]) % 2**31)
+            report(f"resuming at step {progress['steps']:,}")
+        self.bar = progress_bar(
+            config.algo, total=config.total_steps, initial=progress["steps"], unit_scale=True
+        )
+
+    def log_to(self, tensorboard: bool) -> None:
+        if tensorboard and importlib.util.find_spec("tensorboard") is None:
+            raise RevealError("a TensorBoard log needs its package: pip install tensorboard")
+        outputs = [make_output_format("tensorboard", str(self.out))] if tensorboard else []
+        self.model.set_logger(Logger(None, outputs))
+
+    def learn(self) -> None:
+        remaining = self.config.total_steps - self.model.num_timesteps
+        # PPO logs every so many rollouts, and DQN every so many episodes.
+        interval = 1 if self.config.algo == "ppo" else 1000
+        self.model.learn(remaining, self._after_step, interval, reset_num_timesteps=False)
+        self._evaluate()
+        write_json(self.out / CURVE_FILE, "curve", {"settings": self.settings, "curve": self.curve})
+        self.checkpoint.path.unlink()
+
+    def save_checkpoint(self) -> None:
+        self.checkpoint.save({"steps": self.model.num_timesteps, "curve": self.curve})
+
+    def _after_step(self, *_: object) -> bool:
+        config, due = self.config, len(self.curve) + 1
+        self.bar.update(config.n_envs)
+        steps = self.model.num_timesteps
+        if due < config.evaluations and steps * config.evaluations >= due * config.total_steps:
+            self._evaluate()
+        return True
+
+    def _evaluate(self) -> None:
+        policy = self.standardiser.fold_into(greedy_policy(self.model))
+        policy.trained_on = self.val.signature
+        steps, reward = self.model.num_timesteps, play({"": policy}, self.val)[""].mean_reward
+        if all(reward >= point["val_reward"] for point in self.curve):
+            save_policy(policy, self.out / AGENT_FILE)
+        self.curve.append({"steps": steps, "val_reward": reward})
+        self.save_checkpoint()
+        self.model.logger.record("val/reward", reward)
+        self.model.logger.dump(steps)
+        with self.bar.external_write_mode():
+            self.report(f"step {steps:,}: reward {reward:.1f} on val")

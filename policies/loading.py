@@ -1,0 +1,52 @@
+"""Find a policy: by the name or path that a user gives, or among the shipped ones."""
+
+from pathlib import Path
+
+from revealgym.errors import RevealError
+from revealgym.files import PathLike
+from revealgym.game import Game
+from revealgym.naming import build_object, import_object, is_import_name
+from revealgym.policies.adapters import as_policy
+from revealgym.policies.archives import read_archive
+from revealgym.policies.base import Policy
+from revealgym.policies.storage import read_policy
+
+AGENT_FILE = "agent.safetensors"
+SHIPPED_FOLDER = Path(__file__).parent / "trained"
+
+
+def load_policy(source: PathLike, game: Game | None = None, *, trust: bool = False) -> Policy:
+    """Load a policy, and check that it was trained on `game` if one is given.
+
+    Args:
+        source: A saved policy; a folder from `revealgym train-agent`; a Stable-Baselines3 .zip;
+            or "package.module:name", where the name is a policy, a function, a model, or a class
+            that takes no arguments.
+        trust: Load all of a .zip, which can run code, and not only its weights.
+    """
+    policy = _resolve(source, trust)
+    if game is not None:
+        policy.check(game)
+    return policy
+
+
+def shipped_policy(name: str, game: Game) -> Policy | None:
+    """The shipped "ppo", "dqn" or "direct" policy that was trained on this game, if any was."""
+    for path in sorted(SHIPPED_FOLDER.glob(f"{name}-*.safetensors")):
+        policy = read_policy(path)
+        if not policy.differences(game):
+            return policy
+    return None
+
+
+def _resolve(source: PathLike, trust: bool) -> Policy:
+    if is_import_name(str(source)):
+        found = import_object(str(source))
+        return as_policy(build_object(found, str(source)) if isinstance(found, type) else found)
+    path = Path(source).expanduser()
+    path = path / AGENT_FILE if path.is_dir() else path
+    if not path.is_file():
+        raise RevealError(
+            f"found no policy at {path}: give a file, a folder or package.module:name"
+        )
+    return read_archive(path, trust) if path.suffix.lower() == ".zip" else read_policy(path)

@@ -1,0 +1,61 @@
+"""Temperature scaling that depends on the step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from revealgym.errors import RevealError, check_number
+from revealgym.game import Game
+from revealgym.observations import FRACTION, TOP, probabilities_of
+
+KNOTS = 25
+TINY = np.float32(1e-30)
+
+
+@dataclass(frozen=True)
+class StepTemperature:
+    """A temperature at each of some revealed fractions, interpolated between them."""
+
+    fractions: Sequence[float]
+    temperatures: Sequence[float]
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.fractions) == len(self.temperatures):
+            raise RevealError("a StepTemperature needs one temperature for each fraction")
+        if (np.diff(self.fractions) <= 0).any():
+            raise RevealError("the fractions of a StepTemperature must rise")
+        for temperature in self.temperatures:
+            check_number("a temperature", temperature, 1e-3, 1e3)
+
+
+def confidence_of(observations: np.ndarray, scaling: StepTemperature | None) -> np.ndarray:
+    """The top probability, after scaling if there is any. The top class itself cannot change."""
+    top = observations[..., TOP].copy()
+    if scaling is None:
+        return top
+    temperature = np.interp(observations[..., FRACTION], scaling.fractions, scaling.temperatures)
+    power = (1 / temperature).astype(np.float32)
+    by_class = np.moveaxis(probabilities_of(observations), -1, 0)
+    return np.reciprocal(sum(np.exp(np.log(np.maximum(p / top, TINY)) * power) for p in by_class))
+
+
+def fit_temperature(game: Game, limit: int | None = None) -> StepTemperature:
+    """Minimise the negative log-likelihood at each knot. Knots crowd where policies stop."""
+    steps = np.unique(np.rint(np.linspace(0, 1, KNOTS) ** 2 * game.rules.last_step).astype(int))
+    at_knots = np.concatenate([traces[:, steps] for traces, _ in game.chunks(limit)])
+    logits = np.log(np.maximum(probabilities_of(at_knots), TINY), dtype=np.float64)
+    labels = game.labels[: len(logits)]
+    temperatures = [_best_temperature(logits[:, knot], labels) for knot in range(len(steps))]
+    return StepTemperature(at_knots[0, :, FRACTION].tolist(), temperatures)
+
+
+def _best_temperature(logits: np.ndarray, labels: np.ndarray) -> float:
+    def loss(log_temperature: float) -> float:
+        scaled = log_softmax(logits / np.exp(log_temperature), axis=1)
+        # The penalty only settles ties, as when all classes are equally likely.
+        return -scaled[np.arange(len(labels)), labels].mean() + 1e-6 * log_temperature**2
+
+    return round(float(np.exp(minimize_scalar(loss, bounds=(-3, 5), method="bounded").x)), 4)
