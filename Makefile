@@ -1,0 +1,73 @@
+# Every target sets up what it needs, the virtual environment included.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+TRAINERS := .venv-trainers
+
+.PHONY: benchmark test lint trainers data classifiers leaderboard study speed docs
+
+benchmark: $(VENV)/.installed
+	$(BIN)/revealgym benchmark --out out/benchmark
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The heavy trainers get an environment of their own, on the oldest Gymnasium that we support.
+trainers: $(TRAINERS)/.installed
+	$(TRAINERS)/bin/pytest examples/trainers/test_trainers.py tests/test_contracts.py tests/test_vector.py
+
+# The targets below rebuild committed files.
+data: $(VENV)/.installed
+	$(BIN)/python scripts/pack_data.py
+
+PLAIN := --architecture plain --muon-rate 0.01 --adam-rate 0.005 --weight-decay 0.1 --mirror 0
+MASKED := $(PLAIN) --epochs 20 --masking.probability 0.9 --masking.least-visible 28
+recipe-causal :=
+recipe-plain := $(PLAIN) --epochs 12
+recipe-masked-broad := $(MASKED) --masking.size 0 1
+recipe-masked-narrow := $(MASKED) --masking.size 0.64 0.89
+
+classifiers: $(foreach name,causal plain masked-broad masked-narrow,out/classifiers/$(name)/config.json)
+	cp -R out/classifiers/. revealgym/assets/
+
+out/classifiers/%/config.json: | $(VENV)/.installed
+	OMP_NUM_THREADS=1 $(BIN)/revealgym train-classifier $(recipe-$*) --out $(@D)
+
+leaderboard: $(VENV)/.installed
+	$(BIN)/revealgym leaderboard --out out/leaderboard --ship policies/trained
+	cp out/leaderboard/leaderboard.json benchmarks/results/
+	cp out/leaderboard/*-pixel-causal.png out/leaderboard/frontier-pixel-masked.png docs/images/
+	$(BIN)/revealgym play --policy ppo --index 17 --gif docs/images/episode.gif
+	$(MAKE) docs
+
+study: $(VENV)/.installed
+	$(BIN)/revealgym study --out out/study
+	cp out/study/study.json benchmarks/results/
+	cp out/study/*.png docs/images/
+	$(MAKE) docs
+
+speed: $(VENV)/.installed
+	$(BIN)/revealgym speed --scale --out benchmarks/results
+	$(MAKE) docs
+
+docs: $(VENV)/.installed
+	$(BIN)/python scripts/update_docs.py
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --editable .
+	touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(BIN)/pip install --editable '.[dev]'
+	touch $@
+
+$(TRAINERS)/.installed: pyproject.toml examples/trainers/requirements.txt
+	$(PYTHON) -m venv $(TRAINERS)
+	$(TRAINERS)/bin/pip install --editable . --requirement examples/trainers/requirements.txt
+	touch $@

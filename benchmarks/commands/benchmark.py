@@ -1,0 +1,85 @@
+"""`revealgym benchmark` and `revealgym leaderboard`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import tyro
+
+from revealgym.benchmarks import tables
+from revealgym.benchmarks.benchmark import run_benchmark, write_results
+from revealgym.benchmarks.commands.flags import GameFlags
+from revealgym.benchmarks.leaderboard import Plan, run_leaderboard
+from revealgym.benchmarks.lineup import build_lineup
+from revealgym.benchmarks.report import write_report
+from revealgym.errors import RevealError, check_integer
+from revealgym.policies import load_policy
+
+QUICK_IMAGES = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class Benchmark(GameFlags):
+    """Compare stopping policies, and write results.json, episodes.csv and report.html."""
+
+    out: Path = Path("out/benchmark")
+    """The folder for the results."""
+    split: Literal["train", "val", "test"] = "test"
+    """The images to score. Built-in policies are always fitted on train."""
+    policies: tuple[str, ...] | None = None
+    """Only these built-in policies, by their names in the table."""
+    policy: tyro.conf.UseAppendAction[tuple[str, ...]] = ()
+    """Add your own: a saved policy, a train-agent folder, an SB3 .zip, or package.module:name."""
+    observation: Literal["probs", "image"] = "probs"
+    """What your own policies observe."""
+    limit: int | None = None
+    """Fit on the first this many images, and score as many."""
+    quick: bool = False
+    """The same as --limit 500."""
+    seed: int = 0
+    """Seeds the bootstrap intervals."""
+
+    def run(self) -> None:
+        check_integer("seed", self.seed, 0)
+        game = self.game(self.split, observation=self.observation)
+        limit = QUICK_IMAGES if self.quick and self.limit is None else self.limit
+        own = {source: load_policy(source, game, trust=self.trust) for source in self.policy}
+        self.out.mkdir(parents=True, exist_ok=True)
+        names = self.policies and [name for part in self.policies for name in part.split(",")]
+        lineup = build_lineup(game.on("train"), names, limit)
+        lineup |= {f"./{name}" if name in lineup else name: policy for name, policy in own.items()}
+        if not lineup:
+            raise RevealError("there is no policy to score: name one with --policies or --policy")
+        benchmark = run_benchmark(lineup, game, limit, self.seed)
+        write_results(benchmark, self.out)
+        write_report(benchmark, self.out)
+        print(f"{self.env}, {self.classifier}, {game.count(limit):,} {self.split} images\n")
+        print(tables.policy_table(benchmark.record, without=["harmonic mean"]).as_text())
+        print(f"\n{tables.LEGEND}")
+        if names is None and "ppo" not in lineup:
+            print("No agent ships for this game. `revealgym train-agent` trains one for --policy.")
+        print(f"The report is {self.out / 'report.html'}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leaderboard:
+    """Train and score every policy on FashionMNIST, for both ids and three classifiers."""
+
+    out: Path = Path("out/leaderboard")
+    """The folder for leaderboard.json and the plots. Runs in its agents folder are reused."""
+    ship: Path | None = None
+    """Also save each learner's best seed on val to this folder."""
+    workers: int = 2
+    """Training runs side by side, on one core each."""
+    plan: tyro.conf.OmitArgPrefixes[Plan] = field(default_factory=Plan)
+
+    def run(self) -> None:
+        check_integer("seeds", self.plan.seeds, 1)
+        workers = check_integer("workers", self.workers, 1)
+        record = run_leaderboard(
+            self.plan, self.out, self.out / "agents", ship=self.ship, workers=workers
+        )
+        for board in record["boards"]:
+            print(f"\n{board['env_id']}, {board['keywords']['classifier']}\n")
+            print(tables.policy_table(board, without=["vs fixed-k"]).as_text())
+        print(f"\n{tables.LEGEND}")

@@ -1,0 +1,39 @@
+"""The flags that several commands share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from revealgym.data import Dataset, load_dataset
+from revealgym.game import Game, make_game
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataFlags:
+    dataset: str = "fashion-mnist"
+    """fashion-mnist, an .npz or CSV file, or a folder of IDX or CSV files or of images by class."""
+    shape: tuple[int, ...] | None = None
+    """The shape of an image, for flat rows that are not square and grey: H W, H W 3 or 3 H W."""
+    device: str = "cpu"
+    """Where the classifier runs: cpu or cuda."""
+
+    def data(self) -> Dataset:
+        return load_dataset(self.dataset, shape=self.shape)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameFlags(DataFlags):
+    env: str = "PixelReveal-v0"
+    """PixelReveal-v0 or RowReveal-v0."""
+    classifier: str = "causal"
+    """causal, masked, plain, a folder from train-classifier, package.module:factory, or a .pt2."""
+    fill: float | None = None
+    """The value of masked pixels from 0 to 1, if not the classifier's own."""
+    pixels_per_step: int | None = None
+    """How many pixels a wait reveals, if not one pixel or one row."""
+    trust: bool = False
+    """Load files that can run code: a .pt2 classifier, and all of a Stable-Baselines3 .zip."""
+
+    def game(self, split: str, **keywords: Any) -> Game:
+        shared = ("classifier", "fill", "pixels_per_step", "device", "trust")
+        keywords |= {name: getattr(self, name) for name in shared}
+        return make_game(self.env, split=split, dataset=self.data(), **keywords)

@@ -1,0 +1,124 @@
+"""The figures of the study, drawn from the content of study.json."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from revealgym.benchmarks.style import legend_beside, line_style, short, to_png
+
+Record = Mapping[str, Any]
+
+
+def draw_all(study: Record) -> dict[str, bytes]:
+    """PNG files by name."""
+    wide = (11, 3.9)
+    figures = {"rows": to_png(rows, study, size=wide)}
+    if study["fill"]:
+        figures["fill"] = to_png(fill_map, study["fill"], size=wide)
+        figures["shift"] = to_png(shift, study, size=wide)
+    figures["masking"] = to_png(masking, study, size=wide)
+    panels = (max(2.9 * len(study["early_exit"]), 5), 3.3)
+    for name, draw in {
+        "reliability": reliability,
+        "windows": windows,
+        "thresholds": sweeps,
+    }.items():
+        figures[name] = to_png(_one_panel_each, draw, study["early_exit"], size=panels)
+    return figures
+
+
+def rows(figure: Figure, study: Record) -> None:
+    overall, by_class = figure.subplots(1, 2, sharey=True)
+    curves = _at_each_fill(study)
+    for index, (name, curve) in enumerate(curves.items()):
+        overall.plot(curve["accuracy"], **line_style(index), label=name)
+    overall.legend(loc="lower right")
+    overall.set(ylim=(0, 1.02), ylabel="accuracy", title=short(study["rows"]["classifier"]))
+    accuracies = np.array(study["rows"]["accuracy_by_class"], float).T
+    handles = [by_class.plot(values, **line_style(i))[0] for i, values in enumerate(accuracies)]
+    legend_beside(by_class, handles, study["classes"])
+    by_class.set_title(f"By class, {next(iter(curves))}")
+    for axes in (overall, by_class):
+        axes.set_xlabel("visible rows k")
+
+
+def fill_map(figure: Figure, fill: Record) -> None:
+    axes, best = figure.subplots(), fill["best"]
+    image = axes.imshow(fill["held_out_reward"], origin="lower", aspect="auto")
+    labels = [f"{m:g}" + (" (mean)" if m == fill["mean"] else "") for m in fill["fills"]]
+    axes.set_yticks(range(len(labels)), labels)
+    axes.plot(best["rows"], fill["fills"].index(best["fill"]), "k*", markersize=13)
+    axes.set(xlabel="visible rows k", ylabel="fill m", title="The star is the best pair")
+    figure.colorbar(image, label="expected reward, held-out images")
+
+
+def shift(figure: Figure, study: Record) -> None:
+    curves = _at_each_fill(study)
+    error, *collapses = figure.subplots(1, 1 + len(curves), squeeze=False)[0]
+    for index, ((name, curve), axes) in enumerate(zip(curves.items(), collapses, strict=True)):
+        error.plot(curve["calibration_error"], **line_style(index), label=name)
+        shares = np.transpose(curve["predicted_share"])
+        image = axes.imshow(shares, aspect="auto", cmap="Blues", vmin=0, vmax=1)
+        if len(shares) <= 30:
+            axes.set_yticks(range(len(shares)), [short(name) for name in study["classes"]])
+        axes.set(xlabel="visible rows k", title=f"Predictions, {name}")
+    error.legend()
+    error.set(xlabel="visible rows k", ylabel="expected calibration error", ylim=(0, None))
+    figure.colorbar(image, label="share of predictions")
+
+
+def masking(figure: Figure, study: Record) -> None:
+    for axes, key in zip(figure.subplots(1, 2), ("accuracy", "reward"), strict=True):
+        curves = study["masking"]
+        handles = [axes.plot(curve[key], **line_style(i))[0] for i, curve in enumerate(curves)]
+        axes.set(xlabel="visible rows k", ylabel=key, ylim=(0, None))
+    legend_beside(axes, handles, [curve["classifier"] for curve in curves])
+
+
+def reliability(axes: Axes, part: Record) -> str:
+    axes.plot([0, 1], [0, 1], color="#b8bec8", linewidth=0.8)
+    for index, (name, bins) in enumerate(part["reliability"].items()):
+        label = f"{name}, error {bins['error']:.3f}"
+        axes.plot(
+            bins["confidence"], bins["accuracy"], **line_style(index), marker=".", label=label
+        )
+    axes.legend(loc="upper left")
+    axes.set_xlabel("top probability")
+    return "accuracy"
+
+
+def windows(axes: Axes, part: Record) -> str:
+    sweep = part["window_sweep"]
+    rewards = np.array(sweep["train_reward"])
+    axes.imshow(rewards, origin="lower", aspect="auto")
+    for (row, column), reward in np.ndenumerate(rewards):
+        colour = "black" if reward > (rewards.min() + rewards.max()) / 2 else "white"
+        axes.text(column, row, f"{reward:.0f}", color=colour, ha="center", va="center", size=8.5)
+    axes.set_xticks(range(rewards.shape[1]), [f"{share:.0%}" for share in sweep["vote_shares"]])
+    axes.set_yticks(range(len(rewards)), sweep["windows"])
+    axes.set_xlabel("votes, as a share of the window")
+    return "window"
+
+
+def sweeps(axes: Axes, part: Record) -> str:
+    sweep = part["threshold_sweep"]
+    for index, name in enumerate(("raw", "tempered")):
+        axes.plot(sweep["thresholds"], sweep[name], **line_style(index), label=name)
+    axes.legend(loc="lower center")
+    axes.set_xlabel("constant threshold")
+    return "mean reward"
+
+
+def _one_panel_each(figure: Figure, draw: Any, parts: list[Record]) -> None:
+    panels = figure.subplots(1, len(parts), sharey=True, squeeze=False)[0]
+    for axes, part in zip(panels, parts, strict=True):
+        panels[0].set_ylabel(draw(axes, part))
+        axes.set_title(short(part["classifier"]))
+
+
+def _at_each_fill(study: Record) -> dict[str, Record]:
+    curves = [study["rows"], *([study["fill"]["at_best_fill"]] if study["fill"] else [])]
+    return {"no fill" if c["fill"] is None else f"fill {c['fill']:g}": c for c in curves}

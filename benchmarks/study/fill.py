@@ -1,0 +1,110 @@
+"""Question 2: the best fill value m and the best number of rows k."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from revealgym.benchmarks.study.rows import HELD_OUT, by_rows, row_predictions, study_rows
+from revealgym.errors import RevealError
+from revealgym.game import Game
+from revealgym.policies import FixedK
+from revealgym.policies.calibration import sweep_fixed_k
+from revealgym.policies.offline import payoffs
+from revealgym.policies.playing import play
+from revealgym.progress import progress_bar
+
+FILLS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.4, 0.5, 0.6, 0.8, 1.0)
+
+
+def study_fill(
+    game: Game,
+    limit: int | None = None,
+    *,
+    fills: Sequence[float] = FILLS,
+    priors: Mapping[str, Sequence[float]] | None = None,
+) -> dict[str, Any]:
+    """Choose m and k on the held-out images, and score each choice on test.
+
+    The data's mean is always among the fills. `priors` names some class weights, and the best
+    pair is chosen again under each.
+    """
+    weights = {name: checked_priors(given, game) for name, given in (priors or {}).items()}
+    mean = round(float(game.dataset.split("train")[0].mean()) / 255, 3)
+    fills = sorted({*fills, mean})
+    games = [game.on("test", fill=fill) for fill in fills]
+    totals = np.stack([_totals(each, HELD_OUT, limit) for each in progress_bar("fills", games)])
+    counts = _class_counts(game, HELD_OUT, limit)
+
+    def choose(prior: np.ndarray | None) -> dict[str, Any]:
+        held_out = totals @ _weight_of_an_image(counts, prior)
+        m, k = np.unravel_index(held_out.argmax(), held_out.shape)
+        test_counts = _class_counts(game, ["test"], limit)
+        on_test = _totals(games[m], ["test"], limit)[k]
+        return {
+            "fill": fills[m],
+            "rows": int(k),
+            "held_out_reward": float(held_out[m, k]),
+            "test_reward": float(on_test @ _weight_of_an_image(test_counts, prior)),
+            "test_reward_by_class": (on_test / np.maximum(test_counts, 1)).tolist(),
+        }
+
+    best = choose(None)
+    chosen = games[fills.index(best["fill"])]
+    return {
+        "classifier": game.classifier.identity.name,
+        "fills": fills,
+        "mean": mean,
+        "held_out_reward": (totals.sum(2) / counts.sum()).round(2).tolist(),
+        "best": best,
+        "best_pixel_count": best_pixel_count(chosen, limit),
+        "at_best_fill": study_rows(chosen, limit),
+        "priors": {name: choose(w) | {"weights": w.tolist()} for name, w in weights.items()},
+    }
+
+
+def best_pixel_count(game: Game, limit: int | None = None) -> dict[str, Any]:
+    """The best fixed number of pixels on the held-out images, and its score on test."""
+    splits = [game.on(split, pixels_per_step=1) for split in HELD_OUT]
+    rewards = [sweep_fixed_k(split, limit).reward for split in splits]
+    held_out = np.average(rewards, 0, [split.count(limit) for split in splits])
+    k = int(held_out.argmax())
+    test = game.on("test", pixels_per_step=max(k, 1))  # its first step is all that is needed
+    result = play({"fixed-k": FixedK(k)}, test, limit)["fixed-k"]
+    return {"pixels": k, "held_out_reward": float(held_out[k]), "test_reward": result.mean_reward}
+
+
+def checked_priors(given: Sequence[float], game: Game) -> np.ndarray:
+    weights = np.array(given, float)
+    if (
+        weights.shape != (game.rules.classes,)
+        or not 0 < weights.sum() < np.inf
+        or weights.min() < 0
+    ):
+        raise RevealError(
+            f"priors must be {game.rules.classes} weights, one for each class, none negative and "
+            f"not all 0, not {list(given)}"
+        )
+    return weights / weights.sum()
+
+
+def _totals(game: Game, splits: Sequence[str], limit: int | None) -> np.ndarray:
+    """The summed reward of each class at each k, (H + 1, classes)."""
+    totals = np.zeros((game.rules.classes, game.rules.height + 1))
+    for split in splits:
+        rows = by_rows(game, split)
+        labels = rows.labels[:limit]
+        correct = row_predictions(rows, limit) == labels[:, None]
+        np.add.at(totals, labels, payoffs(correct, rows.rules))
+    return totals.T
+
+
+def _class_counts(game: Game, splits: Sequence[str], limit: int | None) -> np.ndarray:
+    labels = np.concatenate([game.dataset.split(split)[1][:limit] for split in splits])
+    return np.bincount(labels, minlength=game.rules.classes)
+
+
+def _weight_of_an_image(counts: np.ndarray, prior: np.ndarray | None) -> np.ndarray:
+    """By class. Without a prior, every image counts the same."""
+    shares = counts / counts.sum() if prior is None else prior
+    return shares / np.maximum(counts, 1)

@@ -1,0 +1,47 @@
+"""Question 1: how accuracy grows with the rows that are visible."""
+
+from typing import Any
+
+import numpy as np
+
+from revealgym.benchmarks import statistics
+from revealgym.game import Game
+from revealgym.observations import TOP, probabilities_of
+from revealgym.policies.offline import payoffs
+from revealgym.rules import predict
+
+HELD_OUT = ("train", "val")  # no classifier was fitted on these, so they may choose
+
+
+def by_rows(game: Game, split: str) -> Game:
+    return game.on(split, pixels_per_step=game.rules.width)
+
+
+def row_predictions(game: Game, limit: int | None = None) -> np.ndarray:
+    """The top class of each image of `game`'s split with k = 0 to H rows, (images, H + 1)."""
+    chunks = by_rows(game, game.split).chunks(limit)
+    return np.concatenate([predict(probabilities_of(traces)) for traces, _ in chunks])
+
+
+def study_rows(game: Game, limit: int | None = None) -> dict[str, Any]:
+    """On test, for each k: accuracy, reward, calibration error and where the predictions go."""
+    test = by_rows(game, "test")
+    predictions, classes = row_predictions(test, limit), game.rules.classes
+    labels = test.labels[: len(predictions)]
+    correct = predictions == labels[:, None]
+    confidence = np.concatenate([traces[..., TOP].copy() for traces, _ in test.chunks(limit)])
+    return {
+        "classifier": game.classifier.identity.name,
+        "fill": game.classifier.fill,
+        "accuracy": correct.mean(0).tolist(),
+        "reward": payoffs(correct, test.rules).mean(0).tolist(),
+        "accuracy_by_class": [statistics.mean_by_class(c, labels, classes) for c in correct.T],
+        "predicted_share": [
+            (np.bincount(column, minlength=classes) / len(labels)).tolist()
+            for column in predictions.T
+        ],
+        "calibration_error": [
+            statistics.calibration_error(statistics.reliability_totals(*columns))
+            for columns in zip(confidence.T, correct.T, strict=True)
+        ],
+    }

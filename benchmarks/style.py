@@ -1,0 +1,53 @@
+"""The shared look of plots. Nothing here touches pyplot or the caller's Matplotlib settings."""
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette for colour-blind readers. Dashes and markers repeat what colour says.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
+DASHES = ("-", "--", "-.", ":")
+MARKERS = "osD^vP*X<>h"
+SETTINGS: Any = {
+    "text.parse_math": False,  # a "$" in a user's name is a dollar sign
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "font.size": 9.5,
+}
+MOST_IN_LEGEND = 20
+
+
+def line_style(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+
+
+def point_style(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def short(name: str) -> str:
+    return name if len(name) <= 32 else f"{name[:29]}..."
+
+
+def legend_beside(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
+    # A leading underscore would hide an entry, so a space goes first.
+    labels = [f" {short(name)}" for name in names[:MOST_IN_LEGEND]]
+    axes.legend(handles[:MOST_IN_LEGEND], labels, loc="upper left", bbox_to_anchor=(1.01, 1))
+
+
+def to_png(draw: Callable[..., None], *data: Any, size: tuple[float, float] = (9, 4.4)) -> bytes:
+    """Call `draw(figure, *data)` on a new figure."""
+    buffer = io.BytesIO()
+    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(size, dpi=110, layout="constrained")
+        draw(figure, *data)
+        figure.savefig(buffer, format="png")
+    return buffer.getvalue()

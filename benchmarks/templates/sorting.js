@@ -1,0 +1,26 @@
+"use strict";
+
+function sortTable(table, heading) {
+  const isNumber = heading.classList.contains("number");
+  const before = heading.getAttribute("aria-sort");
+  const descending = before ? before === "ascending" : isNumber;
+  for (const other of table.tHead.rows[0].cells) other.removeAttribute("aria-sort");
+  heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
+
+  const text = (row) => row.cells[heading.cellIndex].textContent;
+  const rows = [...table.tBodies[0].rows];
+  const filled = rows.filter((row) => text(row) !== "");
+  filled.sort((a, b) => {
+    const order = isNumber
+      ? parseFloat(text(a)) - parseFloat(text(b))
+      : text(a).localeCompare(text(b), undefined, { numeric: true });
+    return descending ? -order : order;
+  });
+  table.tBodies[0].append(...filled, ...rows.filter((row) => text(row) === ""));
+}
+
+for (const table of document.querySelectorAll("table.sortable")) {
+  for (const heading of table.tHead.rows[0].cells) {
+    heading.querySelector("button").addEventListener("click", () => sortTable(table, heading));
+  }
+}
