@@ -89,6 +89,11 @@ class SlidingWindow(Policy):
         super().reset(rules, episodes)
         self._start(episodes)
 
+    def _start(self, episodes: int) -> None:
+        self._step = np.zeros(episodes, np.int64)
+        self._leader = np.full(episodes, NO_VOTE)
+        self._past = np.full((self.window, episodes), NO_VOTE, np.int16)
+
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         if len(observations) != len(self._step):
             self._start(len(observations))
@@ -127,8 +132,3 @@ class SlidingWindow(Policy):
             leader = top
         clear = observations[..., MARGIN] >= self.margin
         return leader, np.where(clear, leader, NO_VOTE).astype(np.int16), clear & (leader == top)
-
-    def _start(self, episodes: int) -> None:
-        self._step = np.zeros(episodes, np.int64)
-        self._leader: np.ndarray = np.full(episodes, NO_VOTE)
-        self._past: np.ndarray = np.full((self.window, episodes), NO_VOTE, np.int16)

@@ -48,7 +48,7 @@ def observe(probabilities: np.ndarray, rules: Rules) -> np.ndarray:
         np.maximum(top, by_class[label], out=top)
     changed = np.diff(leader, prepend=leader[:, :1]) != 0
     last_change = np.maximum.accumulate(changed * revealed, axis=1)
-    entropy = -(by_class * np.log(np.maximum(by_class, np.float32(1e-20)))).sum(0)
+    entropy = -sum(p * np.log(np.maximum(p, np.float32(1e-20))) for p in by_class)
 
     columns[FRACTION] = revealed / rules.pixels
     columns[TOP] = top

@@ -1,14 +1,18 @@
-"""Random masks for training, on whole batches or as a torchvision transform."""
+"""Random changes to training images, on whole batches."""
 
 import math
 
 import torch
+from torch.nn import functional as F
 
 from revealgym.classifiers.recipes import Masking
 
 
 class RandomMask(torch.nn.Module):
-    """Mask float images (N, C, H, W) or (C, H, W), each in its own way. Use it after ToTensor."""
+    """Mask float images (N, C, H, W) or (C, H, W), each in its own way.
+
+    It also works as a torchvision transform, after ToTensor and before any normalisation.
+    """
 
     def __init__(self, masking: Masking) -> None:
         super().__init__()
@@ -41,6 +45,18 @@ class RandomMask(torch.nn.Module):
                 (row >= top) & (row < top + rows) & (column >= left) & (column < left + columns)
             )
         return masked & (applied < config.probability)
+
+
+def jitter(
+    images: torch.Tensor, shift: float, brightness: float
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Images (N, C, H, W) with a random gain and sideways move, and each move: -1, 0 or 1."""
+    count, width = len(images), images.shape[3]
+    moves = ((2 * torch.randint(2, (count,)) - 1) * (torch.rand(count) < shift)).to(images.device)
+    gains = torch.exp(brightness * torch.randn(count, 1, 1, 1)).to(images.device)
+    columns = torch.arange(1, width + 1, device=images.device) + moves.view(-1, 1, 1, 1)
+    moved = F.pad(images, (1, 1)).gather(3, columns.expand_as(images))
+    return (gains * moved).clamp(max=1), moves
 
 
 def _place(uniform: torch.Tensor, length: torch.Tensor, room: int) -> torch.Tensor:

@@ -60,10 +60,14 @@ class CausalCNN(nn.Module):
         # With nothing visible, every class is as likely as the next.
         return F.pad(after_each_pixel, (0, 0, 1, 0)).index_select(1, revealed)
 
-    def features(self, images: torch.Tensor, mirrored: torch.Tensor) -> torch.Tensor:
-        """(N, rows, W, CHANNELS) for the top rows of images, told which of them are mirrored."""
+    def features(self, images: torch.Tensor, changes: torch.Tensor) -> torch.Tensor:
+        """(N, rows, W, CHANNELS) for the top rows of images.
+
+        `changes` says how training mirrored or moved each image, and is 0 for a real one. So the
+        network learns from changed images without having to treat them as real.
+        """
         pixels = images.permute(0, 2, 3, 1)
-        flag = mirrored.view(-1, 1, 1, 1).expand_as(pixels[..., :1])
+        flag = changes.view(-1, 1, 1, 1).expand_as(pixels[..., :1])
         # Faint pixels around an object say much about it, so two views magnify them.
         views = [2 * pixels, (pixels > 0).to(pixels.dtype), torch.log1p(255 * pixels) / 3, flag]
         features = self.stem(torch.cat(views, 3).permute(0, 3, 1, 2)).relu_()

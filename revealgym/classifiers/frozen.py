@@ -180,6 +180,5 @@ def _in_passes(
     padded = images[np.arange(-(-len(images) // classifier.batch) * classifier.batch) % len(images)]
     with _undisturbing():
         batches = as_tensor(padded, classifier.device).split(classifier.batch)
-        # Class-major, because softmax is slow along a short last axis.
-        parts = [logits(batch).permute(2, 0, 1).contiguous().softmax(0) for batch in batches]
-    return torch.cat(parts, 1)[:, : len(images)].permute(1, 2, 0).cpu().numpy()
+        parts = [logits(batch).softmax(2) for batch in batches]
+    return torch.cat(parts)[: len(images)].cpu().numpy()

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from revealgym.classifiers.augmentation import RandomMask
+from revealgym.classifiers.augmentation import RandomMask, jitter
 from revealgym.classifiers.causal import CHANNELS, SUMMARY, CausalCNN
 from revealgym.classifiers.plain import PlainCNN
 from revealgym.classifiers.recipes import Recipe
@@ -48,8 +48,9 @@ class CausalObjective(nn.Module):
         self, images: torch.Tensor, labels: torch.Tensor, mirrored: torch.Tensor
     ) -> torch.Tensor:
         network, (count, _, height, width) = self.network, images.shape
+        images, shifts = jitter(images, self.recipe.shift, self.recipe.brightness)
         rows = height if torch.rand(()) < self.recipe.whole_share else math.ceil(TOP_SHARE * height)
-        features = network.features(images[:, :, :rows], mirrored).flatten(2)
+        features = network.features(images[:, :, :rows], mirrored + 2 * shifts).flatten(2)
         cut = torch.randint(width, (count, rows)).to(images.device)
         columns = torch.arange(width, device=images.device)
         up_to = (columns.repeat_interleave(CHANNELS) <= columns[:, None]).to(features.dtype)

@@ -39,7 +39,7 @@ class Recipe:
 
     architecture: Architecture = "causal"
     """causal predicts after every pixel in one pass; plain is an ordinary CNN."""
-    epochs: int = 24
+    epochs: int = 48
     """Passes over the fit split."""
     batch_size: int = 128
     """Images in one update."""
@@ -49,8 +49,12 @@ class Recipe:
     """The learning rate of all other weights, under AdamW. It falls linearly to 0."""
     weight_decay: float = 0.12
     """Decoupled weight decay, for both optimisers."""
-    mirror: float = 0.5
-    """The chance that an image is mirrored. A causal network is told which ones are."""
+    mirror: float | None = None
+    """The chance that an image is mirrored: 0.5 for causal, which is told so, and 0 for plain."""
+    shift: float = 0.4
+    """causal: the chance that an image moves one pixel left or right. It is told that too."""
+    brightness: float = 0.15
+    """causal: the standard deviation of the logarithm of a random gain."""
     whole_share: float = 0.25
     """causal: the share of batches that use all rows, and not only those where policies stop."""
     foresight: float = 10.0
@@ -65,8 +69,16 @@ class Recipe:
         check_choice("architecture", self.architecture, get_args(Architecture))
         for name in ("epochs", "batch_size"):
             check_integer(name, getattr(self, name), 1)
-        for name in ("muon_rate", "adam_rate", "weight_decay", "mirror", "whole_share"):
+        for name in (
+            "muon_rate",
+            "adam_rate",
+            "weight_decay",
+            "shift",
+            "brightness",
+            "whole_share",
+        ):
             check_number(name, getattr(self, name), 0, 1)
+        check_number("mirror", self.mirror or 0, 0, 1)
         check_number("foresight", self.foresight, 0)
         check_integer("seed", self.seed, 0, 2**32 - 1)
         if self.architecture == "causal" and self.masking != Masking():

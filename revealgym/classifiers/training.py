@@ -70,6 +70,9 @@ class _Run:
     def __init__(self, recipe: Recipe, data: Dataset, device: torch.device) -> None:
         self.recipe, self.device = recipe, device
         self.bfloat16 = recipe.bfloat16 and has_bfloat16(device)
+        self.mirror = (
+            0.5 * (recipe.architecture == "causal") if recipe.mirror is None else recipe.mirror
+        )
         self.images, self.labels = data.split("fit")
         self.batches = max(len(self.images) // recipe.batch_size, 1)
         self.updates = self.batches * recipe.epochs
@@ -108,7 +111,7 @@ class _Run:
     def _update(self, update: int, batch: np.ndarray) -> float:
         images = as_tensor(self.images[batch], self.device)
         labels = torch.tensor(self.labels[batch], device=self.device)
-        mirrored = (torch.rand(len(batch)) < self.recipe.mirror).to(self.device)
+        mirrored = (torch.rand(len(batch)) < self.mirror).to(self.device)
         images = torch.where(mirrored.view(-1, 1, 1, 1), images.flip(3), images)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
             loss = self.objective(images, labels, mirrored.float())

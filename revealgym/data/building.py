@@ -93,7 +93,10 @@ def unpack(samples: Any) -> Pair:
         raise RevealError("each item of a data set must be a pair (image, label)")
     limits.check_images((len(samples), *np.asarray(samples[0][0]).shape))
     items = [samples[index] for index in range(len(samples))]
-    return [np.asarray(image) for image, _ in items], [np.asarray(label) for _, label in items]
+    images = _as_array([np.asarray(image) for image, _ in items])
+    # Each torchvision data set has a transform of its own, and so a scale of its own.
+    images = arrays.as_images(images, arrays.has_unit_scale([images]))
+    return images, [np.asarray(label) for _, label in items]
 
 
 def _parts(train: Pair, val: Pair | None, test: Pair | None) -> dict[str, Pair]:
