@@ -21,7 +21,7 @@ class DirectConfig:
     networks: int = 4
     """How many networks are trained apart and averaged."""
     width: int = 48
-    updates: int = 1500
+    updates: int = 800
     batch_size: int = 128
     learning_rate: float = 0.01
     smoothing: float = 0.0

@@ -30,7 +30,7 @@ class BackwardInduction(Policy):
 
 
 def fit_backward_induction(
-    game: Game, limit: int | None = None, *, smoothing: float = 0.0, ridge: float = 1e-4
+    game: Game, limit: int | None = None, *, smoothing: float = 0.0, ridge: float = 1.0
 ) -> BackwardInduction:
     """From the last step to the first, regress what waiting went on to gain over stopping."""
     check_number("smoothing", smoothing, 0, 1)
@@ -42,7 +42,7 @@ def fit_backward_induction(
         observations = traces[:, step].copy()
         basis = _basis(observations).astype(np.float64)
         payoff = game.rules.reward(smoothed(correct[:, step], observations, smoothing), step)
-        gram = basis @ basis.T + ridge * len(traces) * np.eye(size)
+        gram = basis @ basis.T + ridge * np.eye(size)
         weights[step] = np.linalg.solve(gram, basis @ (value - payoff))
         value = np.where(weights[step] @ basis <= 0, payoff, value)
     return BackwardInduction(weights, game.signature)

@@ -14,7 +14,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"n_envs": 256, "n_steps": 64, "batch_size": 2048, "learning_rate": 3e-3},
     "dqn": {"n_envs": 64, "n_steps": 3, "batch_size": 512, "learning_rate": 1e-3},
 }
-TOTAL_STEPS = {"ppo": (2_000_000, 8_000_000), "dqn": (1_000_000, 2_000_000)}  # short, long
+TOTAL_STEPS = {"ppo": (2_000_000, 6_000_000), "dqn": (1_000_000, 2_000_000)}  # short, long
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class AgentConfig:
     seed: int = 0
     """Seeds the weights, the episodes and the exploration."""
     total_steps: int | None = None
-    """Environment steps. PPO: 8 million, or 2 for episodes under 100 steps. DQN: 2, or 1."""
+    """Environment steps. PPO: 6 million, or 2 for episodes under 100 steps. DQN: 2, or 1."""
     n_envs: int | None = None
     """Episodes side by side. PPO: 256. DQN: 64."""
     n_steps: int | None = None
@@ -45,7 +45,7 @@ class AgentConfig:
     """How often to score on val, keep the best agent and save a checkpoint."""
     start_bias: float | None = None
     """Aid, PPO: the commit logit at the start. By default, stop about a fifth of the way in."""
-    smoothing: float = 1.0
+    smoothing: float = 0.5
     """Aid: how far the top probability stands in for "right" in the training reward, 0 to 1."""
     shaping: bool = True
     """Aid: pay each change in the worth of committing as it happens. It keeps the optimum."""

@@ -1,0 +1,48 @@
+"""Rewrite the docs' tables from benchmarks/results. With --check, fail if any would change."""
+
+import re
+import sys
+from pathlib import Path
+
+from revealgym import ENV_IDS
+from revealgym.benchmarks import tables
+from revealgym.benchmarks.study.tables import all_tables
+from revealgym.files import read_json, write_atomically
+
+ROOT = Path(__file__).parent.parent
+BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def blocks() -> dict[str, str]:
+    leaderboard, study, speed = (
+        read_json(ROOT / "benchmarks" / "results" / f"{kind}.json", kind)
+        for kind in ("leaderboard", "study", "speed")
+    )
+    found = {f"study-{name}": table for name, table in all_tables(study).items()}
+    found |= {"races": tables.race_table(speed), "commands": tables.command_table(speed)}
+    for board in leaderboard["boards"]:
+        name = f"{ENV_IDS[board['env_id']]}-{board['keywords']['classifier']}"
+        found[name] = tables.policy_table(board, without=["vs fixed-k"])
+    default = leaderboard["boards"][0]
+    found["headline"] = tables.policy_table(
+        default, without=["range of seeds", "harmonic mean", "vs fixed-k"]
+    )
+    shown = ["fixed-k", "confidence-threshold", "backward-induction", "ppo"]
+    found["by-class"] = tables.class_table(default, shown)
+    hardware = f"{speed['hardware']}. The races peak at {speed['peak_gb']:.1f} GB of memory."
+    return {name: table.as_text("pipe") for name, table in found.items()} | {"hardware": hardware}
+
+
+def main() -> None:
+    content = blocks()
+    for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        old = path.read_text("utf-8")
+        new = BLOCK.sub(lambda match: f"{match[1]}\n{content[match[2]]}\n\n{match[3]}", old)
+        if new != old and "--check" in sys.argv:
+            sys.exit(f"{path.name} differs from benchmarks/results: run `make docs`")
+        if new != old:
+            write_atomically(path, new)
+
+
+if __name__ == "__main__":
+    main()

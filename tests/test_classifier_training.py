@@ -1,0 +1,89 @@
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from torchvision import transforms
+
+from revealgym.benchmarks import evaluate
+from revealgym.classifiers.augmentation import RandomMask
+from revealgym.classifiers.loading import shipped_recipe
+from revealgym.classifiers.recipes import Masking, MaskKind, Recipe
+from revealgym.classifiers.training import train_classifier
+from revealgym.errors import RevealError
+from revealgym.policies import FixedK
+
+
+def interrupt(line):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("architecture", ["causal", "plain"])
+def test_training_learns_real_digits(architecture, digits, tmp_path):
+    recipe = Recipe(architecture, epochs=12, batch_size=32, mirror=0, whole_share=1)
+    folder = train_classifier(tmp_path, recipe, digits)
+    assert evaluate(FixedK(64), dataset=digits, classifier=folder).accuracy > 0.93
+
+
+@pytest.mark.parametrize("recipe", [Recipe(), Recipe("plain", masking=Masking(0.5, "block"))])
+def test_a_resumed_run_equals_an_uninterrupted_one(recipe, colour, tmp_path):
+    recipe = replace(recipe, epochs=3, batch_size=16)
+    with pytest.raises(KeyboardInterrupt):
+        train_classifier(tmp_path / "resumed", recipe, colour, report=interrupt)
+    with pytest.raises(RevealError, match=r"other settings \(seed was 0\)"):
+        train_classifier(tmp_path / "resumed", replace(recipe, seed=1), colour)
+    lines = []
+    folders = [
+        train_classifier(tmp_path / "resumed", recipe, colour, report=lines.append),
+        train_classifier(tmp_path / "whole", recipe, colour),
+        train_classifier(tmp_path / "other", replace(recipe, seed=1), colour),
+    ]
+    resumed, whole, other = ((folder / "weights.safetensors").read_bytes() for folder in folders)
+    assert lines[0].startswith("epoch 2 of 3")
+    assert resumed == whole != other
+    with pytest.raises(RevealError, match="already holds a classifier"):
+        train_classifier(tmp_path / "whole", recipe, colour)
+
+
+def test_the_default_recipe_is_the_shipped_one():
+    assert shipped_recipe("causal") == Recipe()
+
+
+def hidden(kind, size, count=1, **settings):
+    return RandomMask(Masking(1, kind, (size, size), **settings)).draw(count, 4, 4).int()
+
+
+def test_each_kind_of_mask_has_its_shape():
+    assert hidden("pixel-suffix", 5 / 16).flatten().tolist() == [0] * 11 + [1] * 5
+    assert hidden("row-suffix", 0.5).flatten().tolist() == [0] * 8 + [1] * 8
+    torch.manual_seed(0)
+    bands = {tuple(mask.sum(1).tolist()) for mask in hidden("row-band", 0.5, 50)}
+    assert bands == {(4, 4, 0, 0), (0, 4, 4, 0), (0, 0, 4, 4)}
+    blocks = hidden("block", 0.25, 200).unique(dim=0)
+    assert len(blocks) == 9
+    assert all(mask.sum() == mask.any(0).sum() * mask.any(1).sum() == 4 for mask in blocks)
+
+
+@given(
+    st.sampled_from(get_args(MaskKind)), st.integers(0, 40), st.integers(1, 9), st.integers(1, 9)
+)
+def test_the_least_visible_amount_always_shows(kind, least, height, width):
+    masks = RandomMask(Masking(1, kind, (0.5, 1), least_visible=least)).draw(100, height, width)
+    assert (~masks).sum((1, 2)).min() >= min(least, height * width)
+
+
+def test_the_probability_applies_to_each_image_of_a_batch():
+    torch.manual_seed(0)
+    masked = RandomMask(Masking(0.25, size=(0.5, 0.5)))(torch.ones(4000, 3, 4, 4))
+    assert (masked == 0).any((1, 2, 3)).float().mean() == pytest.approx(0.25, abs=0.02)
+
+
+def test_it_is_a_torchvision_transform_that_fills_before_normalisation():
+    mask = RandomMask(Masking(1, "row-suffix", (0.5, 0.5), fill=0.25))
+    transform = transforms.Compose([transforms.ToTensor(), mask, transforms.Normalize(0.5, 0.5)])
+    image = Image.fromarray(np.full((2, 2), 255, np.uint8))
+    assert transform(image).tolist() == [[[1, 1], [-0.5, -0.5]]]

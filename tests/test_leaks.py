@@ -1,0 +1,35 @@
+"""Nothing in an observation depends on a masked pixel or on the label."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence
+from hypothesis import given
+from hypothesis import strategies as st
+
+from revealgym.classifiers.loading import shipped_folder
+from revealgym.classifiers.storage import load_network
+from revealgym.data import from_arrays, load_dataset
+
+
+@pytest.mark.parametrize("classifier", ["causal", "masked", "module"])
+@given(index=st.integers(0, 999), seen=st.integers(0, 783), size=st.sampled_from([1, 5, 28]))
+def test_masked_pixels_and_labels_never_reach_an_observation(classifier, index, seen, size):
+    images, labels = load_dataset().split("val")
+    steps, other = seen // size, images[index].copy()
+    other.flat[steps * size :] = np.random.default_rng(index).integers(256, size=784 - steps * size)
+    pair = np.stack([images[index], other]), [labels[index], (labels[index] + 1) % 10]
+    data = from_arrays(images[:60], labels[:60], test=pair, classes=load_dataset().classes)
+    if classifier == "module":
+        classifier = load_network(shipped_folder("plain"))[0]
+    keywords = {"classifier": classifier, "pixels_per_step": size, "observation": "image"}
+    env = gym.make("PixelReveal-v0", dataset=data, split="test", **keywords)
+
+    def view(which):
+        observation, info = env.reset(options={"index": which})
+        for _ in range(steps):
+            observation, *_, info = env.step(0)
+        return observation, info | {"index": 0}
+
+    assert data_equivalence(view(0), view(1), exact=True)
+    assert not np.array_equal(*env.unwrapped.game.traces([0, 1]))

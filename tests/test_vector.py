@@ -1,0 +1,116 @@
+"""The vector environments follow the single one, and the harness follows them all."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.vec_env import VecMonitor
+from toys import by_hand, play_episode
+
+from revealgym import ENV_IDS
+from revealgym.benchmarks import evaluate
+from revealgym.data import load_dataset
+from revealgym.errors import RevealError
+from revealgym.policies import ConfidenceThreshold, SlidingWindow
+from revealgym.sb3 import make_vec_env
+
+
+@pytest.fixture
+def one_image():
+    """With one image, two environments need not share a random generator to agree."""
+    keywords = by_hand()
+    images, _ = keywords["dataset"].split("test")
+    splits = {name: (images[:1], [1]) for name in ("train", "val", "test")}
+    return keywords | {"dataset": load_dataset(splits | {"fit": (images, [0, 1])})}
+
+
+@pytest.mark.parametrize("observation", ["probs", "image"])
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_every_autoreset_mode_equals_gymnasiums_own_loop(mode, observation, one_image):
+    keywords = one_image | {"observation": observation}
+    native = gym.make_vec("PixelReveal-v0", 5, autoreset_mode=mode, **keywords)
+    looped = gym.make_vec("PixelReveal-v0", 5, "sync", {"autoreset_mode": mode}, **keywords)
+    assert native.metadata["autoreset_mode"] is mode
+    assert data_equivalence(native.reset(seed=0), looped.reset(seed=0), exact=True)
+    for actions in (np.random.default_rng(0).random((60, 5)) < 0.2).astype(int):
+        ours, theirs = native.step(actions), looped.step(actions)
+        final = [step[4].pop("final_obs", []) for step in (ours, theirs)]
+        assert data_equivalence(list(final[0]), list(final[1]), exact=True)
+        assert data_equivalence(ours, theirs, exact=True)
+        assert ours[0] in native.observation_space
+        if mode is AutoresetMode.DISABLED and ours[2].any():
+            options = {"reset_mask": ours[2]}
+            first = native.reset(options=options)[0]
+            assert data_equivalence(first, looped.reset(options=options)[0], exact=True)
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+@pytest.mark.parametrize("policy", [ConfidenceThreshold(0.8), SlidingWindow(6, 5, floor=0.7)])
+def test_all_four_ways_give_the_same_reward_image_by_image(env_id, policy, few):
+    keywords = {"dataset": few, "split": "test"}
+    expected = evaluate(policy, env_id, **keywords).rewards
+    count = len(expected)
+    assert 0 < np.count_nonzero(expected) < count == 48
+
+    env = gym.make(env_id, **keywords)
+    assert [play_episode(env, policy, index)[0] for index in range(count)] == expected.tolist()
+
+    def first_rewards(envs, observations):
+        rewards = np.full(count, np.nan)
+        policy.reset(envs.rules, count)
+        while np.isnan(rewards).any():
+            observations, paid, ended, *_ = envs.step(policy(observations))
+            rewards = np.where(np.isnan(rewards) & ended, paid, rewards)
+        return rewards
+
+    envs = gym.make_vec(env_id, count, **keywords)
+    assert (first_rewards(envs, envs.reset(options={"index": range(count)})[0]) == expected).all()
+    venv = make_vec_env(env_id, count, **keywords)
+    venv.set_options([{"index": index} for index in range(count)])
+    assert (first_rewards(venv, venv.reset()) == expected).all()
+
+
+def test_vecenv_resets_in_the_same_step_and_reports_the_end(one_image):
+    venv = VecMonitor(make_vec_env(n_envs=2, seed=0, **one_image))
+    first = venv.reset()
+    *_, before = (venv.step(np.array([0, 0]))[0] for _ in range(3))
+    kept = before.copy()
+    observations, rewards, dones, infos = venv.step(np.array([1, 0]))
+    assert (rewards.tolist(), dones.tolist()) == ([3, 0], [True, False])
+    assert (observations[0] == first[0]).all()
+    assert (infos[0]["terminal_observation"] == kept[0]).all()
+    assert (before == kept).all()
+    assert (infos[0]["label"], infos[0]["episode"]["r"], infos[1]["label"]) == (1, 3, -1)
+    assert not venv.has_attr("missing")
+
+
+def test_a_seed_fixes_the_episodes_of_both_vector_environments(few):
+    def native(seed):
+        envs = gym.make_vec("RowReveal-v0", 8, dataset=few)
+        envs.reset(seed=seed)
+        return [envs.step(np.ones(8, int))[4]["index"].tolist() for _ in range(4)]
+
+    def sb3(seed):
+        venv = make_vec_env("RowReveal-v0", 8, seed, dataset=few)
+        venv.reset()
+        return [info["index"] for _ in range(3) for info in venv.step(np.ones(8, int))[3]]
+
+    for episodes in (native, sb3):
+        assert episodes(1) == episodes(1) != episodes(2)
+
+
+def test_misuse_is_an_error(one_image):
+    envs = gym.make_vec("PixelReveal-v0", 2, autoreset_mode="Disabled", **one_image)
+    with pytest.raises(ResetNeeded, match="before step"):
+        envs.step([0, 0])
+    with pytest.raises(RevealError, match="index must be"):
+        envs.reset(options={"index": [0, 1]})
+    envs.reset()
+    for actions in ([0], [0, 2], [0.0, 1.0]):
+        with pytest.raises(RevealError, match="action"):
+            envs.step(actions)
+    envs.step([0, 1])
+    with pytest.raises(ResetNeeded, match="copy 1 has ended"):
+        envs.step([0, 0])

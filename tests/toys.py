@@ -1,0 +1,87 @@
+"""Small games whose answers are known exactly."""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+import torch
+
+from revealgym.benchmarks import evaluate
+from revealgym.data import from_traces, load_dataset
+
+
+def brightness(images):
+    """Class 1 if the visible pixels sum to more than 1, else class 0. At exactly 1 they tie."""
+    total = images.flatten(1).sum(1)
+    return torch.stack([torch.zeros_like(total), total - 1], 1)
+
+
+def by_hand():
+    """Two 2 × 3 images. `brightness` says 0, 0, 0 (a tie), 1, 1, 1, 1 on the first, and always 0
+    on the second. Both have the label 1."""
+    images = np.array([[[0, 255, 255], [0, 0, 255]], [[0, 0, 0], [0, 0, 51]]], np.uint8)
+    pair = images, [1, 1]
+    data = load_dataset({"fit": (images, [0, 1]), "train": pair, "val": pair, "test": pair})
+    return {"dataset": data, "classifier": brightness}
+
+
+def given(*traces, labels=None):
+    """A data set of hand-written traces, the same in every split."""
+    pair = np.array(traces, float), labels or [0] * len(traces)
+    return from_traces(*pair, val=pair, test=pair)
+
+
+class Coins:
+    """A label is 0 or 1, and each of 12 flips shows it with probability 0.7.
+
+    The trace is the exact posterior. The test split holds every sequence with either label, so
+    weighting its rewards by their probabilities gives a policy's exact value.
+    """
+
+    FLIPS, BIAS = 12, 0.7
+    PAYS = 40  # steps after the flips show nothing new, and make waiting cheap enough to matter
+
+    def __init__(self, samples=6000, seed=0):
+        flips = np.array(list(product([0, 1], repeat=self.FLIPS)) * 2)
+        labels = np.repeat([0, 1], len(flips) // 2)
+        self.weights = np.where(flips == labels[:, None], self.BIAS, 1 - self.BIAS).prod(1) / 2
+        lead = np.pad((2 * flips - 1).cumsum(1), ((0, 0), (1, 0)))
+        one = self.posterior(np.pad(lead, ((0, 0), (0, self.PAYS - self.FLIPS)), "edge"))
+        traces = np.stack([1 - one, one], 2)
+        random = np.random.default_rng(seed)
+        train, val = (random.choice(len(labels), samples, p=self.weights) for _ in range(2))
+        self.data = from_traces(
+            traces[train], labels[train], val=(traces[val], labels[val]), test=(traces, labels)
+        )
+
+    def posterior(self, lead):
+        return 1 / (1 + ((1 - self.BIAS) / self.BIAS) ** lead)
+
+    def value(self, policy):
+        return evaluate(policy, dataset=self.data).rewards @ self.weights
+
+    def optimum(self):
+        """By dynamic programming over the step and the lead of heads over tails."""
+
+        @cache
+        def best(step, lead):
+            one = self.posterior(lead)
+            stop = max(one, 1 - one) * (self.PAYS - step)
+            if step == self.FLIPS:
+                return stop
+            heads = one * self.BIAS + (1 - one) * (1 - self.BIAS)
+            return max(
+                stop, heads * best(step + 1, lead + 1) + (1 - heads) * best(step + 1, lead - 1)
+            )
+
+        return best(0, 0)
+
+
+def play_episode(env, policy, index):
+    """Play one image through a single environment. Returns the reward and the last info."""
+    observation, info = env.reset(options={"index": index})
+    policy.reset(env.unwrapped.rules, 1)
+    ended = False
+    while not ended:
+        observation, reward, ended, _, info = env.step(policy(observation[None])[0])
+    return reward, info
