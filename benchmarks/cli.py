@@ -1,5 +1,6 @@
 """The `revealgym` command."""
 
+import io
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -32,6 +33,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if arguments == ["--version"]:
         print(f"revealgym {__version__}")
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may lack "±", or a user's alphabet
     try:
         command = tyro.extras.subcommand_cli_from_dict(
             COMMANDS, prog="revealgym", description=DESCRIPTION, args=arguments

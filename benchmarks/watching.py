@@ -32,6 +32,9 @@ def save_gif(path: PathLike, game: Game, index: int, stop: int, title: str) -> N
     scenes = [scene_at(game, index, step, ended=False) for step in steps]
     scenes.append(scene_at(game, index, stop, ended=True))
     frames = [Image.fromarray(draw_picture(scene, title)) for scene in scenes]
+    # With one palette, a frame stores only what changed.
+    palette = frames[-1].quantize(128, Image.Quantize.MAXCOVERAGE)
+    frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
     durations = [min(PLAY_MILLISECONDS // len(steps), 400)] * len(steps) + [HOLD_MILLISECONDS]
     buffer = io.BytesIO()
     frames[0].save(

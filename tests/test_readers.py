@@ -249,6 +249,12 @@ def test_kaggles_pair_of_files(tmp_path):
     assert_same(load_dataset(tmp_path), with_test())
 
 
+def test_named_columns_may_come_in_any_order_beside_others(tmp_path):
+    rows = np.array([[*line.split(","), "note"] for line in table().splitlines()])
+    shuffled = rows[:, np.random.default_rng(0).permutation(786)]
+    assert_same(load_text(tmp_path, "\n".join(map(",".join, shuffled))))
+
+
 def test_columns_that_pandas_numbered(tmp_path):
     assert_same(load_text(tmp_path, ",".join(map(str, range(785))) + "\n" + table(header=False)))
 
@@ -268,8 +274,10 @@ def test_a_shape_reads_colour_rows(channels_first, colour, tmp_path):
         (table().replace(",0,", ",NaN,", 1), "line 2 has a pixel that is NaN"),
         (table().replace(",0,", ",,", 1), "line 2 has a pixel that is NaN, empty"),
         (table(labels=["", *LABELS[1:]]), "line 2 has no label"),
-        (table().replace("label", "id"), "no label column"),
-        (table(IMAGES[:, 1:]), "757 columns are not a label"),
+        (table().replace("label", "id"), "no one label column among 'id'"),
+        (table(IMAGES[:, 1:]), "756 values in a row make no square grey image"),
+        (table(IMAGES[:, 1:], header=False), "757 columns are not a label"),
+        (table(labels=["#DIV/0!", *LABELS[1:]]), "line 2 has the label .* among numbers"),
         (
             table(np.arange(540).reshape(60, 3, 3) // 9 % 4, header=False),
             "first or the last column",
@@ -280,7 +288,7 @@ def test_a_shape_reads_colour_rows(channels_first, colour, tmp_path):
         (table().encode("utf-16"), "save it as CSV UTF-8"),
         ("0," * 300_000 + "0", "over the limit"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_bad_csv_names_its_cause(text, message, tmp_path):
     with pytest.raises(RevealError, match=message):

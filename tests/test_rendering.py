@@ -23,7 +23,7 @@ def test_text_shows_the_mask_the_classes_and_the_stake():
         "|//////| >1             73% #######",
         "3 of 6 pixels; at stake: 3",
     ]
-    assert after([1], "ansi", **by_hand()).render().endswith("0: wrong (1), reward 0\n")
+    assert after([1], "ansi", **by_hand()).render().endswith("0: wrong (truth: 1), reward 0\n")
 
 
 def test_a_frame_marks_exactly_the_masked_pixels():

@@ -1,13 +1,23 @@
 """Tell a table's label column from its pixels and its index, or say that it is ambiguous."""
 
+import re
+from collections import Counter
+from dataclasses import dataclass
+
 import numpy as np
 
-from revealgym.data.arrays import SHAPE_ADVICE, square_side
+from revealgym.data.arrays import SHAPE_ADVICE, natural_order, square_side
 from revealgym.errors import RevealError
 
-EDGES = (0, 1, -1)  # where a label can stand: first, after an index, or last
 LABEL_NAMES = {"label", "labels", "class", "target", "y", "category", "digit"}
 INDEX_NAMES = {"", "id", "index", "unnamed: 0", "imageid", "image_id"}
+MISSING = ("", "nan", "n/a", "#n/a", "null")
+
+
+@dataclass(frozen=True)
+class Layout:
+    label: int
+    pixels: list[int]
 
 
 def number_in(cell: str) -> float:
@@ -17,16 +27,11 @@ def number_in(cell: str) -> float:
         return np.nan
 
 
-def split_columns(
-    values: np.ndarray,
-    edges: np.ndarray,
-    header: list[str] | None,
-    lines: list[int],
-    pixels: int | None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Flat images and their labels. `edges` holds the text of the EDGES columns of `values`."""
-    width = values.shape[1]
+def possible_layouts(width: int, header: list[str] | None, pixels: int | None) -> list[Layout]:
+    """One layout if the header decides it. Otherwise two: the label first, or last."""
     names = [name.strip().lower() for name in header or []]
+    if by_name := _layout_by_name(names):
+        return [by_name]
     others = [n for n in (1, 2) if (width - n == pixels if pixels else square_side(width - n))]
     if not others:
         raise RevealError(
@@ -34,40 +39,22 @@ def split_columns(
             + (f"{pixels} pixels" if pixels else f"a square grey image: {SHAPE_ADVICE}")
         )
     first = others[0] - 1
-    if names and not first and names[0] in INDEX_NAMES:
-        raise RevealError("it has an index column and pixels, but no label column")
-    named_label = [column for column in EDGES if names and names[column] in LABEL_NAMES]
-    if first and not named_label and len(set(edges[:, 0])) < len(edges):
-        raise RevealError("it has two columns besides the pixels: name the label column 'label'")
-    label = named_label[0] if named_label else _find_label(values, names, first)
-
-    # An index stands first, or second after a label, or first with the label last.
-    images = values[:, first:-1] if label == -1 else values[:, first + 1 :]
-    if not np.isfinite(images).all():
-        row = np.argwhere(~np.isfinite(images))[0][0]
-        raise RevealError(f"line {lines[row]} has a pixel that is NaN, empty or not a number")
-    text = edges[:, EDGES.index(label)]
-    missing = np.isin(np.char.lower(text), ("", "nan"))
-    if missing.any():
-        raise RevealError(f"line {lines[missing.argmax()]} has no label")
-    is_text = np.isnan(values[:, label])
-    if 0 < is_text.mean() < 0.01:
-        row = is_text.argmax()
-        raise RevealError(f"line {lines[row]} has the label {str(text[row])!r} among numbers")
-    return images, text if is_text.any() else np.array([number_in(cell) for cell in text])
+    layouts = [
+        Layout(first, list(range(first + 1, width))),
+        Layout(width - 1, list(range(first, width - 1))),
+    ]
+    return [each for each in layouts if names and names[each.label] in LABEL_NAMES] or layouts
 
 
-def _find_label(values: np.ndarray, names: list[str], first: int) -> int:
-    """Choose between the first and last column by the first test that only one of them passes."""
-    candidates = [first, -1]
-    tests = [_is_text, _is_varied_and_whole, _has_no_gaps, _is_balanced]
-    if names:
-        pixel_stem = _stem(names[len(names) // 2])
-        odd_names = [column for column in candidates if _stem(names[column]) != pixel_stem]
-        if len(odd_names) == 1:
-            return odd_names[0]
-    for test in tests:
-        passing = [column for column in candidates if test(values[:, column])]
+def choose_layout(layouts: list[Layout], values: np.ndarray) -> Layout:
+    """Of two layouts, the one whose label column alone passes a test, in the order of the tests."""
+    if len(layouts) == 1:
+        return layouts[0]
+    is_indexed = layouts[0].label == 1
+    if is_indexed and not _is_text(values[:, 0]) and len(np.unique(values[:, 0])) < len(values):
+        raise RevealError("it has two columns besides the pixels: add a header that names 'label'")
+    for test in (_is_text, _is_varied_and_whole, _has_no_gaps, _is_balanced):
+        passing = [layout for layout in layouts if test(values[:, layout.label])]
         if len(passing) == 1:
             return passing[0]
         if not passing and test is not _is_text:
@@ -78,8 +65,36 @@ def _find_label(values: np.ndarray, names: list[str], first: int) -> int:
     )
 
 
-def _stem(name: str) -> str:
-    return name.strip("0123456789")
+def labels_in(cells: np.ndarray, lines: list[int]) -> np.ndarray:
+    """Numbers if they all are, else text. A stray word among numbers is a slip, not a class."""
+    missing = np.isin(np.char.lower(cells), MISSING)
+    if missing.any():
+        raise RevealError(f"line {lines[missing.argmax()]} has no label")
+    numbers = np.array([number_in(cell) for cell in cells])
+    is_text = np.isnan(numbers)
+    if 0 < is_text.sum() <= max(len(cells) // 100, 1):
+        row = is_text.argmax()
+        raise RevealError(f"line {lines[row]} has the label {str(cells[row])!r} among numbers")
+    return cells if is_text.any() else numbers
+
+
+def _layout_by_name(names: list[str]) -> Layout | None:
+    """Most columns are named alike, as in pixel1, pixel2 and so on. Those are the pixels."""
+    patterns = [re.sub(r"\d+", "#", name) for name in names]
+    for pattern, count in Counter(patterns).most_common(1):
+        if "#" in pattern and len(names) / 2 < count < len(names):
+            pixels = [column for column, each in enumerate(patterns) if each == pattern]
+            if pattern.count("#") == 1:
+                pixels.sort(key=lambda column: natural_order(names[column]))
+            others = [c for c, each in enumerate(patterns) if each != pattern]
+            labels = [c for c in others if names[c] in LABEL_NAMES]
+            labels = labels or [c for c in others if names[c] not in INDEX_NAMES]
+            if len(labels) == 1:
+                return Layout(labels[0], pixels)
+            if labels or square_side(count):
+                found = ", ".join(repr(names[column]) for column in others[:5])
+                raise RevealError(f"found no one label column among {found}: name it 'label'")
+    return None
 
 
 def _is_text(column: np.ndarray) -> bool:

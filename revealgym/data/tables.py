@@ -10,7 +10,7 @@ import numpy as np
 
 from revealgym.data import limits
 from revealgym.data.building import Source
-from revealgym.data.columns import EDGES, number_in, split_columns
+from revealgym.data.columns import choose_layout, labels_in, number_in, possible_layouts
 from revealgym.data.idx import open_bytes
 from revealgym.data.splits import split_named_in
 from revealgym.errors import RevealError
@@ -46,7 +46,7 @@ def read_tables(paths: list[Path], pixels: int | None) -> Source:
 
 def _read_table(path: Path, pixels: int | None) -> tuple[np.ndarray, np.ndarray]:
     limits.check_at_most(path.stat().st_size, limits.MAX_BYTES, "bytes")
-    lines, values, edges = [], [], []
+    lines, values, texts = [], [], []
     with io.TextIOWrapper(open_bytes(path), "utf-8-sig", newline="") as file:
         rows = _rows(file)
         start = next(rows, None)
@@ -55,21 +55,29 @@ def _read_table(path: Path, pixels: int | None) -> tuple[np.ndarray, np.ndarray]
         width = len(start[1])
         limits.check_images((1, pixels or width - 2))
         header = start[1] if _is_header(start[1]) else None
+        layouts = possible_layouts(width, header, pixels)
+        needed = 1 + max(max(layout.label, *layout.pixels) for layout in layouts)
         for line, cells in itertools.chain([start], rows):
             if cells == header:  # it comes again in files that were joined
                 continue
-            if len(cells) != width:
+            if not needed <= len(cells) <= width:
                 raise RevealError(
                     f"line {line} has {len(cells)} cells, but line {start[0]} has {width}: "
                     "the file is truncated, or its images have mixed sizes"
                 )
             lines.append(line)
-            values.append(_numbers(cells))
-            edges.append([cells[column].strip() for column in EDGES])
+            values.append(_numbers(cells[:needed]))
+            texts.append([cells[layout.label].strip() for layout in layouts])
             limits.check_array((len(values), width), 4)
     if not values:
         raise RevealError("it has a header and no images")
-    return split_columns(np.stack(values), np.array(edges), header, lines, pixels)
+    table = np.stack(values)
+    layout = choose_layout(layouts, table)
+    images = table[:, layout.pixels]
+    if not np.isfinite(images).all():
+        row = np.argwhere(~np.isfinite(images))[0][0]
+        raise RevealError(f"line {lines[row]} has a pixel that is NaN, empty or not a number")
+    return images, labels_in(np.array(texts)[:, layouts.index(layout)], lines)
 
 
 def _rows(file: io.TextIOWrapper) -> Iterator[Row]:

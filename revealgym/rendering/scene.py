@@ -31,7 +31,7 @@ def scene_at(game: Game, index: int, step: int, ended: bool) -> Scene:
     elif top == label:
         verdict = f"{names[top]}: right, reward {rules.reward(True, step)}"
     else:
-        verdict = f"{names[top]}: wrong ({names[label]}), reward 0"
+        verdict = f"{names[top]}: wrong (truth: {names[label]}), reward 0"
     picture, visible = picture_of(game, index), rules.visible(step)
     return Scene(
         picture=np.broadcast_to(np.atleast_3d(picture), (*picture.shape[:2], 3)),
