@@ -1,5 +1,6 @@
 """The `revealgym` command."""
 
+import importlib
 import io
 import sys
 from collections.abc import Sequence
@@ -8,22 +9,18 @@ from typing import Any
 import tyro
 
 from revealgym import __version__
-from revealgym.benchmarks.commands.benchmark import Benchmark, Leaderboard
-from revealgym.benchmarks.commands.play import Play
-from revealgym.benchmarks.commands.speed import Cache, Speed
-from revealgym.benchmarks.commands.study import Study
-from revealgym.benchmarks.commands.training import TrainAgent, TrainClassifier
 from revealgym.errors import RevealError
 
-COMMANDS: dict[str, Any] = {
-    "benchmark": Benchmark,
-    "play": Play,
-    "train-agent": TrainAgent,
-    "train-classifier": TrainClassifier,
-    "study": Study,
-    "leaderboard": Leaderboard,
-    "speed": Speed,
-    "cache": Cache,
+# By module and class, so that a command imports only what it needs.
+COMMANDS = {
+    "benchmark": ("benchmark", "Benchmark"),
+    "play": ("play", "Play"),
+    "train-agent": ("training", "TrainAgent"),
+    "train-classifier": ("training", "TrainClassifier"),
+    "study": ("study", "Study"),
+    "leaderboard": ("leaderboard", "Leaderboard"),
+    "speed": ("speed", "Speed"),
+    "cache": ("cache", "Cache"),
 }
 DESCRIPTION = "When has a classifier seen enough? `revealgym --version` prints the version."
 
@@ -36,12 +33,24 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal may lack "±", or a user's alphabet
     try:
-        command = tyro.extras.subcommand_cli_from_dict(
-            COMMANDS, prog="revealgym", description=DESCRIPTION, args=arguments
-        )
-        command.run()
+        _parse(arguments).run()
     except (RevealError, OSError) as error:
         sys.exit(f"revealgym: {error}")
     except KeyboardInterrupt:
         print("revealgym: interrupted", file=sys.stderr)
         sys.exit(130)
+
+
+def command_class(name: str) -> Any:
+    module, attribute = COMMANDS[name]
+    return getattr(importlib.import_module(f"revealgym.benchmarks.commands.{module}"), attribute)
+
+
+def _parse(arguments: list[str]) -> Any:
+    name, *flags = arguments
+    if name in COMMANDS:
+        return tyro.cli(command_class(name), prog=f"revealgym {name}", args=flags)
+    everything = {name: command_class(name) for name in COMMANDS}
+    return tyro.extras.subcommand_cli_from_dict(
+        everything, prog="revealgym", description=DESCRIPTION, args=arguments
+    )

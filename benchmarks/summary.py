@@ -7,6 +7,7 @@ import numpy as np
 
 from revealgym import ENV_IDS, __version__
 from revealgym.benchmarks import statistics
+from revealgym.files import sha256
 from revealgym.game import Game
 from revealgym.policies import ConfidenceThreshold, Policy, SlidingWindow, calibration
 from revealgym.policies.playing import Result
@@ -30,6 +31,7 @@ def describe_game(game: Game, limit: int | None) -> dict[str, Any]:
             "device": str(game.classifier.device),
         },
         "classifier_sha256": game.classifier.identity.sha256,
+        "split_sha256": sha256(game.images, game.labels),
         "limit": limit,
         "images": game.count(limit),
         "pixels": game.rules.pixels,

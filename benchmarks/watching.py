@@ -24,7 +24,7 @@ PROMPT = "Enter: wait, a number: wait that often, r: skip a row, c: commit, q: q
 def stop_of(policy: Policy, game: Game, index: int) -> int:
     """The step at which the policy's episode on this image ends."""
     revealed = play_images({"": policy}, game, [index])[""].revealed[0]
-    return int(np.searchsorted(game.rules.revealed, revealed))
+    return int(game.rules.step_at(revealed))
 
 
 def save_gif(path: PathLike, game: Game, index: int, stop: int, title: str) -> None:
@@ -87,7 +87,7 @@ def _person_plays(game: Game, index: int, ask: Callable[[str], str]) -> int | No
         if typed == "q":
             return None
         to_row_end = rules.width - rules.revealed[step] % rules.width
-        waits = {"": 1, "w": 1, "r": -(-to_row_end // rules.pixels_per_step)}.get(typed, 0)
+        waits = {"": 1, "w": 1, "r": rules.step_at(to_row_end)}.get(typed, 0)
         if typed.isdecimal() and len(typed) < 10:
             waits = min(int(typed), rules.last_step)
         actions = [COMMIT] if typed == "c" else [WAIT] * waits

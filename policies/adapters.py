@@ -48,6 +48,9 @@ class ModelPolicy(Policy):
         )
         return actions
 
+    def __deepcopy__(self, memo: object) -> "ModelPolicy":
+        return ModelPolicy(self.model)  # the model holds no episode's state, and may not copy
+
     def check(self, game: Game) -> None:
         expected = getattr(self.model, "observation_space", None)
         if expected is not None and expected.shape != game.observation_space().shape:

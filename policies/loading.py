@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from revealgym.errors import RevealError
-from revealgym.files import PathLike
+from revealgym.files import PathLike, user_path
 from revealgym.game import Game
 from revealgym.naming import build_object, import_object, is_import_name
 from revealgym.policies.adapters import as_policy
@@ -43,7 +43,7 @@ def _resolve(source: PathLike, trust: bool) -> Policy:
     if is_import_name(str(source)):
         found = import_object(str(source))
         return as_policy(build_object(found, str(source)) if isinstance(found, type) else found)
-    path = Path(source).expanduser()
+    path = user_path(source)
     path = path / AGENT_FILE if path.is_dir() else path
     if not path.is_file():
         raise RevealError(

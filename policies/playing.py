@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from revealgym.game import Game
 from revealgym.observations import probabilities_of
 from revealgym.policies.base import Policy
 from revealgym.rules import check_actions, predict
+
+Name = TypeVar("Name")
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,15 @@ class Result:
         return float(self.revealed.mean())
 
 
-def play(policies: Mapping[str, Policy], game: Game, limit: int | None = None) -> dict[str, Result]:
+def play(
+    policies: Mapping[Name, Policy], game: Game, limit: int | None = None
+) -> dict[Name, Result]:
     """Play each policy on the first `limit` images. Each trace is read once for all of them."""
     count = game.count(limit)
     return _play(policies, game, np.arange(count), game.store.stream(count))
 
 
-def play_images(policies: Mapping[str, Policy], game: Game, indices: Any) -> dict[str, Result]:
+def play_images(policies: Mapping[Name, Policy], game: Game, indices: Any) -> dict[Name, Result]:
     """Play each policy on a few chosen images."""
     return _play(policies, game, np.asarray(indices), [(slice(None), game.traces(indices))])
 
@@ -65,11 +69,11 @@ def act(
 
 
 def _play(
-    policies: Mapping[str, Policy],
+    policies: Mapping[Name, Policy],
     game: Game,
     indices: np.ndarray,
     chunks: Iterable[tuple[slice, np.ndarray]],
-) -> dict[str, Result]:
+) -> dict[Name, Result]:
     for policy in policies.values():
         policy.check(game)
     stops, predictions = np.zeros((2, len(policies), len(indices)), np.int64)

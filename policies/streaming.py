@@ -25,7 +25,7 @@ class Stream:
     def __init__(self, policy: Any, env_id: str = "PixelReveal-v0", **keywords: Any) -> None:
         self._game = make_game(env_id, **keywords)
         require_images(self._game.dataset, "a Stream")
-        self._policy = copy.copy(as_policy(policy))  # so that two streams can share one policy
+        self._policy = copy.deepcopy(as_policy(policy))  # so that two streams can share one policy
         self._policy.check(self._game)
         self.classes = self._game.dataset.classes
         self.reset()

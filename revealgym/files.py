@@ -31,12 +31,16 @@ FORMAT_VERSIONS = {
 MAX_JSON_BYTES = 100_000_000
 
 
+def user_path(path: PathLike) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111, as Path's fails on an unknown user
+
+
 def cache_folder() -> Path | None:
     """The folder for traces and downloads, or None if REVEALGYM_CACHE is "off"."""
     setting = os.environ.get("REVEALGYM_CACHE")
     if not setting:
         return platformdirs.user_cache_path("revealgym")
-    return None if setting.lower() in ("off", "0") else Path(setting).expanduser()
+    return None if setting.lower() in ("off", "0") else user_path(setting)
 
 
 def write_atomically(path: PathLike, content: bytes | str) -> None:

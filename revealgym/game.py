@@ -1,5 +1,6 @@
 """A game: one split of a data set, a frozen classifier and the rules, from the user's keywords."""
 
+import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -97,7 +98,15 @@ class Game:
         )
 
     def count(self, limit: int | None) -> int:
-        return len(self) if limit is None else min(check_integer("limit", limit, 1), len(self))
+        """How many images a limit leaves."""
+        count = len(self) if limit is None else min(check_integer("limit", limit, 1), len(self))
+        is_sorted = (np.diff(self.labels) >= 0).all()
+        if is_sorted and self.labels[count - 1] < self.labels[-1]:
+            warnings.warn(
+                f"the {self.split} split is sorted by class, so its first {count} images miss some",
+                stacklevel=1,
+            )
+        return count
 
     def chunks(self, limit: int | None = None) -> Iterator[Chunk]:
         """Traces and labels of the first `limit` images, in order and within bounded memory."""
@@ -135,4 +144,5 @@ def make_game(env_id: str = "PixelReveal-v0", **keywords: Any) -> Game:
     """The game behind `gym.make(env_id, **keywords)`."""
     env_id = env_id.removeprefix("revealgym:") if isinstance(env_id, str) else env_id
     check_choice("environment id", env_id, ENV_IDS)
+    keywords.pop("render_mode", None)  # it changes nothing about the game
     return Game(unit=ENV_IDS[env_id], **keywords)

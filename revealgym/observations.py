@@ -25,7 +25,7 @@ def revealed_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
 
 
 def step_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
-    return -(-revealed_of(observations, rules) // rules.pixels_per_step)
+    return rules.step_at(revealed_of(observations, rules))
 
 
 def observe(probabilities: np.ndarray, rules: Rules) -> np.ndarray:

@@ -26,12 +26,16 @@ class Rules:
 
     @cached_property
     def last_step(self) -> int:
-        return -(-self.pixels // self.pixels_per_step)
+        return self.step_at(self.pixels)
 
     @cached_property
     def revealed(self) -> np.ndarray:
         """Visible pixels after each step, shape (last_step + 1,). The last step may be partial."""
         return np.minimum(np.arange(self.last_step + 1) * self.pixels_per_step, self.pixels)
+
+    def step_at(self, revealed: Any) -> Any:
+        """The first step that shows this many pixels."""
+        return -(-revealed // self.pixels_per_step)
 
     def advance(self, step: Any, action: Any) -> tuple[Any, Any]:
         """The step after `action`, and whether the episode has ended."""

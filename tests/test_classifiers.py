@@ -135,6 +135,19 @@ def test_a_shipped_classifier_that_does_not_fit_names_the_command(digits):
         load_classifier("causal", digits)
 
 
+def test_classes_in_another_order_are_refused(few):
+    images, labels = few.split("fit")
+    names = np.array(load_dataset().classes)[labels]
+    with pytest.raises(RevealError, match=r"'Ankle boot' is class 0 of arrays, but class 9"):
+        load_classifier("causal", (images, names))
+
+
+def test_two_functions_of_one_name_are_told_apart():
+    functions = [lambda x, scale=scale: scale * x.flatten(1)[:, 400:410] for scale in (1, 1, 2)]
+    first, same, other = (load_classifier(function).identity.sha256 for function in functions)
+    assert first == same != other
+
+
 def test_damaged_weights_are_refused(tmp_path):
     folder = shutil.copytree(shipped_folder("plain"), tmp_path / "copy")
     (folder / "weights.safetensors").write_bytes((folder / "weights.safetensors").read_bytes()[:-9])

@@ -13,7 +13,7 @@ from PIL import Image
 
 from revealgym import __version__
 from revealgym.benchmarks import evaluate
-from revealgym.benchmarks.cli import COMMANDS, main
+from revealgym.benchmarks.cli import COMMANDS, command_class, main
 from revealgym.game import Game, make_game
 from revealgym.policies import ConfidenceThreshold, FixedK, load_policy, save_policy, shipped_policy
 from revealgym.policies.storage import weights_sha256
@@ -94,6 +94,8 @@ def test_own_policies_and_classifier_join_the_table(monkeypatch, full_data):
         ("train-classifier --masking.probability 0.5", "never reads masked pixels"),
         ("train-classifier --data-dir .", "found no train-images"),
         ("train-agent --total-steps 0", "total_steps must be"),
+        ("train-agent --reward-scale -1", "reward_scale must be"),
+        ("train-agent --n-envs 1 --n-steps 1", "two steps or more"),
         ("study --priors 1 2", "10 weights"),
         ("study --retrain --classifiers mine", "unknown shipped classifier"),
         ("play --gif a.gif", "name one"),
@@ -125,7 +127,7 @@ def test_a_new_process_prints_the_version_and_no_traceback():
 def test_every_command_has_help(name, capsys):
     with pytest.raises(SystemExit):
         main([name, "--help"])
-    assert COMMANDS[name].__doc__[:40] in capsys.readouterr().out
+    assert command_class(name).__doc__[:40] in capsys.readouterr().out
 
 
 def test_play_saves_the_policys_episode(capsys):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 from stable_baselines3 import A2C, DQN, PPO
-from toys import Coins, by_hand
+from toys import Coins, by_hand, given
 
 from revealgym import ENV_IDS
 from revealgym.benchmarks import evaluate
@@ -85,6 +85,18 @@ def test_a_function_and_a_stateful_object(few):
     pairs = [(lambda o: o[:, TOP] >= 0.8, ConfidenceThreshold(0.8)), (Counter(), FixedK(100))]
     for own, built_in in pairs * 2:
         assert (evaluate(own, dataset=few).rewards == evaluate(built_in, dataset=few).rewards).all()
+    counter = Counter()
+    streams = [Stream(counter, "RowReveal-v0", pixels_per_step=7) for _ in range(2)]
+    for piece in few.split("test")[0][0].reshape(-1, 7):
+        for stream in streams:
+            stream.feed(piece)
+    assert [stream.revealed for stream in streams] == [700, 700]
+
+
+def test_a_limit_on_a_split_sorted_by_class_warns():
+    data = given(*[[[1, 0]] * 2] * 4, labels=[0, 0, 1, 1])
+    with pytest.warns(UserWarning, match="sorted by class"):
+        assert evaluate(FixedK(0), dataset=data, limit=2, render_mode=None).accuracy == 1
 
 
 def test_a_function_can_read_the_masked_image():

@@ -70,14 +70,13 @@ def write_folders(root, images, labels, suffix=".png", mode=None):
 
 
 @given(st.lists(st.integers(4, 40), min_size=2, max_size=6), st.randoms(use_true_random=False))
-def test_carved_splits_are_disjoint_complete_stratified_and_in_order(sizes, random):
+def test_carved_splits_are_disjoint_complete_and_stratified(sizes, random):
     labels = np.repeat(np.arange(len(sizes)), sizes)
     random.shuffle(labels)
     data = from_arrays(np.arange(len(labels)).reshape(-1, 1, 1), labels)
     members = {split: data.split(split)[0].ravel() for split in ALL_SPLITS}
     assert sorted(np.concatenate(list(members.values()))) == list(range(len(labels)))
     for split, numbers in members.items():
-        assert list(numbers) == sorted(numbers)
         assert (labels[numbers] == data.split(split)[1]).all()
         assert set(labels[numbers]) == set(labels)
     assert np.bincount(labels[members["test"]]).tolist() == [round(size / 5) for size in sizes]
@@ -85,7 +84,7 @@ def test_carved_splits_are_disjoint_complete_stratified_and_in_order(sizes, rand
 
 def test_the_carving_is_pinned_and_a_given_test_split_stays_whole():
     data = from_arrays(np.arange(40).reshape(-1, 1, 1), np.arange(40) % 2)
-    assert data.split("val")[0].ravel().tolist() == [9, 17, 20, 22]
+    assert data.split("val")[0].ravel().tolist() == [27, 26, 9, 34]
     assert all(map(np.array_equal, with_test().split("test"), TEST))
 
 
@@ -119,7 +118,7 @@ def test_any_layout_of_an_npz_reads_the_same(tmp_path, shape, rgb, channels, sca
 @pytest.mark.parametrize(
     "names",
     ["x_train y_train x_test y_test", "train_images train_labels test_images test_labels",
-     "trainX trainY testX testY", "arr_0 arr_1 arr_2 arr_3"],
+     "trainX trainY testX testY", "arr_0 arr_1 arr_2 arr_3", "X y Xtest ytest"],
 )  # fmt: skip
 def test_npz_with_a_test_split(names, tmp_path):
     arrays = IMAGES[:40].reshape(40, -1), LABELS[:40, None], *TEST
@@ -150,6 +149,7 @@ def test_traces_load_from_an_npz(tmp_path):
         ({"x": np.zeros((60, 12)), "y": LABELS}, "--shape"),
         ({"x": np.zeros((1001, 1, 1)), "y": np.arange(1001)}, "1,001 classes is over the limit"),
         ({"x": IMAGES[:2], "y": [0, 1]}, "too few images"),
+        ({"x": IMAGES, "y": LABELS, "test_set": IMAGES}, "cannot tell what test_set"),
         ({"x_test": IMAGES, "y_test": LABELS}, "no training images"),
         ({"pictures": IMAGES, "y": LABELS}, r"no train images among its arrays \(pictures, y\)"),
         ({"traces": np.ones((60, 4, 10)), "y": LABELS}, "apply a softmax"),
@@ -255,6 +255,18 @@ def test_named_columns_may_come_in_any_order_beside_others(tmp_path):
     assert_same(load_text(tmp_path, "\n".join(map(",".join, shuffled))))
 
 
+def test_a_rare_corner_pixel_is_never_taken_for_the_label(tmp_path):
+    images = np.zeros((60, 3, 3), int)
+    images[0, -1, -1] = 1
+    with pytest.raises(RevealError, match="first or the last column"):
+        load_text(tmp_path, table(images, [3, 8] * 30, header=False))
+
+
+def test_a_shape_never_scrambles_images_that_have_one():
+    with pytest.raises(RevealError, match="do not fit"):
+        load_dataset((np.zeros((60, 3, 8, 8)), LABELS), shape=(8, 8, 3))
+
+
 def test_columns_that_pandas_numbered(tmp_path):
     assert_same(load_text(tmp_path, ",".join(map(str, range(785))) + "\n" + table(header=False)))
 
@@ -303,7 +315,7 @@ def test_class_folders_in_numeric_order(suffix, mode, tmp_path):
     labels = np.arange(60) // 5
     write_folders(tmp_path, IMAGES, labels, suffix, mode)
     (tmp_path / ".ipynb_checkpoints").mkdir()
-    for stray in (".DS_Store", "3/._img15.png", "3/Thumbs.db", "labels.csv"):
+    for stray in (".DS_Store", "3/._img15.png", "3/Thumbs.db", "labels.csv", "class_to_idx.json"):
         (tmp_path / stray).write_text("stray")
     data = load_dataset(tmp_path)
     assert_same(data, from_arrays(IMAGES, labels))
@@ -335,6 +347,12 @@ def test_a_bad_image_is_named(problem, tmp_path):
         path.write_bytes(path.read_bytes()[:100])
     with pytest.raises(RevealError, match=problem):
         load_dataset(tmp_path)
+
+
+def test_drawings_on_a_transparent_ground(tmp_path):
+    labels = np.arange(60) // 30
+    write_folders(tmp_path, np.stack([0 * IMAGES] * 3 + [IMAGES], axis=3), labels, mode="RGBA")
+    assert_same(load_dataset(tmp_path), from_arrays(IMAGES, labels))
 
 
 def test_a_folder_with_no_data(tmp_path):

@@ -1,1 +1,1 @@
-"""One module for each group of commands. A command is a dataclass of flags with a `run`."""
+"""The commands. Each is a dataclass of flags with a `run`."""

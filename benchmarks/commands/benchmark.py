@@ -1,6 +1,6 @@
-"""`revealgym benchmark` and `revealgym leaderboard`."""
+"""`revealgym benchmark`."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -9,7 +9,6 @@ import tyro
 from revealgym.benchmarks import tables
 from revealgym.benchmarks.benchmark import run_benchmark, write_results
 from revealgym.benchmarks.commands.flags import GameFlags
-from revealgym.benchmarks.leaderboard import Plan, run_leaderboard
 from revealgym.benchmarks.lineup import build_lineup
 from revealgym.benchmarks.report import write_report
 from revealgym.errors import RevealError, check_integer
@@ -51,35 +50,13 @@ class Benchmark(GameFlags):
         if not lineup:
             raise RevealError("there is no policy to score: name one with --policies or --policy")
         benchmark = run_benchmark(lineup, game, limit, self.seed)
+        benchmark.record["flags"] = asdict(self) | {"out": str(self.out)}
         write_results(benchmark, self.out)
         write_report(benchmark, self.out)
-        print(f"{self.env}, {self.classifier}, {game.count(limit):,} {self.split} images\n")
+        classifier = game.classifier.identity.name
+        print(f"{self.env}, {classifier}, {game.count(limit):,} {self.split} images\n")
         print(tables.policy_table(benchmark.record, without=["harmonic mean"]).as_text())
         print(f"\n{tables.LEGEND}")
         if names is None and "ppo" not in lineup:
             print("No agent ships for this game. `revealgym train-agent` trains one for --policy.")
         print(f"The report is {self.out / 'report.html'}")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Leaderboard:
-    """Train and score every policy on FashionMNIST, for both ids and three classifiers."""
-
-    out: Path = Path("out/leaderboard")
-    """The folder for leaderboard.json and the plots. Runs in its agents folder are reused."""
-    ship: Path | None = None
-    """Also save each learner's best seed on val to this folder."""
-    workers: int = 2
-    """Training runs side by side, on one core each."""
-    plan: tyro.conf.OmitArgPrefixes[Plan] = field(default_factory=Plan)
-
-    def run(self) -> None:
-        check_integer("seeds", self.plan.seeds, 1)
-        workers = check_integer("workers", self.workers, 1)
-        record = run_leaderboard(
-            self.plan, self.out, self.out / "agents", ship=self.ship, workers=workers
-        )
-        for board in record["boards"]:
-            print(f"\n{board['env_id']}, {board['keywords']['classifier']}\n")
-            print(tables.policy_table(board, without=["vs fixed-k"]).as_text())
-        print(f"\n{tables.LEGEND}")

@@ -1,14 +1,12 @@
-"""`revealgym speed` and `revealgym cache`."""
+"""`revealgym speed`."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from revealgym.benchmarks import speed, tables
 from revealgym.devices import check_device
 from revealgym.errors import check_integer, check_number
 from revealgym.files import write_json
-from revealgym.traces import cache
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,25 +36,3 @@ class Speed:
             f"\n{tables.race_table(record).as_text()}\n\n{tables.command_table(record).as_text()}"
         )
         print(f"\n{record['hardware']}. Peak memory of the races: {record['peak_gb']:.2f} GB.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Cache:
-    """Show or clear the trace cache. REVEALGYM_CACHE moves it, or disables it when set to off."""
-
-    clear: bool = False
-    """Remove every cached trace."""
-
-    def run(self) -> None:
-        folder = cache.trace_folder()
-        if folder is None:
-            print("The trace cache is off, because of REVEALGYM_CACHE.")
-            return
-        if self.clear:
-            cache.shrink_to(0)
-        files = cache.cached_files()
-        for path, status in files:
-            used = f"{datetime.fromtimestamp(status.st_mtime):%Y-%m-%d %H:%M}"
-            print(f"{path.name}  {status.st_size / 1e6:7.1f} MB when full  last used {used}")
-        total = sum(status.st_size for _, status in files)
-        print(f"{folder}: {len(files)} files, {total / 1e9:.2f} of {cache.size_limit() / 1e9:g} GB")

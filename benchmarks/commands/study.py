@@ -7,10 +7,11 @@ from revealgym.benchmarks.commands.flags import DataFlags
 from revealgym.benchmarks.study import tables
 from revealgym.benchmarks.study.run import CLASSIFIERS, run_study
 from revealgym.classifiers.loading import shipped_recipe
-from revealgym.classifiers.storage import CONFIG
+from revealgym.classifiers.storage import CONFIG, read_config
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import Dataset
 from revealgym.errors import RevealError
+from revealgym.files import sha256
 from revealgym.game import Game
 
 
@@ -45,8 +46,9 @@ class Study(DataFlags):
 
     def _retrained(self, data: Dataset) -> list[Path]:
         recipes = {self.out / "classifiers" / n: shipped_recipe(n) for n in self.classifiers}
+        digest = sha256(data.split("fit")[0])
         for folder, recipe in recipes.items():
-            if (folder / CONFIG).exists():
+            if (folder / CONFIG).exists() and read_config(folder).get("fit_sha256") == digest:
                 print(f"keeping {folder}")
             else:
                 print(f"training {folder}")

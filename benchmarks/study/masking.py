@@ -4,13 +4,29 @@ from collections.abc import Sequence
 from typing import Any
 
 from revealgym.benchmarks.study.fill import best_pixel_count
-from revealgym.benchmarks.study.rows import study_rows
+from revealgym.benchmarks.study.rows import row_predictions, study_rows
+from revealgym.data import Dataset
 from revealgym.game import Game
+
+FAINT = 8  # of 255
 
 
 def study_masking(games: Sequence[Game], limit: int | None = None) -> list[dict[str, Any]]:
-    """For each game's classifier: its curves by rows, and its best fixed number of pixels."""
+    """For each game's classifier: its curves by rows, also without faint pixels, and its best k."""
     return [
-        study_rows(game, limit) | {"best_pixel_count": best_pixel_count(game, limit)}
+        study_rows(game, limit)
+        | {
+            "best_pixel_count": best_pixel_count(game, limit),
+            "accuracy_without_faint_pixels": _accuracy_without_faint_pixels(game, limit),
+        }
         for game in games
     ]
+
+
+def _accuracy_without_faint_pixels(game: Game, limit: int | None) -> list[float]:
+    images, labels = (array[:limit] for array in game.dataset.split("test"))
+    cleaned = Dataset(
+        "cleaned", game.dataset.classes, {"test": (images * (images >= FAINT), labels)}
+    )
+    predictions = row_predictions(Game(split="test", dataset=cleaned, classifier=game.classifier))
+    return (predictions == labels[:, None]).mean(0).tolist()

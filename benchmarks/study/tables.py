@@ -11,7 +11,7 @@ Record = Mapping[str, Any]
 
 
 def all_tables(study: Record) -> dict[str, Table]:
-    found = {"rows": rows(study), "masking": masking(study)}
+    found = {"rows": rows(study), "masking": masking(study), "faint": faint(study)}
     if study["fill"]:
         found |= {"fill": fill_choices(study["fill"]), "classes": by_class(study)}
     return found | {"remedies": remedies(study), "policies": policies(study)}
@@ -74,6 +74,17 @@ def masking(study: Record) -> Table:
         "test reward",
     ]
     return Table(header, body)
+
+
+def faint(study: Record) -> Table:
+    height = len(study["rows"]["accuracy"]) - 1
+    ks = sorted({1, max(height // 4, 1), height})
+    keys = ("accuracy", "accuracy_without_faint_pixels")
+    body = [
+        [part["classifier"], *(" → ".join(number(part[key][k], 3) for key in keys) for k in ks)]
+        for part in study["masking"]
+    ]
+    return Table(["visible rows", *map(str, ks)], body)
 
 
 def remedies(study: Record) -> Table:

@@ -1,6 +1,6 @@
-"""Untouched Stable-Baselines3 PPO on rows, or the few changes that pixel steps need.
+"""Stable-Baselines3 PPO as it comes, and with the few changes that pixel steps need.
 
-python ppo.py rows [SEED] | python ppo.py pixels [SEED]
+python ppo.py rows | pixels | pixels-fixed
 """
 
 import sys
@@ -12,19 +12,18 @@ from stable_baselines3.common.vec_env import VecNormalize
 from revealgym.benchmarks import evaluate
 from revealgym.sb3 import make_vec_env
 
-unit, seed = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 0
-if unit == "rows":
-    env_id = "RowReveal-v0"
-    model = PPO("MlpPolicy", gym.make(env_id), seed=seed).learn(200_000)
-else:
-    env_id = "PixelReveal-v0"
+variant = sys.argv[1]
+env_id = "RowReveal-v0" if variant == "rows" else "PixelReveal-v0"
+if variant == "pixels-fixed":
     venv = VecNormalize(make_vec_env(env_id, n_envs=256), norm_obs=False, gamma=1)
     model = PPO(
         "MlpPolicy", venv, gamma=1, n_steps=128, batch_size=2048, n_epochs=4,
-        learning_rate=lambda remaining: 3e-3 * max(remaining, 0), seed=seed,
+        learning_rate=lambda remaining: 3e-3 * max(remaining, 0), seed=0,
     )  # fmt: skip
     model.policy.action_net.bias.data[1] = -5  # start by waiting
-    model.learn(6_000_000)
+    model.learn(8_000_000)
+else:
+    model = PPO("MlpPolicy", gym.make(env_id), seed=0).learn(200_000)
 
 result = evaluate(model, env_id)
 print(f"reward {result.mean_reward:.1f}, pixels seen {result.mean_revealed:.1f}")

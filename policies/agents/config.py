@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
-from revealgym.errors import check_choice, check_integer, check_number
+from revealgym.errors import RevealError, check_choice, check_integer, check_number
 from revealgym.rules import Rules
 
 Algorithm = Literal["ppo", "dqn"]
@@ -75,6 +75,11 @@ class AgentConfig:
         for name in ("learning_rate", "gae_lambda", "smoothing"):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), 0, 1)
+        check_number("start_bias", self.start_bias or 0, -50, 50)
+        if self.reward_scale is not None:
+            check_number("reward_scale", self.reward_scale, 1e-9, 1e6)
+        if self.algo == "ppo" and self.n_envs == self.n_steps == 1:
+            raise RevealError("a PPO rollout needs two steps or more: raise n_envs or n_steps")
 
     def completed(self, rules: Rules) -> "AgentConfig":
         """This config with every None filled in."""

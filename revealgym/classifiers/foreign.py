@@ -4,6 +4,7 @@ import contextlib
 import copy
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ def freeze(function: Any, dataset: Dataset, device: torch.device) -> FrozenFunct
     """Code can change unseen between runs, so these traces are never cached on disk."""
     name = getattr(function, "__qualname__", type(function).__name__)
     if not isinstance(function, torch.nn.Module):
-        return _checked(function, Identity(name, sha256(name.encode())), dataset, device)
+        return _identified_by_output(_checked(function, Identity(name, ""), dataset, device))
     try:
         module = copy.deepcopy(function).to(device).requires_grad_(False)
     except Exception as error:
@@ -49,6 +50,15 @@ def load_exported(path: Path, dataset: Dataset, device: torch.device) -> FrozenF
         raise RevealError(f"cannot load {path} as a torch.export file: {error}") from error
     identity = Identity(path.name, sha256(path.read_bytes()), cacheable=True)
     return _checked(module, identity, dataset, device, batch if isinstance(batch, int) else None)
+
+
+def _identified_by_output(classifier: FrozenFunction) -> FrozenFunction:
+    """A function shows no weights, so its answer on one fixed image stands in for them."""
+    probe = torch.linspace(0, 1, int(np.prod(classifier.image_shape)), device=classifier.device)
+    batch = probe.view(classifier.image_shape).repeat(classifier.prefixes_per_call, 1, 1, 1)
+    answer = (100 * classifier.logits(batch)[0].clamp(-1e6, 1e6)).round().long().cpu().numpy()
+    name = classifier.identity.name
+    return replace(classifier, identity=Identity(name, sha256(name.encode(), answer)))
 
 
 def _checked(

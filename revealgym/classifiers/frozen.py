@@ -23,8 +23,9 @@ Shape = tuple[int, int, int]  # channels, height, width
 @dataclass(frozen=True)
 class Identity:
     name: str
-    sha256: str  # of the weights, where there are any
+    sha256: str  # of the weights, or else of some outputs
     cacheable: bool = False  # whether the hash decides every output
+    class_names: tuple[str, ...] = ()  # where it knows them
 
 
 @dataclass(eq=False, repr=False)

@@ -21,7 +21,7 @@ from revealgym.classifiers.recipes import Masking, Recipe
 from revealgym.data import Dataset, TraceDataset, load_dataset
 from revealgym.devices import check_device
 from revealgym.errors import RevealError, check_choice, check_number
-from revealgym.files import ASSETS
+from revealgym.files import ASSETS, sha256, user_path
 from revealgym.naming import build_object, import_object, is_import_name
 
 SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow")
@@ -57,6 +57,7 @@ def load_classifier(
             f"train-classifier --dataset {data.path or 'PATH'} --out DIR`, "
             "and pass DIR as the classifier"
         )
+    _check_class_order(classifier.identity, data)
     if fill is None or fill == classifier.fill:
         return classifier
     if classifier.fill is None:
@@ -78,13 +79,25 @@ def shipped_recipe(name: str) -> Recipe:
     return Recipe(**settings | {"masking": Masking(**masking)})
 
 
+def _check_class_order(identity: Identity, data: Dataset) -> None:
+    """Text labels are numbered alphabetically, which need not be how the classifier learnt them."""
+    own = [name.casefold() for name in identity.class_names]
+    for label, name in enumerate(data.classes):
+        if name.casefold() in own and own[label] != name.casefold():
+            raise RevealError(
+                f"{name!r} is class {label} of {data.name}, but class {own.index(name.casefold())} "
+                f"of the classifier {identity.name}: number the labels from 0 in its order "
+                f"({', '.join(identity.class_names)}), or train a classifier on this data"
+            )
+
+
 def _resolve(source: Any, data: Dataset, device: torch.device, trust: bool) -> Classifier:
     if isinstance(source, Classifier):
         return source
     if isinstance(data, TraceDataset):
         if source != "causal":
             raise RevealError(f"{data.name} holds precomputed traces, so it takes no classifier")
-        identity = Identity("precomputed", "")
+        identity = Identity("precomputed", sha256(data.split("train")[0][:64]))
         return Precomputed(identity, data.image_shape, len(data.classes), None, device)
     if callable(source):
         return foreign.freeze(source, data, device)
@@ -98,7 +111,7 @@ def _resolve(source: Any, data: Dataset, device: torch.device, trust: bool) -> C
         if not callable(built):
             raise RevealError(f"{source}() must return a module or function, not {built!r}")
         return foreign.freeze(built, data, device)
-    return _from_path(Path(source).expanduser(), data, device, trust)
+    return _from_path(user_path(source), data, device, trust)
 
 
 def _from_path(path: Path, data: Dataset, device: torch.device, trust: bool) -> Classifier:
@@ -128,7 +141,9 @@ def _shipped(name: str, device: torch.device) -> Classifier:
 def _from_folder(folder: Path, name: str, device: torch.device) -> Classifier:
     network, config = storage.load_network(folder)
     network.to(device)
-    identity = Identity(name, config["sha256"], cacheable=True)
+    identity = Identity(
+        name, config["sha256"], cacheable=True, class_names=tuple(config["classes"])
+    )
     classes = len(config["classes"])
     if isinstance(network, CausalCNN):
         return FrozenCausal(identity, network.image_shape, classes, None, device, network)

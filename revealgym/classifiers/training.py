@@ -58,6 +58,7 @@ def train_classifier(
         "classes": data.classes,
         "fill": recipe.masking.fill if recipe.architecture == "plain" else None,
         "dataset": data.name,
+        "fit_sha256": settings["images"],
         "recipe": asdict(recipe),
     }
     storage.save_network(out, run.average.module, config)

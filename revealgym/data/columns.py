@@ -53,7 +53,7 @@ def choose_layout(layouts: list[Layout], values: np.ndarray) -> Layout:
     is_indexed = layouts[0].label == 1
     if is_indexed and not _is_text(values[:, 0]) and len(np.unique(values[:, 0])) < len(values):
         raise RevealError("it has two columns besides the pixels: add a header that names 'label'")
-    for test in (_is_text, _is_varied_and_whole, _has_no_gaps, _is_balanced):
+    for test in (_is_text, _is_varied_and_whole, _is_balanced_without_gaps):
         passing = [layout for layout in layouts if test(values[:, layout.label])]
         if len(passing) == 1:
             return passing[0]
@@ -105,10 +105,7 @@ def _is_varied_and_whole(column: np.ndarray) -> bool:
     return bool(np.ptp(column) > 0 and (column % 1 == 0).all())
 
 
-def _has_no_gaps(column: np.ndarray) -> bool:
-    return len(np.unique(column)) == np.ptp(column) + 1
-
-
-def _is_balanced(column: np.ndarray) -> bool:
-    """A corner pixel is nearly always background."""
-    return bool(np.unique(column, return_counts=True)[1].max() < 0.8 * len(column))
+def _is_balanced_without_gaps(column: np.ndarray) -> bool:
+    """A corner pixel is nearly always background, or else takes scattered values."""
+    counts = np.unique(column, return_counts=True)[1]
+    return bool(len(counts) == np.ptp(column) + 1 and counts.max() < 0.8 * len(column))

@@ -81,9 +81,11 @@ def _read_image(path: Path, count: int) -> np.ndarray:
                 return np.rint(np.asarray(upright) / 257).astype(np.uint8)
             if upright.mode in ("I", "F"):
                 raise RevealError(f"{path} has 32-bit pixels: save it with 8 or 16 bits")
-            pixels = np.asarray(upright.convert("RGB"))
+            pixels, opacity = np.split(np.asarray(upright.convert("RGBA")), [3], axis=2)
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise RevealError(f"{path} is not a whole image: {error}") from error
+    if opacity.min() < 255 and (pixels == pixels[0, 0]).all():
+        return opacity[..., 0].copy()  # a drawing in one ink on a transparent ground
     if (pixels == pixels[..., :1]).all():
         return pixels[..., 0].copy()
     limits.check_array((count, *pixels.shape))

@@ -1,15 +1,15 @@
 """Read IDX files, the format of MNIST and its relatives, gzipped or not."""
 
-import gzip
 import math
+import re
 import struct
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from revealgym.data import limits
 from revealgym.data.building import Source
+from revealgym.data.opening import open_bytes
 from revealgym.data.splits import split_named_in, words
 from revealgym.errors import RevealError
 
@@ -17,16 +17,7 @@ DTYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: "
 
 
 def is_idx(path: Path) -> bool:
-    return any(word.startswith("idx") or word == "ubyte" for word in words(path.name))
-
-
-def open_bytes(path: Path) -> Any:
-    """Open a file, through gzip if its bytes say so: browsers unpack a .gz and keep its name."""
-    with path.open("rb") as file:
-        start = file.read(64)
-    if start.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
-        raise RevealError(f"{path.name} is a web page, not data: download the raw file")
-    return gzip.open(path) if start.startswith(b"\x1f\x8b") else path.open("rb")
+    return re.search(r"idx\d|ubyte|\.idx(\.gz)?$", path.name.lower()) is not None
 
 
 def read_idx(path: Path) -> np.ndarray:

@@ -16,6 +16,7 @@ from revealgym.data import fashion, folders, idx, npz, tables
 from revealgym.data.building import Source, build, unpack
 from revealgym.data.dataset import Dataset
 from revealgym.errors import RevealError
+from revealgym.files import user_path
 
 
 def load_dataset(source: Any = fashion.NAME, *, shape: Sequence[int] | None = None) -> Dataset:
@@ -39,7 +40,7 @@ def load_dataset(source: Any = fashion.NAME, *, shape: Sequence[int] | None = No
         name = "arrays" if isinstance(first, tuple) else type(first).__name__
         return build(_shaped(Source(parts, getattr(first, "classes", None)), shape), name)
 
-    path = Path(source).expanduser()
+    path = user_path(source)
     if not path.exists():
         raise RevealError(f"the data set {str(source)!r} is neither {fashion.NAME!r} nor a path")
     try:
@@ -61,7 +62,9 @@ def _read(path: Path, shape: Sequence[int] | None) -> Source:
         return folders.read_image_folders(path)
     if found := [file for file in files if tables.is_table(file)]:
         return tables.read_tables(found, math.prod(shape) if shape else None)
-    if len(found := [file for file in files if file.suffix.lower() == ".npz"]) == 1:
+    if found := [file for file in files if file.suffix.lower() == ".npz"]:
+        if len(found) > 1:
+            raise RevealError("it has several .npz files: put all splits in one, and name that")
         return npz.read_npz(found[0])
     if path.is_file():
         raise RevealError("give an .npz file, a CSV file, or a folder of IDX files or of images")
@@ -80,7 +83,8 @@ def _shaped(source: Source, shape: Sequence[int] | None) -> Source:
         return source
     parts = {}
     for split, (images, labels) in source.parts.items():
-        if min(shape, default=0) < 1 or np.size(images) != len(images) * math.prod(shape):
+        fits = np.shape(images)[1:] in (tuple(shape), (math.prod(shape),))
+        if not fits or min(shape, default=0) < 1:
             raise RevealError(f"images of shape {np.shape(images)[1:]} do not fit {tuple(shape)}")
         parts[split] = np.reshape(images, (-1, *shape)), labels
     return replace(source, parts=parts)

@@ -1,6 +1,7 @@
 """Read .npz archives of images or traces, without unpickling."""
 
 import math
+import re
 import zipfile
 from pathlib import Path
 
@@ -17,6 +18,7 @@ ROLES = {
     "labels": {"y", "label", "labels", "target", "targets"},
     "classes": {"classes", "class names", "target names", "label names"},
 }
+JOINED = re.compile(r"^([xy]?)(train|valid|val|test)([xy]?)$", re.IGNORECASE)  # Xtest, trainy
 UNNAMED = {2: ["x", "y"], 4: ["x_train", "y_train", "x_test", "y_test"]}
 
 
@@ -30,6 +32,8 @@ def read_npz(path: Path) -> Source:
         found = {key: _read_member(archive, member, key[1]) for key, member in members.items()}
         names = ", ".join(name.removesuffix(".npy") for name in archive.namelist())
     classes = found.pop(("train", "classes"), None)
+    if classes is not None and classes.ndim != 1:
+        classes = None  # a count of the classes, and not their names
     holds_traces = any(role == "traces" for _, role in found)
     inputs = "traces" if holds_traces else "images"
     parts = {}
@@ -51,12 +55,17 @@ def _members_by_role(archive: zipfile.ZipFile) -> dict[tuple[str, str], str]:
         names = UNNAMED.get(len(names), names)
     found: dict[tuple[str, str], str] = {}
     for member, name in zip(members, names, strict=True):
+        name = re.sub(JOINED, r"\1 \2 \3", name)
         subject = " ".join(word for word in words(name) if word not in SPLIT_WORDS)
         for role, spellings in ROLES.items():
             key = split_named_in(name), role
             # scikit-learn keeps flat "data" beside shaped "images".
             if subject in spellings and (key not in found or subject == "images"):
                 found[key] = member
+    for member, name in zip(members, names, strict=True):
+        split = split_named_in(name)
+        if split != "train" and all(split != known for known, _ in found):
+            raise RevealError(f"cannot tell what {member} holds: name it x_{split} or y_{split}")
     return found
 
 

@@ -36,7 +36,7 @@ def split_named_in(name: str) -> str:
 
 
 def complete(given: Mapping[str, Labelled], needs_fit: bool) -> dict[str, Labelled]:
-    """Carve the missing splits out of "train", and leave the given ones whole and in order.
+    """Carve the missing splits out of "train", and leave the others whole and in order.
 
     In turn, "test" takes 20% of each class and "val" 10% of the rest. Of what then remains, the
     policies' "train" keeps 25% and the classifier's "fit" takes 75%.
@@ -55,8 +55,10 @@ def complete(given: Mapping[str, Labelled], needs_fit: bool) -> dict[str, Labell
             taken = _stratified(labels, share, random)
             if not taken.any():
                 raise RevealError(f"too few images to carve out a {name} split")
-            splits[name] = images[taken], labels[taken]
-            splits["train"] = images[~taken], labels[~taken]
+            for part, members in ((name, taken), ("train", ~taken)):
+                # Shuffled, so that the first images of data sorted by class are a fair sample.
+                order = random.permutation(np.flatnonzero(members))
+                splits[part] = images[order], labels[order]
     return splits
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from revealgym.data import limits
 from revealgym.data.building import Source
 from revealgym.data.columns import choose_layout, labels_in, number_in, possible_layouts
-from revealgym.data.idx import open_bytes
+from revealgym.data.opening import open_bytes
 from revealgym.data.splits import split_named_in
 from revealgym.errors import RevealError
 

@@ -67,8 +67,8 @@ class Episodes:
 
     def _checked_indices(self, chosen: Any) -> np.ndarray:
         indices = np.asarray(chosen)
-        if indices.shape not in ((), (self.count,)):
-            raise RevealError(f"give one index, or {self.count}, not shape {indices.shape}")
+        if indices.shape not in ((), (self.count,)) or indices.dtype.kind not in "iu":
+            raise RevealError(f"index must be one integer or {self.count} of them, not {chosen!r}")
         for extreme in (indices.min(), indices.max()):
             check_integer("index", extreme.item(), 0, len(self.game) - 1)
         return np.broadcast_to(indices, self.count)

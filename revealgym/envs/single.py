@@ -50,7 +50,7 @@ class RevealEnv(gym.Env[Any, Any]):
         if chosen is None:
             index = int(self.np_random.integers(len(game)))
         else:
-            index = check_integer("index", chosen, 0, len(game) - 1)
+            index = check_integer("index", np.asarray(chosen).tolist(), 0, len(game) - 1)
         if not game.store.ready[index]:
             game.store.ensure(self._likely_next(index, in_order=chosen is not None))
         self._trace = game.store.observations[index]

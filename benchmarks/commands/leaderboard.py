@@ -1,0 +1,34 @@
+"""`revealgym leaderboard`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import tyro
+
+from revealgym.benchmarks import tables
+from revealgym.benchmarks.leaderboard import Plan, run_leaderboard
+from revealgym.errors import check_integer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leaderboard:
+    """Train and score every policy on FashionMNIST, for both ids and three classifiers."""
+
+    out: Path = Path("out/leaderboard")
+    """The folder for leaderboard.json and the plots. Runs in its agents folder are reused."""
+    ship: Path | None = None
+    """Also save each learner's best seed on val to this folder."""
+    workers: int = 2
+    """Training runs side by side, on one core each."""
+    plan: tyro.conf.OmitArgPrefixes[Plan] = field(default_factory=Plan)
+
+    def run(self) -> None:
+        check_integer("seeds", self.plan.seeds, 1)
+        workers = check_integer("workers", self.workers, 1)
+        record = run_leaderboard(
+            self.plan, self.out, self.out / "agents", ship=self.ship, workers=workers
+        )
+        for board in record["boards"]:
+            print(f"\n{board['env_id']}, {board['keywords']['classifier']}\n")
+            print(tables.policy_table(board, without=["vs fixed-k"]).as_text())
+        print(f"\n{tables.LEGEND}")
