@@ -1,5 +1,6 @@
 """The native Stable-Baselines3 `VecEnv`."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,9 +37,20 @@ class RevealVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._episodes.restart(np.arange(self.num_envs), self._random, chosen)
-        observations, _, info = self._episodes.report()
-        self.reset_infos = _one_dict_each(info)
-        return observations
+        return self._episodes.observe()
+
+    @property
+    def reset_infos(self) -> list[dict[str, Any]]:
+        """The first info of each running episode, worked out only for the few who ask."""
+        if not self._episodes.started:
+            return [{} for _ in range(self.num_envs)]
+        at_start = copy.copy(self._episodes)
+        at_start.step = np.zeros_like(at_start.step)
+        return _one_dict_each(at_start.report()[2])
+
+    @reset_infos.setter
+    def reset_infos(self, _: list[dict[str, Any]]) -> None:
+        """The base class assigns it once."""
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
@@ -50,12 +62,11 @@ class RevealVecEnv(VecEnv):
         dones, infos = episodes.ended.copy(), _one_dict_each(info)
         if len(slots := dones.nonzero()[0]):
             last_observations = pick(observations, slots)
+            for row, slot in enumerate(slots.tolist()):
+                infos[slot]["terminal_observation"] = pick(last_observations, row)
+                infos[slot] |= {key: info[key][slot].item() for key in ("label", "is_success")}
             episodes.restart(slots, self._random)
-            first_observations, _, first_info = episodes.report(slots)
-            put(observations, slots, first_observations)
-            for row, reset_info in enumerate(_one_dict_each(first_info)):
-                infos[slots[row]]["terminal_observation"] = pick(last_observations, row)
-                self.reset_infos[slots[row]] = reset_info
+            put(observations, slots, episodes.observe(slots))
         if self.render_mode == "human":
             self.render()
         return observations, rewards.astype(np.float32), dones, infos
@@ -109,8 +120,9 @@ def make_vec_env(
 
 
 def _one_dict_each(info: dict[str, np.ndarray]) -> list[dict[str, Any]]:
-    # A dict display is about twice as fast as dict(zip(...)), and this is most of a step's time.
+    """As for episodes that have not ended. This is most of a step's time."""
+    columns = (info[key].tolist() for key in ("index", "revealed", "prediction"))
     return [
-        {"index": i, "revealed": r, "prediction": p, "label": y, "is_success": s}
-        for i, r, p, y, s in zip(*(values.tolist() for values in info.values()), strict=True)
+        {"index": index, "revealed": seen, "prediction": top, "label": -1, "is_success": False}
+        for index, seen, top in zip(*columns, strict=True)
     ]

@@ -83,6 +83,7 @@ def test_vecenv_resets_in_the_same_step_and_reports_the_end(one_image):
     assert (infos[0]["terminal_observation"] == kept[0]).all()
     assert (before == kept).all()
     assert (infos[0]["label"], infos[0]["episode"]["r"], infos[1]["label"]) == (1, 3, -1)
+    assert [info["revealed"] for info in venv.unwrapped.reset_infos] == [0, 0]
     assert not venv.has_attr("missing")
 
 

@@ -40,17 +40,19 @@ class Episodes:
         actions = check_actions(actions, (self.count,))
         self.step, self.ended = self.game.rules.advance(self.step, actions)
 
+    def observe(self, slots: Slots = ALL, position: np.ndarray | None = None) -> Any:
+        game, table = self.game, self.game.store.observations
+        position = self._position(slots) if position is None else position
+        probs = table.reshape(-1, table.shape[2]).take(position, axis=0)
+        if game.observation == "probs":
+            return probs
+        return game.dress(probs, game.images[self.index[slots]], self.step[slots])
+
     def report(self, slots: Slots = ALL) -> tuple[Any, np.ndarray, dict[str, np.ndarray]]:
         """The observations, rewards and info of these slots as they stand."""
-        game, store = self.game, self.game.store
-        index, step = self.index[slots], self.step[slots]
-        position = index * (game.rules.last_step + 1) + step
-        rows = store.observations.reshape(-1, store.observations.shape[2])
-        observations = rows.take(position, axis=0)
-        if game.observation == "image":
-            observations = game.dress(observations, game.images[index], step)
-
-        prediction = store.predictions.take(position).astype(np.int64)
+        game, index, step = self.game, self.index[slots], self.step[slots]
+        position = self._position(slots)
+        prediction = game.store.predictions.take(position).astype(np.int64)
         ended = self.ended[slots].nonzero()[0]
         label, rewards = np.full(len(index), -1), np.zeros(len(index))
         label[ended] = game.labels[index[ended]]
@@ -63,7 +65,11 @@ class Episodes:
             "label": label,
             "is_success": success,
         }
-        return observations, rewards, info
+        return self.observe(slots, position), rewards, info
+
+    def _position(self, slots: Slots) -> np.ndarray:
+        """The row of the table, with its first two axes as one."""
+        return self.index[slots] * (self.game.rules.last_step + 1) + self.step[slots]
 
     def _checked_indices(self, chosen: Any) -> np.ndarray:
         indices = np.asarray(chosen)
