@@ -120,7 +120,7 @@ def _races(effort: float, device: str) -> Iterator[Race]:
         ("causal", "causal", tuned, 640, 20),
         ("plain", "plain", tuned, 192, 4),
         ("masked", "masked", tuned, 192, 4),
-        ("a user's module", plain, plain, 32, 1.8),
+        ("a user's module", plain, plain, 192, 1.8),
     ):
         classifier = load_classifier(source, device=device)
         fast = _trace_trial(

@@ -1,7 +1,6 @@
 """The native Stable-Baselines3 `VecEnv`."""
 
-import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +24,8 @@ class RevealVecEnv(VecEnv):
         self._episodes = Episodes(game, n_envs)
         self._renderer = Renderer(game, render_mode)
         self._random = np.random.default_rng()
+        self._infos: list[dict[str, Any]] = [{} for _ in range(n_envs)]
+        self._predictions = np.zeros(n_envs, np.int64)
         super().__init__(n_envs, game.observation_space(), spaces.Discrete(2))
         self.metadata = dict(RENDER_METADATA)
 
@@ -37,20 +38,8 @@ class RevealVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._episodes.restart(np.arange(self.num_envs), self._random, chosen)
+        self._note_first_infos(range(self.num_envs))
         return self._episodes.observe()
-
-    @property
-    def reset_infos(self) -> list[dict[str, Any]]:
-        """The first info of each running episode, worked out only for the few who ask."""
-        if not self._episodes.started:
-            return [{} for _ in range(self.num_envs)]
-        at_start = copy.copy(self._episodes)
-        at_start.step = np.zeros_like(at_start.step)
-        return _one_dict_each(at_start.report()[2])
-
-    @reset_infos.setter
-    def reset_infos(self, _: list[dict[str, Any]]) -> None:
-        """The base class assigns it once."""
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
@@ -58,18 +47,22 @@ class RevealVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         episodes = self._episodes
         episodes.advance(self._actions)
-        observations, rewards, info = episodes.report()
-        dones, infos = episodes.ended.copy(), _one_dict_each(info)
+        observations, rewards = episodes.observe(), np.zeros(self.num_envs, np.float32)
+        infos = self._next_infos()
+        dones = episodes.ended.copy()
         if len(slots := dones.nonzero()[0]):
-            last_observations = pick(observations, slots)
-            for row, slot in enumerate(slots.tolist()):
-                infos[slot]["terminal_observation"] = pick(last_observations, row)
-                infos[slot] |= {key: info[key][slot].item() for key in ("label", "is_success")}
+            for slot in slots.tolist():
+                info = infos[slot]
+                info["label"] = self.game.labels.item(info["index"])
+                info["is_success"] = info["prediction"] == info["label"]
+                info["terminal_observation"] = pick(observations, slot)
+                rewards[slot] = self.rules.reward(info["is_success"], episodes.step.item(slot))
             episodes.restart(slots, self._random)
             put(observations, slots, episodes.observe(slots))
+            self._note_first_infos(slots.tolist())
         if self.render_mode == "human":
             self.render()
-        return observations, rewards.astype(np.float32), dones, infos
+        return observations, rewards, dones, infos
 
     def get_images(self) -> Sequence[Any]:
         return [self._frame(slot) for slot in range(self.num_envs)]
@@ -98,6 +91,31 @@ class RevealVecEnv(VecEnv):
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
+    def _next_infos(self) -> list[dict[str, Any]]:
+        """Most of a step's time goes into these dicts, so kept ones are updated and then copied."""
+        kept, predictions = self._infos, self._episodes.predictions()
+        for info, pixels in zip(
+            kept, self.rules.revealed.take(self._episodes.step).tolist(), strict=True
+        ):
+            info["revealed"] = pixels
+        for slot in (predictions != self._predictions).nonzero()[0].tolist():
+            kept[slot]["prediction"] = predictions.item(slot)
+        self._predictions = predictions
+        return list(map(dict.copy, kept))
+
+    def _note_first_infos(self, slots: Iterable[int]) -> None:
+        for slot in slots:
+            index = self._episodes.index.item(slot)
+            self._predictions[slot] = prediction = self.game.store.predictions.item(index, 0)
+            self._infos[slot] = {
+                "index": index,
+                "revealed": 0,
+                "prediction": prediction,
+                "label": -1,
+                "is_success": False,
+            }
+            self.reset_infos[slot] = self._infos[slot].copy()
+
     def _frame(self, slot: int) -> Any:
         episodes = self._episodes
         return self._renderer.render(
@@ -117,12 +135,3 @@ def make_vec_env(
     if seed is not None:
         venv.seed(seed)
     return venv
-
-
-def _one_dict_each(info: dict[str, np.ndarray]) -> list[dict[str, Any]]:
-    """As for episodes that have not ended. This is most of a step's time."""
-    columns = (info[key].tolist() for key in ("index", "revealed", "prediction"))
-    return [
-        {"index": index, "revealed": seen, "prediction": top, "label": -1, "is_success": False}
-        for index, seen, top in zip(*columns, strict=True)
-    ]

@@ -83,8 +83,20 @@ def test_vecenv_resets_in_the_same_step_and_reports_the_end(one_image):
     assert (infos[0]["terminal_observation"] == kept[0]).all()
     assert (before == kept).all()
     assert (infos[0]["label"], infos[0]["episode"]["r"], infos[1]["label"]) == (1, 3, -1)
-    assert [info["revealed"] for info in venv.unwrapped.reset_infos] == [0, 0]
+    assert [info["revealed"] for info in infos] == [3, 4]
     assert not venv.has_attr("missing")
+
+
+def test_vecenv_infos_equal_the_vector_environments(few):
+    venv = make_vec_env("RowReveal-v0", 6, dataset=few)
+    envs = gym.make_vec("RowReveal-v0", 6, autoreset_mode="Disabled", dataset=few)
+    venv.reset()
+    ended = np.ones(6, bool)
+    for actions in (np.random.default_rng(0).random((100, 6)) < 0.1).astype(int):
+        envs.reset(options={"index": [i["index"] for i in venv.reset_infos], "reset_mask": ended})
+        infos, (*_, ended, _, expected) = venv.step(actions)[3], envs.step(actions)
+        for key in ("index", "revealed", "prediction", "label", "is_success"):
+            assert [info[key] for info in infos] == expected[key].tolist()
 
 
 def test_a_seed_fixes_the_episodes_of_both_vector_environments(few):

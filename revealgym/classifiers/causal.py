@@ -10,6 +10,7 @@ from torch import nn
 from torch.nn import functional as F
 
 CHANNELS, SUMMARY, MEMORY, HEAD = 32, 192, 192, 96
+COLUMNS_AT_ONCE = 7
 
 
 class CausalConvolution(nn.Conv2d):
@@ -47,18 +48,27 @@ class CausalCNN(nn.Module):
         """Logits (N, steps, K) with `revealed[step]` pixels visible, for images (N, C, H, W)."""
         count, _, height, width = images.shape
         features = self.features(images, torch.zeros(count, device=images.device))
-        running = self.context(self.project(features.flatten(2))).flatten(0, 1)
+        running = self.context(_dense(features.flatten(2), self.project)).flatten(0, 1)
+        inputs = features.flatten(0, 1).unbind(1)
+        weights = self.project.weight.T.unflatten(0, (width, CHANNELS)).unbind()
         wanted = set(((revealed[revealed > 0] - 1) % width).tolist())
-        logits = running.new_zeros(width, count * height, self.output.out_features)
-        # A column at a time, so that the running sums stay in the processor's cache.
-        weights = self.project.weight.unflatten(1, (width, CHANNELS))
-        for column, inputs in enumerate(features.flatten(0, 1).unbind(1)):
-            running.addmm_(inputs, weights[:, column].T)
+        # Class-major, because arithmetic is slow along a short last axis.
+        logits = running.new_zeros(self.output.out_features, width, count * height)
+        # A few columns at a time, so that the running sums stay in the processor's cache.
+        summaries = running.new_empty(COLUMNS_AT_ONCE, *running.shape)
+        held: list[int] = []
+        for column in range(width):
+            running.addmm_(inputs[column], weights[column])
             if column in wanted:
-                logits[column] = self.head((running + self.column_position[column]).relu_())
-        after_each_pixel = logits.transpose(0, 1).reshape(count, height * width, -1)
+                torch.add(running, self.column_position[column], out=summaries[len(held)])
+                held.append(column)
+            if held and (len(held) == COLUMNS_AT_ONCE or column == width - 1):
+                hidden = _dense(summaries[: len(held)].relu_(), self.hidden).relu_().flatten(0, 1)
+                scores = torch.addmm(self.output.bias[:, None], self.output.weight, hidden.T)
+                logits[:, held], held = scores.unflatten(1, (len(held), -1)), []
+        after_each_pixel = logits.transpose(1, 2).reshape(-1, count, height * width)
         # With nothing visible, every class is as likely as the next.
-        return F.pad(after_each_pixel, (0, 0, 1, 0)).index_select(1, revealed)
+        return F.pad(after_each_pixel, (1, 0))[:, :, revealed].permute(1, 2, 0)
 
     def features(self, images: torch.Tensor, changes: torch.Tensor) -> torch.Tensor:
         """(N, rows, W, CHANNELS) for the top rows of images.
@@ -83,3 +93,9 @@ class CausalCNN(nn.Module):
 
     def head(self, summary: torch.Tensor) -> torch.Tensor:
         return self.output(self.hidden(summary).relu_())
+
+
+def _dense(values: torch.Tensor, layer: nn.Linear) -> torch.Tensor:
+    """`layer(values)` for three axes, as a 1 × 1 convolution: up to twice as fast on some CPUs."""
+    as_image = values[None].permute(0, 3, 1, 2)
+    return F.conv2d(as_image, layer.weight[:, :, None, None], layer.bias)[0].permute(1, 2, 0)

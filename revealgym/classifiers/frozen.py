@@ -19,6 +19,10 @@ from revealgym.errors import RevealError
 
 Shape = tuple[int, int, int]  # channels, height, width
 
+# Once glibc has freed a block this large, it reuses smaller ones and stops returning each pass's
+# arrays to the system. That saves about a fifth of a pass in page faults.
+np.empty(30 * 2**20, np.uint8)
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -181,5 +185,11 @@ def _in_passes(
     padded = images[np.arange(-(-len(images) // classifier.batch) * classifier.batch) % len(images)]
     with _undisturbing():
         batches = as_tensor(padded, classifier.device).split(classifier.batch)
-        parts = [logits(batch).softmax(2) for batch in batches]
-    return torch.cat(parts)[: len(images)].cpu().numpy()
+        parts = [_softmax(logits(batch).permute(2, 0, 1)) for batch in batches]
+    return torch.cat(parts, 1)[:, : len(images)].permute(1, 2, 0).cpu().numpy()
+
+
+def _softmax(by_class: torch.Tensor) -> torch.Tensor:
+    """Along the first axis. torch's own rounds there by an entry's place in the batch."""
+    weights = (by_class.contiguous() - by_class.amax(0)).exp_()
+    return weights.div_(sum(weights.unbind()))

@@ -20,17 +20,20 @@ class Episodes:
         self.game, self.count = game, check_integer("the number of environments", count, 1)
         self.index = np.full(count, -1)
         self.step = np.zeros(count, np.int64)
+        self._first_row = np.zeros(count, np.int64)  # in the table, with its first two axes as one
         self.ended = np.zeros(count, bool)
         self.started = False
 
     def restart(self, slots: np.ndarray, random: np.random.Generator, chosen: Any = None) -> None:
         """Give these slots the `chosen` images, or else random ones."""
         if chosen is None:
-            indices = random.integers(len(self.game), size=len(slots))
+            # For a few slots, this is several times faster than `integers`.
+            indices = (random.random(len(slots)) * len(self.game)).astype(np.int64)
         else:
             indices = self._checked_indices(chosen)[slots]
         self.game.store.ensure(indices)
         self.index[slots], self.step[slots], self.ended[slots] = indices, 0, False
+        self._first_row[slots] = indices * (self.game.rules.last_step + 1)
         self.started = self.started or bool(self.index.min() >= 0)
 
     def advance(self, actions: Any) -> None:
@@ -40,10 +43,13 @@ class Episodes:
         actions = check_actions(actions, (self.count,))
         self.step, self.ended = self.game.rules.advance(self.step, actions)
 
-    def observe(self, slots: Slots = ALL, position: np.ndarray | None = None) -> Any:
+    def predictions(self, slots: Slots = ALL) -> np.ndarray:
+        return self.game.store.predictions.take(self._first_row[slots] + self.step[slots])
+
+    def observe(self, slots: Slots = ALL) -> Any:
         game, table = self.game, self.game.store.observations
-        position = self._position(slots) if position is None else position
-        probs = table.reshape(-1, table.shape[2]).take(position, axis=0)
+        rows = self._first_row[slots] + self.step[slots]
+        probs = table.reshape(-1, table.shape[2]).take(rows, axis=0)
         if game.observation == "probs":
             return probs
         return game.dress(probs, game.images[self.index[slots]], self.step[slots])
@@ -51,8 +57,7 @@ class Episodes:
     def report(self, slots: Slots = ALL) -> tuple[Any, np.ndarray, dict[str, np.ndarray]]:
         """The observations, rewards and info of these slots as they stand."""
         game, index, step = self.game, self.index[slots], self.step[slots]
-        position = self._position(slots)
-        prediction = game.store.predictions.take(position).astype(np.int64)
+        prediction = self.predictions(slots).astype(np.int64)
         ended = self.ended[slots].nonzero()[0]
         label, rewards = np.full(len(index), -1), np.zeros(len(index))
         label[ended] = game.labels[index[ended]]
@@ -65,11 +70,7 @@ class Episodes:
             "label": label,
             "is_success": success,
         }
-        return self.observe(slots, position), rewards, info
-
-    def _position(self, slots: Slots) -> np.ndarray:
-        """The row of the table, with its first two axes as one."""
-        return self.index[slots] * (self.game.rules.last_step + 1) + self.step[slots]
+        return self.observe(slots), rewards, info
 
     def _checked_indices(self, chosen: Any) -> np.ndarray:
         indices = np.asarray(chosen)
@@ -81,10 +82,10 @@ class Episodes:
 
 
 def pick(observations: Any, which: Any) -> Any:
-    """Index a batch of observations of either kind."""
+    """Copy some entries out of a batch of observations of either kind."""
     if isinstance(observations, dict):
-        return {key: values[which] for key, values in observations.items()}
-    return observations[which]
+        return {key: values[which].copy() for key, values in observations.items()}
+    return observations[which].copy()
 
 
 def put(observations: Any, slots: np.ndarray, new: Any) -> None:

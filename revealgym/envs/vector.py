@@ -98,10 +98,9 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> dict[str, Any]:
         """Put new episodes into `observations` and `info`, and return what they replace."""
         slots = ended.nonzero()[0]
-        last_observations = pick(observations, slots)
         final_obs = np.full(self.num_envs, None, object)
-        for row, slot in enumerate(slots):
-            final_obs[slot] = pick(last_observations, row)
+        for slot in slots:
+            final_obs[slot] = pick(observations, slot)
         final_info = _with_masks({key: values * ended for key, values in info.items()}, ended)
         self._episodes.restart(slots, self.np_random)
         first_observations, _, first_info = self._episodes.report(slots)
