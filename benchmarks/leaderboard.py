@@ -1,8 +1,6 @@
 """The leaderboard: every policy on every id and classifier, with several seeds for the agents."""
 
-import multiprocessing
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -16,6 +14,7 @@ from revealgym.benchmarks.benchmark import run_benchmark
 from revealgym.benchmarks.lineup import LINEUP, build_lineup
 from revealgym.benchmarks.runs import LEARNERS, Run
 from revealgym.benchmarks.style import to_png
+from revealgym.benchmarks.workers import run_jobs
 from revealgym.files import write_atomically, write_json
 from revealgym.game import Game, make_game
 from revealgym.policies import load_policy, save_policy
@@ -55,9 +54,8 @@ def run_leaderboard(
         for seed in range(plan.seeds)
         if seed == 0 or (classifier == plan.classifiers[0] and learner != "direct")
     ]
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        for run in pool.map(Run.train, runs):
-            report(f"trained {run.name}, seed {run.seed}")
+    report(f"training {len(runs)} learners")
+    run_jobs({f"{run.name}, seed {run.seed}": run.train for run in runs}, workers, report)
 
     boards = []
     for classifier, env_id in games:

@@ -38,9 +38,20 @@ class Run:
         digest = sha256(repr((self._config(game), game.signature)).encode())
         return self.work / f"{self.name}-seed{self.seed}-{digest[:8]}"
 
-    def train(self) -> "Run":
+    def train(self) -> None:
         """Train, or resume, unless the run is finished."""
+        threads = torch.get_num_threads()
         torch.set_num_threads(1)  # the same weights, however many run side by side
+        try:
+            self._train()
+        finally:
+            torch.set_num_threads(threads)
+
+    def curve(self) -> list[Any]:
+        path = self.folder / CURVE_FILE
+        return read_json(path, "curve")["curve"] if path.exists() else []
+
+    def _train(self) -> None:
         game, folder = self._game(), self.folder
         config = self._config(game)
         if isinstance(config, DirectConfig):
@@ -48,11 +59,6 @@ class Run:
                 save_policy(fit_direct(game, config=config), folder / AGENT_FILE)
         elif not (folder / CURVE_FILE).exists():
             train_agent(folder, game, config, report=lambda line: None)
-        return self
-
-    def curve(self) -> list[Any]:
-        path = self.folder / CURVE_FILE
-        return read_json(path, "curve")["curve"] if path.exists() else []
 
     def _game(self) -> Game:
         return make_game(self.env_id, classifier=self.classifier)

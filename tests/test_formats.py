@@ -28,7 +28,9 @@ def test_every_version_of_every_format_has_a_sample():
 
 def test_a_classifier_gives_the_probabilities_that_it_gave():
     game = Game(**TINY, split="test")
-    traces = load_classifier(TINY["classifier"], game.dataset).trace(game.images[:1], np.array([9, 16]))
+    traces = load_classifier(TINY["classifier"], game.dataset).trace(
+        game.images[:1], np.array([9, 16])
+    )
     assert traces[0] == pytest.approx(np.array(EXPECTED["probabilities"]), abs=1e-5)
 
 

@@ -24,9 +24,8 @@ class Leaderboard:
 
     def run(self) -> None:
         check_integer("seeds", self.plan.seeds, 1)
-        workers = check_integer("workers", self.workers, 1)
         record = run_leaderboard(
-            self.plan, self.out, self.out / "agents", ship=self.ship, workers=workers
+            self.plan, self.out, self.out / "agents", ship=self.ship, workers=self.workers
         )
         for board in record["boards"]:
             print(f"\n{board['env_id']}, {board['keywords']['classifier']}\n")

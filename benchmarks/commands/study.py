@@ -10,7 +10,7 @@ from revealgym.classifiers.loading import shipped_recipe
 from revealgym.classifiers.storage import CONFIG, read_config
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import Dataset
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, check_integer
 from revealgym.files import sha256
 from revealgym.game import Game
 
@@ -29,19 +29,22 @@ class Study(DataFlags):
     """A weight for each class. The best fill and k are chosen again under them."""
     limit: int | None = None
     """Use only the first this many images of each split."""
+    workers: int = 2
+    """Parts of the study that run side by side. Your own module, or a GPU, uses one."""
     trust: bool = False
     """Load a .pt2 classifier, which can run code."""
 
     def run(self) -> None:
         if not self.classifiers:
             raise RevealError("--classifiers needs at least one classifier")
+        check_integer("workers", self.workers, 1)
         data = self.data()
         sources = self._retrained(data) if self.retrain else self.classifiers
         games = [
             Game(classifier=s, dataset=data, device=self.device, trust=self.trust) for s in sources
         ]
         priors = None if self.priors is None else {"given": self.priors}
-        study = run_study(games, self.out, self.limit, priors)
+        study = run_study(games, self.out, self.limit, priors, workers=self.workers)
         print(f"\n{tables.policies(study).as_text()}\n\nThe report is {self.out / 'report.html'}")
 
     def _retrained(self, data: Dataset) -> list[Path]:

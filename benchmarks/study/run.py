@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from revealgym.benchmarks.study.early_exit import study_early_exit
 from revealgym.benchmarks.study.fill import checked_priors, study_fill
 from revealgym.benchmarks.study.masking import study_masking
 from revealgym.benchmarks.study.rows import row_predictions, study_rows
+from revealgym.benchmarks.workers import run_jobs
+from revealgym.classifiers.frozen import FrozenFunction
 from revealgym.data.dataset import require_images
 from revealgym.files import write_atomically, write_json
 from revealgym.game import Game
@@ -31,9 +34,15 @@ def run_study(
     out: Path,
     limit: int | None = None,
     priors: Mapping[str, Sequence[float]] | None = None,
+    *,
+    workers: int = 1,
     report: Callable[[str], object] = print,
 ) -> dict[str, Any]:
-    """Questions 1 and 2 are about the first game's classifier, and 3 and 4 compare them all."""
+    """Questions 1 and 2 are about the first game's classifier, and 3 and 4 compare them all.
+
+    A user's own module may not survive the move to another process, so it keeps the study in this
+    one, whatever `workers` says. So does a GPU.
+    """
     subject = games[0].on("test")
     require_images(subject.dataset, "the study")
     if priors is None and subject.dataset.name == "fashion-mnist":
@@ -52,16 +61,17 @@ def run_study(
             g.classifier.identity.name: g.classifier.identity.sha256 for g in games
         },
     }
-    report("1. accuracy against rows")
-    study["rows"] = study_rows(subject, limit)
-    report("2. the best fill and k")
-    has_fill = subject.classifier.fill is not None
-    study["fill"] = study_fill(subject, limit, priors=priors) if has_fill else None
-    study["masking"], study["early_exit"] = [], []
-    for game in games:  # both questions in turn, while this classifier's traces are at hand
-        report(f"3 and 4. masking and early exit: {game.classifier.identity.name}")
-        study["masking"] += study_masking([game], limit)
-        study["early_exit"].append(study_early_exit(game, limit))
+    jobs = {"rows and fill": partial(_rows_and_fill, subject, limit, priors)}
+    for number, game in enumerate(games, 1):
+        name = f"masking and early exit, classifier {number} ({game.classifier.identity.name})"
+        jobs[name] = partial(_masking_and_early_exit, game, limit)
+    if any(
+        isinstance(g.classifier, FrozenFunction) or g.classifier.device.type != "cpu" for g in games
+    ):
+        workers = 1
+    report(f"the study has {len(jobs)} parts, which can take some minutes each")
+    first, *compared = run_jobs(jobs, workers, report).values()
+    study |= first | {key: [part[key] for part in compared] for key in ("masking", "early_exit")}
 
     write_json(out / "study.json", "study", study)
     _write_predictions(subject, limit, out / "row-predictions.csv")
@@ -76,6 +86,22 @@ def run_study(
         plots=pictures,
     )
     return study
+
+
+def _rows_and_fill(
+    game: Game, limit: int | None, priors: Mapping[str, Sequence[float]] | None
+) -> dict[str, Any]:
+    has_fill = game.classifier.fill is not None
+    return {
+        "rows": study_rows(game, limit),
+        "fill": study_fill(game, limit, priors=priors) if has_fill else None,
+    }
+
+
+def _masking_and_early_exit(game: Game, limit: int | None) -> dict[str, Any]:
+    """Together, because both read the same traces."""
+    (masking,) = study_masking([game], limit)
+    return {"masking": masking, "early_exit": study_early_exit(game, limit)}
 
 
 def _write_predictions(game: Game, limit: int | None, path: Path) -> None:

@@ -14,8 +14,6 @@ from torch.nn import functional as F
 
 from revealgym.classifiers.plain import PlainCNN
 
-VALUES_AT_ONCE = 2**18  # gathered for one matrix product, to stay in the processor's cache
-
 
 @dataclass(frozen=True)
 class Versions:
@@ -72,8 +70,8 @@ class IncrementalPass:
             versions, pooled = versions.through_window(size=2, stride=2, padding=0)
             pooled = np.where(pooled == len(convolved), pooled[:, :1], pooled)
             weight, bias = layer.parameters()
-            kernel = weight.permute(2, 3, 1, 0).flatten(0, 2).contiguous()
-            windows = on_device(convolved).split(VALUES_AT_ONCE // len(kernel))
+            kernel = weight.permute(1, 2, 3, 0).flatten(1).contiguous()
+            windows = on_device(convolved * 9 + np.arange(9))
             self.stages.append((windows, kernel, bias, on_device(np.ascontiguousarray(pooled.T))))
 
         # The dense layer is linear, so each version adds its difference from the one before.
@@ -95,8 +93,9 @@ class IncrementalPass:
         """What each step adds to the dense layer, (steps, units)."""
         values = F.embedding(self.source, _with_row(image.flatten(1).T, self.fill))
         for windows, kernel, bias, corners in self.stages:
-            values = _with_row(values, 0.0)
-            values = torch.cat([F.embedding(rows, values).flatten(1) @ kernel for rows in windows])
+            # Many windows share an input, so it meets each of the kernel's nine taps only once.
+            by_tap = (_with_row(values, 0.0) @ kernel).view(-1, len(bias))
+            values = F.embedding_bag(windows, by_tap, mode="sum")
             values = F.embedding(corners, values).amax(0).add_(bias).relu_()
         values = _with_row(values, 0.0)
         changes = F.embedding(self.now, values).sub_(F.embedding(self.before, values))
