@@ -11,8 +11,8 @@ import numpy as np
 from revealgym import ENV_IDS
 from revealgym.benchmarks import plots, statistics, summary
 from revealgym.benchmarks.benchmark import run_benchmark
-from revealgym.benchmarks.lineup import LINEUP, build_lineup
-from revealgym.benchmarks.runs import LEARNERS, Run
+from revealgym.benchmarks.lineup import LEARNERS, LINEUP, build_lineup
+from revealgym.benchmarks.runs import Run
 from revealgym.benchmarks.style import to_png
 from revealgym.benchmarks.workers import run_jobs
 from revealgym.files import write_atomically, write_json

@@ -8,6 +8,8 @@ from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
 from revealgym.policies import Policy
 
+LEARNERS = ("direct", "dqn", "ppo")
+
 
 def _tempered_threshold(train: Game, limit: int | None) -> Policy:
     return policies.calibrate_threshold(
@@ -27,7 +29,7 @@ LINEUP: dict[str, Callable[[Game, int | None], Policy | None]] = {
     "tempered-threshold": _tempered_threshold,
     "risk-controlled": policies.calibrate_risk,
     "backward-induction": policies.fit_backward_induction,
-    **{name: partial(_shipped, name) for name in ("direct", "dqn", "ppo")},
+    **{name: partial(_shipped, name) for name in LEARNERS},
 }
 
 

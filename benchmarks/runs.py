@@ -14,7 +14,6 @@ from revealgym.policies.agents import AgentConfig, train_agent
 from revealgym.policies.agents.training import CURVE_FILE
 from revealgym.policies.loading import AGENT_FILE
 
-LEARNERS = ("direct", "dqn", "ppo")
 TRIAL_UPDATES = 100
 
 

@@ -98,7 +98,10 @@ def test_own_policies_and_classifier_join_the_table(monkeypatch, full_data):
         ("train-agent --n-envs 1 --n-steps 1", "two steps or more"),
         ("study --priors 1 2", "10 weights"),
         ("study --retrain --classifiers mine", "unknown shipped classifier"),
+        ("study --workers 0", "workers must be"),
+        ("benchmark --policy ppo", "--policies ppo"),
         ("play --gif a.gif", "name one"),
+        ("play --policy ppo --gif a.mp4", "must end in .gif"),
         ("play --policy ppo --index 10000", "index must be an integer from 0 to 9999"),
         ("speed --device cuda:99", "needs a CUDA GPU"),
     ],
@@ -110,6 +113,12 @@ def test_bad_input_exits_with_its_cause(command, message, capsys):
     assert exit_.value.code
     assert message in f"{exit_.value.code} {' '.join(capsys.readouterr().err.split())}"
     assert Path("a-file").read_text() == "kept"
+
+
+def test_a_limited_run_says_that_shipped_agents_had_more_images(capsys):
+    for policy, warned in (("ppo", True), ("fixed-k", False)):
+        main(["benchmark", "--env", "RowReveal-v0", "--limit", "20", "--policies", policy])
+        assert ("saw 20 images" in capsys.readouterr().out) == warned
 
 
 def test_a_new_process_prints_the_version_and_no_traceback():

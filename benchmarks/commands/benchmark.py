@@ -9,7 +9,7 @@ import tyro
 from revealgym.benchmarks import tables
 from revealgym.benchmarks.benchmark import run_benchmark, write_results
 from revealgym.benchmarks.commands.flags import GameFlags
-from revealgym.benchmarks.lineup import build_lineup
+from revealgym.benchmarks.lineup import LEARNERS, LINEUP, build_lineup
 from revealgym.benchmarks.report import write_report
 from revealgym.errors import RevealError, check_integer
 from revealgym.policies import load_policy
@@ -42,10 +42,14 @@ class Benchmark(GameFlags):
         check_integer("seed", self.seed, 0)
         game = self.game(self.split, observation=self.observation)
         limit = QUICK_IMAGES if self.quick and self.limit is None else self.limit
+        for source in self.policy:
+            if source in LINEUP and not Path(source).exists():
+                raise RevealError(f"{source} is built in: choose it with --policies {source}")
         own = {source: load_policy(source, game, trust=self.trust) for source in self.policy}
         self.out.mkdir(parents=True, exist_ok=True)
         names = self.policies and [name for part in self.policies for name in part.split(",")]
-        lineup = build_lineup(game.on("train"), names, limit)
+        train = game.on("train")
+        lineup = build_lineup(train, names, limit)
         lineup |= {f"./{name}" if name in lineup else name: policy for name, policy in own.items()}
         if not lineup:
             raise RevealError("there is no policy to score: name one with --policies or --policy")
@@ -59,4 +63,9 @@ class Benchmark(GameFlags):
         print(f"\n{tables.LEGEND}")
         if names is None and "ppo" not in lineup:
             print("No agent ships for this game. `revealgym train-agent` trains one for --policy.")
+        if limit is not None and limit < len(train) and lineup.keys() & LEARNERS:
+            print(
+                f"Rules fitted in this run saw {limit:,} images and shipped ones saw all, "
+                "so compare them in a full run."
+            )
         print(f"The report is {self.out / 'report.html'}")

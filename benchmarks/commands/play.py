@@ -38,6 +38,8 @@ class Play(GameFlags):
     def run(self) -> None:
         if self.gif and not self.policy:
             raise RevealError("--gif saves a policy's episode: name one, as in --policy ppo")
+        if self.gif and self.gif.suffix.lower() != ".gif":
+            raise RevealError(f"--gif writes a GIF, so its name must end in .gif, not {self.gif}")
         game = self.game(self.split)
         indices = self._indices(game)
         if self.policy:

@@ -55,3 +55,5 @@ class TrainAgent(GameFlags):
         )
         best = max(point["val_reward"] for point in curve)
         print(f"Kept the checkpoint with {best:.1f} on val. Score it with --policy {self.out}")
+        if best == 0:
+            print("It earns nothing yet, which usually means that it needs more --total-steps.")

@@ -26,7 +26,7 @@ class AgentConfig:
     seed: int = 0
     """Seeds the weights, the episodes and the exploration."""
     total_steps: int | None = None
-    """Environment steps. PPO: 6 million, or 2 for episodes under 100 steps. DQN: 2, or 1."""
+    """PPO: 6 million. DQN: 2 million. For episodes under 100 steps, 2 million and 1 million."""
     n_envs: int | None = None
     """Episodes side by side. PPO: 256. DQN: 64."""
     n_steps: int | None = None
