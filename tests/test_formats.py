@@ -9,7 +9,6 @@ import pytest
 
 from revealgym.benchmarks import evaluate, tables
 from revealgym.benchmarks.study.tables import all_tables
-from revealgym.classifiers import load_classifier
 from revealgym.files import FORMAT_VERSIONS, read_json, write_atomically
 from revealgym.game import Game
 from revealgym.policies import load_policy
@@ -28,9 +27,7 @@ def test_every_version_of_every_format_has_a_sample():
 
 def test_a_classifier_gives_the_probabilities_that_it_gave():
     game = Game(**TINY, split="test")
-    traces = load_classifier(TINY["classifier"], game.dataset).trace(
-        game.images[:1], np.array([9, 16])
-    )
+    traces = game.classifier.trace(game.images[:1], np.array([9, 16]))
     assert traces[0] == pytest.approx(np.array(EXPECTED["probabilities"]), abs=1e-5)
 
 
