@@ -4,13 +4,15 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TRAINERS := .venv-trainers
 
-.PHONY: benchmark test lint trainers data classifiers leaderboard study speed docs
+.PHONY: benchmark test unit integration lint trainers data classifiers leaderboard study speed docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
 
-test: $(VENV)/.installed-dev
-	$(BIN)/pytest
+test: unit integration
+
+unit integration: $(VENV)/.installed-dev
+	$(BIN)/pytest tests/$@
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -19,7 +21,7 @@ lint: $(VENV)/.installed-dev
 
 # The heavy trainers get an environment of their own, on the oldest Gymnasium that we support.
 trainers: $(TRAINERS)/.installed
-	$(TRAINERS)/bin/pytest examples/trainers/test_trainers.py tests/test_contracts.py tests/test_vector.py
+	$(TRAINERS)/bin/pytest examples/trainers/test_trainers.py tests/integration/test_contracts.py tests/unit/test_vector.py
 
 # The targets below rebuild committed files.
 data: $(VENV)/.installed

@@ -2,20 +2,17 @@
 
 from revealgym.policies.adapters import as_policy
 from revealgym.policies.base import Policy
-from revealgym.policies.calibration import (
-    calibrate_fixed_k,
-    calibrate_sliding_window,
-    calibrate_threshold,
-)
-from revealgym.policies.direct import DirectConfig, fit_direct
-from revealgym.policies.heuristics import ConfidenceThreshold, FixedK, SlidingWindow
-from revealgym.policies.induction import BackwardInduction, fit_backward_induction
 from revealgym.policies.loading import load_policy, shipped_policy
-from revealgym.policies.network import NetworkPolicy
-from revealgym.policies.risk import calibrate_risk
+from revealgym.policies.methods.direct import DirectConfig, fit_direct
+from revealgym.policies.methods.fixed_k import FixedK, calibrate_fixed_k
+from revealgym.policies.methods.induction import BackwardInduction, fit_backward_induction
+from revealgym.policies.methods.network import NetworkPolicy
+from revealgym.policies.methods.risk import calibrate_risk
+from revealgym.policies.methods.temperature import StepTemperature, fit_temperature
+from revealgym.policies.methods.threshold import ConfidenceThreshold, calibrate_threshold
+from revealgym.policies.methods.window import SlidingWindow, calibrate_sliding_window
 from revealgym.policies.storage import save_policy
 from revealgym.policies.streaming import Stream
-from revealgym.policies.temperature import StepTemperature, fit_temperature
 
 __all__ = [
     "BackwardInduction",

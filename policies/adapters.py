@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from revealgym.errors import RevealError
-from revealgym.game import Game
+from revealgym.game import Game, Observations
 from revealgym.observations import FRACTION
 from revealgym.policies.base import Policy
 from revealgym.rules import Rules
@@ -24,7 +24,7 @@ class FunctionPolicy(Policy):
         if hasattr(self.function, "reset"):
             self.function.reset()
 
-    def __call__(self, observations: Any) -> np.ndarray:
+    def __call__(self, observations: Observations) -> np.ndarray:
         return np.asarray(self.function(observations))
 
 
@@ -41,7 +41,7 @@ class ModelPolicy(Policy):
         super().reset(rules, episodes)
         self._state = None
 
-    def __call__(self, observations: Any) -> np.ndarray:
+    def __call__(self, observations: Observations) -> np.ndarray:
         probs = observations["probs"] if isinstance(observations, dict) else observations
         actions, self._state = self.model.predict(
             observations, self._state, episode_start=probs[:, FRACTION] == 0, deterministic=True
@@ -59,7 +59,7 @@ class ModelPolicy(Policy):
             )
 
 
-def as_policy(source: Any) -> Policy:
+def as_policy(source: object) -> Policy:
     if isinstance(source, Policy):
         return source
     if isinstance(source, type):

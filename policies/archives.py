@@ -13,7 +13,7 @@ import torch
 from revealgym.errors import RevealError
 from revealgym.policies.adapters import ModelPolicy
 from revealgym.policies.base import Policy
-from revealgym.policies.network import ACTIVATIONS, from_action_scores
+from revealgym.policies.methods.network import ACTIVATIONS, from_action_scores
 
 MAX_MEMBER_BYTES = 10**9
 ACTING = re.compile(r"(mlp_extractor\.policy_net\.\d+|action_net|q_net\.q_net\.\d+)\.weight")

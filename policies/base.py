@@ -1,12 +1,15 @@
-"""The policy protocol."""
+"""The policy protocol, and what a built-in method adds to it."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from revealgym._support.formats import Json
 from revealgym.errors import RevealError
-from revealgym.game import Game
+from revealgym.game import Game, Observations
 from revealgym.rules import Rules
 
 
@@ -23,7 +26,7 @@ class Policy(ABC):
     reads_images = False
     """True to get the whole Dict under `observation="image"`, and not only its "probs"."""
 
-    trained_on: dict[str, Any] | None = None
+    trained_on: Json | None = None
     """The signature of the game that a learned policy was fitted to."""
 
     _rules: Rules | None = None
@@ -33,7 +36,7 @@ class Policy(ABC):
         self._rules = rules
 
     @abstractmethod
-    def __call__(self, observations: Any) -> np.ndarray:
+    def __call__(self, observations: Observations) -> np.ndarray:
         """One action for each row: 0 waits, 1 commits."""
 
     @property
@@ -58,3 +61,47 @@ class Policy(ABC):
             for key, value in (self.trained_on or {}).items()
             if game.signature.get(key) != value
         ]
+
+
+class Savable(Policy):
+    """A policy that is a dataclass, and whose fields are its stored state."""
+
+    kind: ClassVar[str]
+    """Its name in a file."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def state(self) -> tuple[Json, dict[str, np.ndarray]]:
+        """Its settings and its arrays. A list of arrays is stored as `name.0`, `name.1`, ..."""
+        settings, arrays = {}, {}
+        for name, value in asdict(self).items():
+            if isinstance(value, np.ndarray):
+                arrays[name] = value
+            elif isinstance(value, list) and value and isinstance(value[0], np.ndarray):
+                arrays |= {f"{name}.{i}": array for i, array in enumerate(value)}
+            else:
+                settings[name] = value
+        return settings, arrays
+
+    @classmethod
+    def from_state(cls, settings: Json, arrays: Mapping[str, np.ndarray]) -> Self:
+        fields: Json = {}
+        for key in arrays:
+            name, dot, _ = key.partition(".")
+            count = sum(other.startswith(f"{name}.") for other in arrays)
+            fields[name] = [arrays[f"{name}.{i}"] for i in range(count)] if dot else arrays[key]
+        return cls(**settings, **fields)
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to get a policy for a game, under its name in the benchmark."""
+
+    name: str
+    policy: type[Savable]
+    fit: Callable[[Game, int | None], Policy] | None = None
+    """From the train split and a limit. None for an agent, which `train_agent` trains."""
+    ships: bool = False
+    """Whether the package may hold one that is already trained."""
+    by_default: Callable[[Game], bool] = lambda game: True
+    """Whether a benchmark fits it without being asked to."""

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from revealgym._support.files import PathLike, user_path
+from revealgym._support.naming import build_object, import_object, is_import_name
 from revealgym.errors import RevealError
-from revealgym.files import PathLike, user_path
 from revealgym.game import Game
-from revealgym.naming import build_object, import_object, is_import_name
 from revealgym.policies.adapters import as_policy
 from revealgym.policies.archives import read_archive
 from revealgym.policies.base import Policy

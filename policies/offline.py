@@ -1,30 +1,64 @@
-"""Array functions over whole traces, shared by every method that fits a policy offline."""
+"""What fitting reads: whole traces, and what ending at each of their steps would pay."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from revealgym.game import Game
-from revealgym.observations import TOP, probabilities_of
-from revealgym.rules import Rules, predict
+from revealgym.rules import Rules
 
 FITTING_BYTES = 8 * 10**8  # methods that need all their traces at once use no more than this
 
 
-def correctness(traces: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Whether the top class is right, (images, steps)."""
-    return predict(probabilities_of(traces)) == labels[:, None]
+@dataclass(frozen=True)
+class Endings:
+    """Every way in which some examples' episodes can end. Arrays are (examples, steps, ...)."""
+
+    rules: Rules
+    traces: np.ndarray
+    answers: np.ndarray
+    labels: np.ndarray  # (examples,)
+
+    @classmethod
+    def of(cls, game: Game, part: np.ndarray, remember: bool = True) -> "Endings":
+        return cls(game.rules, *game.store.read(part, remember), game.labels[part])
+
+    @cached_property
+    def correct(self) -> np.ndarray:
+        return self.answers == self.labels[:, None]
+
+    def payoffs(self, smoothing: float = 0.0) -> np.ndarray:
+        """The pay, with the expected pay in its place to the share `smoothing`.
+
+        For a calibrated classifier the mean is the same, and the noise of the labels is gone.
+        """
+        rules = self.rules
+        paid = rules.pay(self.labels[:, None], self.answers, rules.revealed).astype(np.float64)
+        if not smoothing:
+            return paid
+        worth = rules.worth(self.traces[..., : rules.classes], rules.revealed)
+        return (1 - smoothing) * paid + smoothing * worth
+
+    def totals(self, stops: np.ndarray) -> np.ndarray:
+        """Summed pay, right answers and pixels seen for each column of `stops`, (3, columns)."""
+        answers, labels = np.take_along_axis(self.answers, stops, 1), self.labels[:, None]
+        seen = self.rules.revealed[stops]
+        return np.stack([self.rules.pay(labels, answers, seen), answers == labels, seen]).sum(1)
 
 
-def payoffs(correct: np.ndarray, rules: Rules) -> np.ndarray:
-    """The reward for stopping at each step, (images, steps)."""
-    return rules.reward(correct, np.arange(correct.shape[1]))
+def endings(game: Game, limit: int | None = None) -> Iterator[Endings]:
+    """The first `limit` examples, in order and within bounded memory."""
+    count = game.count(limit)
+    for part in game.store.parts(count):
+        yield Endings.of(game, part, game.store.remembers(count))
 
 
-def smoothed(correct: np.ndarray, observations: np.ndarray, smoothing: float) -> np.ndarray:
-    """Let the top probability stand in for "right", to this share.
-
-    For a calibrated classifier the mean is the same, and the noise of the labels is gone.
-    """
-    return (1 - smoothing) * correct.astype(np.float32) + smoothing * observations[..., TOP]
+def fitting_endings(game: Game, limit: int | None) -> Endings:
+    """As many examples at once as FITTING_BYTES allows."""
+    count = min(game.count(limit), max(FITTING_BYTES // game.store.trace_bytes, 1))
+    return Endings.of(game, np.arange(count))
 
 
 def first_reaching(scores: np.ndarray, levels: np.ndarray) -> np.ndarray:
@@ -37,9 +71,23 @@ def first_reaching(scores: np.ndarray, levels: np.ndarray) -> np.ndarray:
     return np.stack([row.searchsorted(levels) for row in best_so_far])
 
 
-def fitting_traces(game: Game, limit: int | None) -> tuple[np.ndarray, np.ndarray]:
-    """Traces and their correctness, for as many images as FITTING_BYTES allows."""
-    count = min(game.count(limit), max(FITTING_BYTES // game.store.observations[0].nbytes, 1))
-    game.store.ensure(np.arange(count))
-    correct = game.store.predictions[:count] == game.labels[:count, None]
-    return game.store.observations[:count], correct
+@dataclass(frozen=True)
+class Sweep:
+    """Mean outcomes over a grid of settings. All three arrays have the grid's shape."""
+
+    reward: np.ndarray
+    accuracy: np.ndarray
+    revealed: np.ndarray
+
+    @property
+    def best(self) -> tuple[int, ...]:
+        """The index of the highest reward; the first, on a tie."""
+        return tuple(map(int, np.unravel_index(self.reward.argmax(), self.reward.shape)))
+
+
+def sweep(game: Game, limit: int | None, stops: Callable[[Endings], Iterable[np.ndarray]]) -> Sweep:
+    """`stops` gives, for each row of a grid, the steps (examples, columns) at which it ends."""
+    totals = sum(
+        np.stack([chunk.totals(row) for row in stops(chunk)], 1) for chunk in endings(game, limit)
+    )
+    return Sweep(*np.asarray(totals) / game.count(limit))

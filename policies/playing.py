@@ -1,16 +1,19 @@
-"""The one loop that plays policies: every image once, on the environment's own observations."""
+"""Play policies on the core: every example once, on the environment's own observations."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from revealgym.actions import check_actions
+from revealgym.beliefs.table import TableBeliefs
+from revealgym.episodes import Episodes
 from revealgym.errors import RevealError
 from revealgym.game import Game
-from revealgym.observations import probabilities_of
 from revealgym.policies.base import Policy
-from revealgym.rules import check_actions, predict
 
 Name = TypeVar("Name")
 
@@ -25,10 +28,13 @@ class Result:
     labels: np.ndarray
 
     @classmethod
-    def of(cls, game: Game, stops: np.ndarray, predictions: np.ndarray, indices: Any) -> "Result":
-        labels = game.labels[indices]
-        rewards = game.rules.reward(predictions == labels, stops).astype(np.float64)
-        return cls(rewards, game.rules.revealed[stops], predictions, labels)
+    def of(cls, ended: Episodes) -> "Result":
+        rewards, info = ended.outcome()
+        return cls(rewards, info["revealed"], info["prediction"], info["label"])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Result"]) -> "Result":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     @property
     def correct(self) -> np.ndarray:
@@ -52,55 +58,52 @@ def play(
 ) -> dict[Name, Result]:
     """Play each policy on the first `limit` images. Each trace is read once for all of them."""
     count = game.count(limit)
-    return _play(policies, game, np.arange(count), game.store.stream(count))
+    private = not game.store.remembers(count)
+    parts = [
+        _play_each(
+            policies, Episodes(game, len(part), TableBeliefs(game.store, len(part), private)), part
+        )
+        for part in game.store.parts(count)
+    ]
+    return {name: Result.joined([part[name] for part in parts]) for name in policies}
 
 
-def play_images(policies: Mapping[Name, Policy], game: Game, indices: Any) -> dict[Name, Result]:
-    """Play each policy on a few chosen images."""
-    return _play(policies, game, np.asarray(indices), [(slice(None), game.traces(indices))])
-
-
-def act(
-    policy: Policy, game: Game, probs: np.ndarray, images: np.ndarray, step: np.ndarray
-) -> np.ndarray:
-    """The policy's checked actions on the observations that the environment would give."""
-    observations = game.dress(probs, images, step) if policy.reads_images else probs
-    return check_actions(policy(observations), step.shape)
-
-
-def _play(
-    policies: Mapping[Name, Policy],
-    game: Game,
-    indices: np.ndarray,
-    chunks: Iterable[tuple[slice, np.ndarray]],
+def play_images(
+    policies: Mapping[Name, Policy], game: Game, chosen: ArrayLike
 ) -> dict[Name, Result]:
+    """Play each policy on a few chosen images."""
+    indices = np.asarray(chosen)
+    return _play_each(policies, Episodes(game, len(indices)), indices)
+
+
+def act(policy: Policy, episodes: Episodes) -> np.ndarray:
+    """An action for each slot. An ended episode keeps showing its last observation."""
+    state, actions = episodes.state, np.zeros(episodes.count, np.int64)
+    slots = (~state.ended).nonzero()[0] if policy.memoryless else np.arange(episodes.count)
+    shown = episodes.observe(slots) if policy.reads_images else episodes.probs(slots)
+    actions[slots] = check_actions(policy(shown), slots.shape, episodes.rules.actions)
+    return actions
+
+
+def _play_each(
+    policies: Mapping[Name, Policy], episodes: Episodes, indices: np.ndarray
+) -> dict[Name, Result]:
+    results = {}
     for policy in policies.values():
-        policy.check(game)
-    stops, predictions = np.zeros((2, len(policies), len(indices)), np.int64)
-    for part, traces in chunks:
-        for row, (name, policy) in enumerate(policies.items()):
-            try:
-                stops[row, part] = _stops(policy, game, traces, game.images[indices[part]])
-            except Exception as error:
-                raise RevealError(
-                    f"the policy {name} failed: {type(error).__name__}: {error}"
-                ) from error
-            at_stop = traces[np.arange(len(traces)), stops[row, part]]
-            predictions[row, part] = predict(probabilities_of(at_stop))
-    return {n: Result.of(game, stops[i], predictions[i], indices) for i, n in enumerate(policies)}
+        policy.check(episodes.game)
+    for name, policy in policies.items():
+        episodes.start(np.arange(len(indices)), indices)
+        with blaming(name):
+            policy.reset(episodes.rules, episodes.count)
+            while not episodes.state.ended.all():
+                episodes.step(act(policy, episodes))
+        results[name] = Result.of(episodes)
+    return results
 
 
-def _stops(policy: Policy, game: Game, traces: np.ndarray, images: np.ndarray) -> np.ndarray:
-    """The step at which each episode ends. An ended episode keeps showing its last observation."""
-    step, ended = np.zeros(len(traces), np.int64), np.zeros(len(traces), bool)
-    rows = np.arange(len(traces))
-    policy.reset(game.rules, len(traces))
-    while not ended.all():
-        if policy.memoryless:
-            rows = (~ended).nonzero()[0]
-        shown = images[rows] if game.observation == "image" else images
-        actions = act(policy, game, traces[rows, step[rows]], shown, step[rows])
-        running = ~ended[rows]
-        moving = rows[running]
-        step[moving], ended[moving] = game.rules.advance(step[moving], actions[running])
-    return step
+@contextmanager
+def blaming(name: object) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise RevealError(f"the policy {name} failed: {type(error).__name__}: {error}") from error

@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
-from revealgym import ENV_IDS
+from revealgym._support.formats import Json
+from revealgym.beliefs.store import TraceStore, shared_store
 from revealgym.classifiers import load_classifier
 from revealgym.data import SPLITS, load_dataset
-from revealgym.data.dataset import require_images
 from revealgym.errors import check_choice, check_integer
+from revealgym.ids import IDS, id_of, parts_of
 from revealgym.observations import FEATURES
 from revealgym.rules import Rules
-from revealgym.traces.store import TraceStore, shared_store
 
-Chunk = tuple[np.ndarray, np.ndarray]  # traces (images, steps, K + 6) and labels (images,)
+Observations = Any  # an array, or under observation="image" a dict of arrays
 
 
 class Game:
@@ -25,8 +26,8 @@ class Game:
 
     Args:
         split: "train", "val" or "test".
-        classifier: Anything that `load_classifier` takes.
-        dataset: Anything that `load_dataset` takes.
+        classifier: Anything that `load_classifier` takes, if not the id's own.
+        dataset: Anything that `load_dataset` takes, if not the id's own.
         fill: The value of masked pixels in [0, 1], if not the classifier's own.
         pixels_per_step: How many pixels a wait reveals, if not one `unit`.
         observation: "probs", or "image" for a Dict that adds the masked image and its mask.
@@ -39,8 +40,8 @@ class Game:
         self,
         *,
         split: str = "train",
-        classifier: Any = "causal",
-        dataset: Any = "fashion-mnist",
+        classifier: object = None,
+        dataset: object = None,
         fill: float | None = None,
         pixels_per_step: int | None = None,
         observation: str = "probs",
@@ -50,12 +51,13 @@ class Game:
     ) -> None:
         check_choice("split", split, SPLITS)
         check_choice("observation", observation, ("probs", "image"))
-        check_choice("unit", unit, ENV_IDS.values())
+        self.env_id = id_of(unit)
+        defaults = IDS[self.env_id]
         self.split, self.observation, self.unit = split, observation, unit
-        self.dataset = load_dataset(dataset)
-        if observation == "image":
-            require_images(self.dataset, 'observation="image"')
-        self.images, self.labels = self.dataset.split(split)
+        self.dataset = load_dataset(defaults.dataset if dataset is None else dataset)
+        read = self.dataset.images if observation == "image" else self.dataset.split
+        self.images, self.labels = read(split)
+        classifier = defaults.classifier if classifier is None else classifier
         self.classifier = load_classifier(
             classifier, self.dataset, fill=fill, device=device, trust=trust
         )
@@ -73,14 +75,30 @@ class Game:
         return shared_store(self.images, self.classifier, self.rules)
 
     @property
-    def signature(self) -> dict[str, Any]:
-        """What decides the meaning of an observation. A trained policy records it."""
+    def signature(self) -> Json:
+        """What decides the meaning of an observation and a reward. A trained policy records it."""
         return {
             "classifier_sha256": self.classifier.identity.sha256,
             "fill": self.classifier.fill,
             "observation_size": self.rules.classes + FEATURES,
             "pixels": self.rules.pixels,
             "pixels_per_step": self.rules.pixels_per_step,
+            "order": self.rules.order.name,
+            "reward": self.rules.scoring.to_json(),
+            "deadline": None,
+        }
+
+    @property
+    def keywords(self) -> Json:
+        """The keywords that make this game again. A data set and a classifier appear by name."""
+        return {
+            "split": self.split,
+            "classifier": self.classifier.identity.name,
+            "dataset": self.dataset.name,
+            "fill": self.classifier.fill,
+            "pixels_per_step": self.rules.pixels_per_step,
+            "observation": self.observation,
+            "device": str(self.classifier.device),
         }
 
     def on(
@@ -108,12 +126,13 @@ class Game:
             )
         return count
 
-    def chunks(self, limit: int | None = None) -> Iterator[Chunk]:
+    def chunks(self, limit: int | None = None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Traces and labels of the first `limit` images, in order and within bounded memory."""
-        for part, traces in self.store.stream(self.count(limit)):
-            yield traces, self.labels[part]
+        count = self.count(limit)
+        for part in self.store.parts(count):
+            yield self.store.read(part, self.store.remembers(count))[0], self.labels[part]
 
-    def traces(self, indices: Any) -> np.ndarray:
+    def traces(self, indices: ArrayLike) -> np.ndarray:
         """Every observation of these images, float32 (images, steps, K + 6)."""
         indices = np.asarray(indices)
         self.store.ensure(indices)
@@ -128,11 +147,9 @@ class Game:
         mask = spaces.Box(0, 1, (1, *shape[1:]), np.float32)
         return spaces.Dict(probs=probs, image=image, mask=mask)
 
-    def dress(self, probs: np.ndarray, images: np.ndarray, step: Any) -> Any:
-        """The observation that goes with a trace's entry, for one image or a batch."""
-        if self.observation == "probs":
-            return probs
-        visible = self.rules.visible(step)[..., None, :, :]
+    def dress(self, probs: np.ndarray, images: np.ndarray, visible: np.ndarray) -> Observations:
+        """The Dict of observation="image", for one image or a batch."""
+        visible = visible[..., None, :, :]
         grey = self.dataset.image_shape[0] == 1
         pixels = images[..., None, :, :] if grey else np.moveaxis(images, -1, -3)
         fill = np.uint8(round(255 * (self.classifier.fill or 0)))
@@ -142,7 +159,5 @@ class Game:
 
 def make_game(env_id: str = "PixelReveal-v0", **keywords: Any) -> Game:
     """The game behind `gym.make(env_id, **keywords)`."""
-    env_id = env_id.removeprefix("revealgym:") if isinstance(env_id, str) else env_id
-    check_choice("environment id", env_id, ENV_IDS)
     keywords.pop("render_mode", None)  # it changes nothing about the game
-    return Game(unit=ENV_IDS[env_id], **keywords)
+    return Game(unit=parts_of(env_id).unit, **keywords)

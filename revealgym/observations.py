@@ -3,6 +3,8 @@
 The features are indexed from the end, so `observation[..., TOP]` holds for any K.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from revealgym.rules import Rules
@@ -28,17 +30,32 @@ def step_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
     return rules.step_at(revealed_of(observations, rules))
 
 
+@dataclass
+class Leaders:
+    """All that an observation takes from the steps before it. One entry for each episode."""
+
+    label: np.ndarray  # the top class
+    since: np.ndarray  # the pixels that showed when it became that
+
+
 def observe(probabilities: np.ndarray, rules: Rules) -> np.ndarray:
     """Turn probabilities (images, steps, K) into float32 observations (images, steps, K + 6).
 
     A step's observation depends on that step and earlier ones only.
     """
+    return observe_after(None, probabilities, rules.revealed[: probabilities.shape[1]], rules)[0]
+
+
+def observe_after(
+    past: Leaders | None, probabilities: np.ndarray, seen: np.ndarray, rules: Rules
+) -> tuple[np.ndarray, Leaders]:
+    """`observe` for steps that follow `past`, with `seen` pixels showing at each."""
     images, steps, classes = probabilities.shape
-    revealed = rules.revealed[:steps].astype(np.float32)
+    revealed = seen.astype(np.float32)
     # Class-major, because NumPy is slow along a short last axis.
     columns = np.empty((classes + FEATURES, images, steps), np.float32)
     by_class = columns[:classes]
-    by_class[:] = np.moveaxis(probabilities, -1, 0)
+    by_class[:] = probabilities.transpose(2, 0, 1)
 
     top, second = by_class[0].copy(), np.zeros((images, steps), np.float32)
     leader = np.zeros((images, steps), np.int16)
@@ -46,8 +63,9 @@ def observe(probabilities: np.ndarray, rules: Rules) -> np.ndarray:
         np.maximum(leader, (by_class[label] > top) * np.int16(label), out=leader)
         np.maximum(second, np.minimum(top, by_class[label]), out=second)
         np.maximum(top, by_class[label], out=top)
-    changed = np.diff(leader, prepend=leader[:, :1]) != 0
-    last_change = np.maximum.accumulate(changed * revealed, axis=1)
+    past = past or Leaders(leader[:, 0], np.zeros(images, np.float32))
+    changed = leader != np.concatenate([past.label[:, None], leader[:, :-1]], axis=1)
+    last_change = np.maximum.accumulate(np.where(changed, revealed, past.since[:, None]), axis=1)
     entropy = -sum(p * np.log(np.maximum(p, np.float32(1e-20))) for p in by_class)
 
     columns[FRACTION] = revealed / rules.pixels
@@ -55,5 +73,6 @@ def observe(probabilities: np.ndarray, rules: Rules) -> np.ndarray:
     columns[MARGIN] = top - second
     columns[ENTROPY] = np.clip(entropy / np.float32(np.log(classes)), 0, 1)
     columns[HELD] = (revealed - last_change) / rules.pixels
-    columns[COLUMN] = revealed % rules.width / rules.width
-    return np.ascontiguousarray(np.moveaxis(columns, 0, -1))
+    columns[COLUMN] = revealed % rules.order.line / rules.order.line
+    observations = np.ascontiguousarray(columns.transpose(1, 2, 0))
+    return observations, Leaders(leader[:, -1], last_change[:, -1])

@@ -1,69 +1,84 @@
-"""The rules of the game. Each function takes Python numbers or NumPy arrays alike."""
+"""The rules of a game: its size, its order and its reward. `Episodes` plays by them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from revealgym.errors import RevealError
+from revealgym.actions import COMMIT, WAIT
+from revealgym.orders import Order
+from revealgym.rewards import Numbers, PixelsLeft
 
-WAIT, COMMIT = 0, 1
+__all__ = ["COMMIT", "WAIT", "Rules", "predict"]
 
 
 @dataclass(frozen=True)
 class Rules:
-    """The size of a game, and what follows from it."""
+    """The size of a game, and what follows from it. Methods take numbers or arrays alike."""
 
     height: int
     width: int
     classes: int
     pixels_per_step: int = 1
+    order: Order = field(default=Order(0, 0), kw_only=True)
+    scoring: PixelsLeft = field(default=PixelsLeft(), kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not self.order.height:
+            object.__setattr__(self, "order", Order(self.height, self.width))
 
     @cached_property
     def pixels(self) -> int:
         return self.height * self.width
 
-    @cached_property
-    def last_step(self) -> int:
-        return self.step_at(self.pixels)
+    @property
+    def actions(self) -> int:
+        """How many actions there are."""
+        return 2
 
     @cached_property
     def revealed(self) -> np.ndarray:
         """Visible pixels after each step, shape (last_step + 1,). The last step may be partial."""
-        return np.minimum(np.arange(self.last_step + 1) * self.pixels_per_step, self.pixels)
+        return np.append(np.arange(0, self.pixels, self.pixels_per_step), self.pixels)
 
-    def step_at(self, revealed: Any) -> Any:
+    @cached_property
+    def last_step(self) -> int:
+        return len(self.revealed) - 1
+
+    def step_at(self, revealed: Numbers) -> Numbers:
         """The first step that shows this many pixels."""
         return -(-revealed // self.pixels_per_step)
 
-    def advance(self, step: Any, action: Any) -> tuple[Any, Any]:
-        """The step after `action`, and whether the episode has ended."""
+    def visible(self, step: Numbers) -> np.ndarray:
+        """Which pixels show after `step` waits, shape (..., height, width)."""
+        return self.order.visible(self.revealed[step])
+
+    def advance(self, step: Numbers, action: Numbers) -> tuple[Numbers, Numbers]:
+        """The step after a wait or a commit, and whether the episode has ended."""
         step = step + (action == WAIT)
         return step, (action == COMMIT) | (step == self.last_step)
 
-    def reward(self, correct: Any, step: Any) -> Any:
-        """The pay for ending at `step`: the masked pixels if the answer is right, else 0."""
-        return correct * (self.pixels - self.revealed[step])
+    def answer(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
+        return self.scoring.answer(probabilities, seen, self.pixels)
 
-    def visible(self, step: Any) -> np.ndarray:
-        """Which pixels show at `step`, shape (..., height, width)."""
-        order = np.arange(self.pixels).reshape(self.height, self.width)
-        return order < self.revealed[step][..., None, None]
+    def pay(self, label: Numbers, answer: Numbers, seen: Numbers) -> Numbers:
+        return self.scoring.pay(label, answer, seen, self.pixels)
+
+    def worth(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
+        """The pay to expect from answering now."""
+        return self.scoring.worth(probabilities, seen, self.pixels)
+
+    def reward(self, correct: Numbers, step: Numbers) -> Numbers:
+        """The pay for ending at `step` with a right or a wrong answer."""
+        seen = self.revealed[step]
+        return correct * self.pay(0, 0, seen) + (1 - correct) * self.pay(0, 1, seen)
+
+    @cached_property
+    def scale(self) -> float:
+        """The size of the stakes, which learners divide their rewards by."""
+        return float(self.pay(0, 0, 0) - self.pay(0, 1, 0))
 
 
 def predict(probabilities: np.ndarray) -> np.ndarray:
     """The top class along the last axis. Ties go to the lowest index."""
     return probabilities.argmax(-1)
-
-
-def check_actions(actions: Any, shape: tuple[int, ...]) -> np.ndarray:
-    actions = np.asarray(actions)
-    if actions.shape != shape:
-        raise RevealError(f"expected actions of shape {shape}, not {actions.shape}")
-    if actions.dtype.kind not in "biu":
-        raise RevealError(f"an action is the integer 0 (wait) or 1 (commit), not {actions.dtype}")
-    if np.count_nonzero(actions >> 1):
-        wrong = actions[actions >> 1 != 0][0]
-        raise RevealError(f"an action is 0 (wait) or 1 (commit), not {wrong}")
-    return actions

@@ -1,6 +1,6 @@
 """The native Stable-Baselines3 `VecEnv`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,10 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from revealgym.envs.episodes import Episodes, pick, put
-from revealgym.game import Game, make_game
+from revealgym.episodes import NO_LABEL, Episodes, Info, info_of, pick, put
+from revealgym.game import Game, Observations, make_game
 from revealgym.rendering import RENDER_METADATA, Renderer
+from revealgym.rendering.scene import scene_in
 
 
 class RevealVecEnv(VecEnv):
@@ -22,14 +23,14 @@ class RevealVecEnv(VecEnv):
     def __init__(self, game: Game, n_envs: int, render_mode: str | None = None) -> None:
         self.game, self.rules, self.render_mode = game, game.rules, render_mode
         self._episodes = Episodes(game, n_envs)
-        self._renderer = Renderer(game, render_mode)
+        self._renderer = Renderer(render_mode)
         self._random = np.random.default_rng()
-        self._infos: list[dict[str, Any]] = [{} for _ in range(n_envs)]
+        self._infos: list[Info] = [{} for _ in range(n_envs)]
         self._predictions = np.zeros(n_envs, np.int64)
-        super().__init__(n_envs, game.observation_space(), spaces.Discrete(2))
+        super().__init__(n_envs, game.observation_space(), spaces.Discrete(game.rules.actions))
         self.metadata = dict(RENDER_METADATA)
 
-    def reset(self) -> Any:
+    def reset(self) -> Observations:
         """Honours `seed()`, and an `index` given through `set_options()`."""
         if self._seeds[0] is not None:
             self._random = np.random.default_rng(self._seeds[0])
@@ -38,7 +39,7 @@ class RevealVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._episodes.restart(np.arange(self.num_envs), self._random, chosen)
-        self._note_first_infos(range(self.num_envs))
+        self._note_first_infos(np.arange(self.num_envs))
         return self._episodes.observe()
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -46,20 +47,20 @@ class RevealVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         episodes = self._episodes
-        episodes.advance(self._actions)
+        episodes.step(self._actions)
         observations, rewards = episodes.observe(), np.zeros(self.num_envs, np.float32)
-        infos = self._next_infos()
-        dones = episodes.ended.copy()
+        infos, dones = self._next_infos(), episodes.state.ended.copy()
         if len(slots := dones.nonzero()[0]):
             for slot in slots.tolist():
                 info = infos[slot]
-                info["label"] = self.game.labels.item(info["index"])
-                info["is_success"] = info["prediction"] == info["label"]
+                seen, answer = info["revealed"], info["prediction"]
+                label = self.game.labels.item(info["index"])
+                info |= info_of(info["index"], seen, answer, label)
                 info["terminal_observation"] = pick(observations, slot)
-                rewards[slot] = self.rules.reward(info["is_success"], episodes.step.item(slot))
+                rewards[slot] = self.rules.pay(label, answer, seen)
             episodes.restart(slots, self._random)
             put(observations, slots, episodes.observe(slots))
-            self._note_first_infos(slots.tolist())
+            self._note_first_infos(slots)
         if self.render_mode == "human":
             self.render()
         return observations, rewards, dones, infos
@@ -91,36 +92,25 @@ class RevealVecEnv(VecEnv):
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
-    def _next_infos(self) -> list[dict[str, Any]]:
+    def _next_infos(self) -> list[Info]:
         """Most of a step's time goes into these dicts, so kept ones are updated and then copied."""
-        kept, predictions = self._infos, self._episodes.predictions()
-        for info, pixels in zip(
-            kept, self.rules.revealed.take(self._episodes.step).tolist(), strict=True
-        ):
+        kept, predictions = self._infos, self._episodes.answers()
+        for info, pixels in zip(kept, self._episodes.state.seen.tolist(), strict=True):
             info["revealed"] = pixels
         for slot in (predictions != self._predictions).nonzero()[0].tolist():
             kept[slot]["prediction"] = predictions.item(slot)
         self._predictions = predictions
         return list(map(dict.copy, kept))
 
-    def _note_first_infos(self, slots: Iterable[int]) -> None:
-        for slot in slots:
-            index = self._episodes.index.item(slot)
-            self._predictions[slot] = prediction = self.game.store.predictions.item(index, 0)
-            self._infos[slot] = {
-                "index": index,
-                "revealed": 0,
-                "prediction": prediction,
-                "label": -1,
-                "is_success": False,
-            }
+    def _note_first_infos(self, slots: np.ndarray) -> None:
+        self._predictions[slots] = self._episodes.answers(slots)
+        for slot in slots.tolist():
+            index, answer = self._episodes.state.index.item(slot), self._predictions.item(slot)
+            self._infos[slot] = info_of(index, 0, answer, NO_LABEL)
             self.reset_infos[slot] = self._infos[slot].copy()
 
     def _frame(self, slot: int) -> Any:
-        episodes = self._episodes
-        return self._renderer.render(
-            episodes.index[slot], episodes.step[slot], episodes.ended[slot]
-        )
+        return self._renderer.render(lambda: scene_in(self._episodes, slot))
 
 
 def make_vec_env(

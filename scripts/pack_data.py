@@ -2,7 +2,7 @@
 
 import sys
 
+from revealgym._support.files import write_atomically
 from revealgym.data import fashion
-from revealgym.files import write_atomically
 
 write_atomically(fashion.PACKAGED, fashion.pack(fashion.load_full(*sys.argv[1:2])))

@@ -5,31 +5,35 @@ import sys
 from pathlib import Path
 
 from revealgym import ENV_IDS
-from revealgym.benchmarks import tables
+from revealgym._support.files import write_atomically
+from revealgym._support.formats import read_record
+from revealgym.benchmarks.reports import tables
+from revealgym.benchmarks.scoring.records import Leaderboard
+from revealgym.benchmarks.speed.records import Speed
+from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.tables import all_tables
-from revealgym.files import read_json, write_atomically
 
 ROOT = Path(__file__).parent.parent
+RESULTS = ROOT / "benchmarks" / "results"
 BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def blocks() -> dict[str, str]:
-    leaderboard, study, speed = (
-        read_json(ROOT / "benchmarks" / "results" / f"{kind}.json", kind)
-        for kind in ("leaderboard", "study", "speed")
-    )
+    leaderboard = read_record(RESULTS / "leaderboard.json", "leaderboard", Leaderboard)
+    study = read_record(RESULTS / "study.json", "study", Study)
+    speed = read_record(RESULTS / "speed.json", "speed", Speed)
     found = {f"study-{name}": table for name, table in all_tables(study).items()}
     found |= {"races": tables.race_table(speed), "commands": tables.command_table(speed)}
-    for board in leaderboard["boards"]:
-        name = f"{ENV_IDS[board['env_id']]}-{board['keywords']['classifier']}"
+    for board in leaderboard.boards:
+        name = f"{ENV_IDS[board.env_id]}-{board.keywords['classifier']}"
         found[name] = tables.policy_table(board, without=["vs fixed-k"])
-    default = leaderboard["boards"][0]
+    default = leaderboard.boards[0]
     found["headline"] = tables.policy_table(
         default, without=["range of seeds", "harmonic mean", "vs fixed-k"]
     )
     shown = ["fixed-k", "confidence-threshold", "backward-induction", "ppo"]
     found["by-class"] = tables.class_table(default, shown)
-    hardware = f"{speed['hardware']}. The races peak at {speed['peak_gb']:.1f} GB of memory."
+    hardware = f"{speed.hardware}. The races peak at {speed.peak_gb:.1f} GB of memory."
     return {name: table.as_text("pipe") for name, table in found.items()} | {"hardware": hardware}
 
 

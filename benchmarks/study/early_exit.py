@@ -3,19 +3,33 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from revealgym.benchmarks import statistics
-from revealgym.benchmarks.summary import summarise
+from revealgym.benchmarks.scoring import statistics
+from revealgym.benchmarks.scoring.summary import summarise
+from revealgym.benchmarks.study.records import (
+    EarlyExit,
+    Reliability,
+    Remedy,
+)
 from revealgym.game import Game
-from revealgym.observations import MARGIN, probabilities_of
-from revealgym.policies import SlidingWindow, StepTemperature, calibration, fit_temperature
-from revealgym.policies.heuristics import NO_VOTE
-from revealgym.policies.offline import correctness
+from revealgym.observations import MARGIN
+from revealgym.policies import (
+    Policy,
+    SlidingWindow,
+    StepTemperature,
+    calibrate_fixed_k,
+    calibrate_sliding_window,
+    calibrate_threshold,
+    fit_temperature,
+)
+from revealgym.policies.methods.temperature import confidence_of
+from revealgym.policies.methods.threshold import THRESHOLDS, sweep_threshold
+from revealgym.policies.methods.window import NO_VOTE, sweep_sliding_window
+from revealgym.policies.offline import endings
 from revealgym.policies.playing import Result, play
 from revealgym.policies.storage import settings_of
-from revealgym.policies.temperature import confidence_of
-from revealgym.rules import predict
 
 NO_FLOOR = np.zeros(1)
 WINDOWS_AT_784 = (5, 10, 25, 50, 75, 100, 150)
@@ -29,51 +43,42 @@ REMEDIES = {
 }
 
 
-def study_early_exit(game: Game, limit: int | None = None) -> dict[str, Any]:
+def study_early_exit(game: Game, limit: int | None = None) -> EarlyExit:
     train, test = (game.on(split, pixels_per_step=1) for split in ("train", "test"))
     temperature = fit_temperature(train, limit)
     windows = sorted({_scaled(window, train) for window in WINDOWS_AT_784})
     grid = [SlidingWindow(w, max(round(share * w), 1)) for w in windows for share in VOTE_SHARES]
-    votes_sweep = calibration.sweep_sliding_window(train, grid, limit, floors=NO_FLOOR)
-    lineup = {
-        "fixed-k": calibration.calibrate_fixed_k(train, limit),
+    votes_sweep = sweep_sliding_window(train, grid, limit, floors=NO_FLOOR)
+    lineup: dict[str, Policy] = {
+        "fixed-k": calibrate_fixed_k(train, limit),
         "votes only": grid[votes_sweep.best[0]],
-        "sliding-window": calibration.calibrate_sliding_window(train, limit),
-        "constant threshold": calibration.calibrate_threshold(train, limit, slopes=[0]),
-        "falling threshold": calibration.calibrate_threshold(train, limit),
-        "tempered threshold": calibration.calibrate_threshold(
-            train, limit, temperature=temperature
-        ),
+        "sliding-window": calibrate_sliding_window(train, limit),
+        "constant threshold": calibrate_threshold(train, limit, slopes=[0]),
+        "falling threshold": calibrate_threshold(train, limit),
+        "tempered threshold": calibrate_threshold(train, limit, temperature=temperature),
     }
     remedies = _tuned_remedies(train, limit)
     results = play(lineup | remedies, test, limit)
     sweeps = {
-        name: calibration.sweep_threshold(test, limit, slopes=[0], temperature=scaling).reward[0]
+        name: sweep_threshold(test, limit, slopes=[0], temperature=scaling).reward[0]
         for name, scaling in {"raw": None, "tempered": temperature}.items()
     }
-    in_range = calibration.THRESHOLDS <= 1
+    in_range = THRESHOLDS <= 1
     return {
         "classifier": game.classifier.identity.name,
         "temperature": asdict(temperature),
         "reliability": _reliability(test, limit, temperature),
         "window_sweep": {
             "windows": windows,
-            "vote_shares": VOTE_SHARES,
+            "vote_shares": list(VOTE_SHARES),
             "train_reward": votes_sweep.reward.reshape(len(windows), -1).round(2).tolist(),
         },
-        "threshold_sweep": {"thresholds": calibration.THRESHOLDS[in_range].tolist()}
+        "threshold_sweep": {"thresholds": THRESHOLDS[in_range].tolist()}
         | {name: rewards[in_range].round(2).tolist() for name, rewards in sweeps.items()},
-        "remedies": [
-            {
-                "name": name,
-                "settings": settings_of(policy),
-                "mean_reward": results[name].mean_reward,
-            }
-            | _oscillation(policy, results[name], test, limit)
-            for name, policy in remedies.items()
-        ],
+        "remedies": [_remedy(n, policy, results[n], test, limit) for n, policy in remedies.items()],
         "policies": [
-            summarise(name, results[name], test) | {"settings": settings_of(policy)}
+            msgspec.to_builtins(summarise(name, [results[name]], test))
+            | {"settings": settings_of(policy)}
             for name, policy in lineup.items()
         ],
     }
@@ -89,22 +94,22 @@ def _tuned_remedies(train: Game, limit: int | None) -> dict[str, SlidingWindow]:
     for name, values in REMEDIES.items():
         options: list[Any] = [{name: _scaled(v, train) if name == "warmup" else v} for v in values]
         candidates = [replace(base, **option) for option in options]
-        tuned[name] = calibration.calibrate_sliding_window(
-            train, limit, candidates=candidates, floors=NO_FLOOR
-        )
+        tuned[name] = calibrate_sliding_window(train, limit, candidates=candidates, floors=NO_FLOOR)
     return tuned
 
 
-def _reliability(test: Game, limit: int | None, temperature: StepTemperature) -> dict[str, Any]:
+def _reliability(
+    test: Game, limit: int | None, temperature: StepTemperature
+) -> dict[str, Reliability]:
     """Pooled over the first half of the steps, which is where policies decide."""
     scalings, steps = {"raw": None, "tempered": temperature}, slice(test.rules.last_step // 2 + 1)
     totals = {name: np.zeros((3, statistics.BINS)) for name in scalings}
-    for traces, labels in test.chunks(limit):
-        correct = correctness(traces[:, steps], labels)
+    for chunk in endings(test, limit):
+        traces, correct = chunk.traces, chunk.correct[:, steps]
         for name, scaling in scalings.items():
             confidence = confidence_of(traces[:, steps], scaling)
             totals[name] += statistics.reliability_totals(confidence, correct)
-    found = {}
+    found: dict[str, Reliability] = {}
     for name, bins in totals.items():
         count, confidence, right = bins[:, bins[0] > bins[0].sum() / 1000]
         found[name] = {
@@ -115,20 +120,24 @@ def _reliability(test: Game, limit: int | None, temperature: StepTemperature) ->
     return found
 
 
-def _oscillation(
-    policy: SlidingWindow, result: Result, test: Game, limit: int | None
-) -> dict[str, float]:
+def _remedy(
+    name: str, policy: SlidingWindow, result: Result, test: Game, limit: int | None
+) -> Remedy:
     """How often the vote flips after the warm-up, and how settled the answer is at the stop."""
-    flips, ties, later_flips = [], [], []
-    for part, traces in test.store.stream(test.count(limit)):
+    flips: list[int] = []
+    ties, later_flips = [], []
+    for chunk in endings(test, limit):
+        traces, part = chunk.traces, slice(len(flips), len(flips) + len(chunk.labels))
         votes, _ = policy.ballots(traces)
         for row in votes[:, policy.warmup :]:
-            flips.append(np.count_nonzero(np.diff(row[row != NO_VOTE])))
+            flips.append(int(np.count_nonzero(np.diff(row[row != NO_VOTE]))))
         stops, rows = result.revealed[part], np.arange(len(traces))
         ties.append(traces[rows, stops, MARGIN] < NEAR_TIE)
-        last = predict(probabilities_of(traces[:, -1]))
-        later_flips.append(last != result.predictions[part])
+        later_flips.append(chunk.answers[:, -1] != result.predictions[part])
     return {
+        "name": name,
+        "settings": settings_of(policy) or {},
+        "mean_reward": result.mean_reward,
         "flips_per_image": float(np.mean(flips)),
         "commits_on_near_tie": float(np.concatenate(ties).mean()),
         "answers_that_would_change": float(np.concatenate(later_flips).mean()),

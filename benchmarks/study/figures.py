@@ -1,18 +1,21 @@
 """The figures of the study, drawn from the content of study.json."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from revealgym.benchmarks.style import legend_beside, line_style, short, to_png
+from revealgym.benchmarks.reports.style import legend_beside, line_style, short, to_png
+from revealgym.benchmarks.study.records import (
+    EarlyExit,
+    Fill,
+    Rows,
+    Study,
+)
 
-Record = Mapping[str, Any]
 
-
-def draw_all(study: Record) -> dict[str, bytes]:
+def draw_all(study: Study) -> dict[str, bytes]:
     """PNG files by name."""
     wide = (11, 3.9)
     figures = {"rows": to_png(rows, study, size=wide)}
@@ -30,7 +33,7 @@ def draw_all(study: Record) -> dict[str, bytes]:
     return figures
 
 
-def rows(figure: Figure, study: Record) -> None:
+def rows(figure: Figure, study: Study) -> None:
     overall, by_class = figure.subplots(1, 2, sharey=True)
     curves = _at_each_fill(study)
     for index, (name, curve) in enumerate(curves.items()):
@@ -45,7 +48,7 @@ def rows(figure: Figure, study: Record) -> None:
         axes.set_xlabel("visible rows k")
 
 
-def fill_map(figure: Figure, fill: Record) -> None:
+def fill_map(figure: Figure, fill: Fill) -> None:
     axes, best = figure.subplots(), fill["best"]
     image = axes.imshow(fill["held_out_reward"], origin="lower", aspect="auto")
     labels = [f"{m:g}" + (" (mean)" if m == fill["mean"] else "") for m in fill["fills"]]
@@ -55,7 +58,7 @@ def fill_map(figure: Figure, fill: Record) -> None:
     figure.colorbar(image, label="expected reward, held-out images")
 
 
-def shift(figure: Figure, study: Record) -> None:
+def shift(figure: Figure, study: Study) -> None:
     curves = _at_each_fill(study)
     error, *collapses = figure.subplots(1, 1 + len(curves), squeeze=False)[0]
     for index, ((name, curve), axes) in enumerate(zip(curves.items(), collapses, strict=True)):
@@ -70,15 +73,16 @@ def shift(figure: Figure, study: Record) -> None:
     figure.colorbar(image, label="share of predictions")
 
 
-def masking(figure: Figure, study: Record) -> None:
-    for axes, key in zip(figure.subplots(1, 2), ("accuracy", "reward"), strict=True):
-        curves = study["masking"]
-        handles = [axes.plot(curve[key], **line_style(i))[0] for i, curve in enumerate(curves)]
+def masking(figure: Figure, study: Study) -> None:
+    curves = study["masking"]
+    lines = {"accuracy": [c["accuracy"] for c in curves], "reward": [c["reward"] for c in curves]}
+    for axes, (key, each) in zip(figure.subplots(1, 2), lines.items(), strict=True):
+        handles = [axes.plot(line, **line_style(i))[0] for i, line in enumerate(each)]
         axes.set(xlabel="visible rows k", ylabel=key, ylim=(0, None))
     legend_beside(axes, handles, [curve["classifier"] for curve in curves])
 
 
-def reliability(axes: Axes, part: Record) -> str:
+def reliability(axes: Axes, part: EarlyExit) -> str:
     axes.plot([0, 1], [0, 1], color="#b8bec8", linewidth=0.8)
     for index, (name, bins) in enumerate(part["reliability"].items()):
         label = f"{name}, error {bins['error']:.3f}"
@@ -90,7 +94,7 @@ def reliability(axes: Axes, part: Record) -> str:
     return "accuracy"
 
 
-def windows(axes: Axes, part: Record) -> str:
+def windows(axes: Axes, part: EarlyExit) -> str:
     sweep = part["window_sweep"]
     rewards = np.array(sweep["train_reward"])
     axes.imshow(rewards, origin="lower", aspect="auto")
@@ -98,12 +102,12 @@ def windows(axes: Axes, part: Record) -> str:
         colour = "black" if reward > (rewards.min() + rewards.max()) / 2 else "white"
         axes.text(column, row, f"{reward:.0f}", color=colour, ha="center", va="center", size=8.5)
     axes.set_xticks(range(rewards.shape[1]), [f"{share:.0%}" for share in sweep["vote_shares"]])
-    axes.set_yticks(range(len(rewards)), sweep["windows"])
+    axes.set_yticks(range(len(rewards)), map(str, sweep["windows"]))
     axes.set_xlabel("votes, as a share of the window")
     return "window"
 
 
-def sweeps(axes: Axes, part: Record) -> str:
+def sweeps(axes: Axes, part: EarlyExit) -> str:
     sweep = part["threshold_sweep"]
     for index, name in enumerate(("raw", "tempered")):
         axes.plot(sweep["thresholds"], sweep[name], **line_style(index), label=name)
@@ -112,13 +116,15 @@ def sweeps(axes: Axes, part: Record) -> str:
     return "mean reward"
 
 
-def _one_panel_each(figure: Figure, draw: Any, parts: list[Record]) -> None:
+def _one_panel_each(
+    figure: Figure, draw: Callable[[Axes, EarlyExit], str], parts: list[EarlyExit]
+) -> None:
     panels = figure.subplots(1, len(parts), sharey=True, squeeze=False)[0]
     for axes, part in zip(panels, parts, strict=True):
         panels[0].set_ylabel(draw(axes, part))
         axes.set_title(short(part["classifier"]))
 
 
-def _at_each_fill(study: Record) -> dict[str, Record]:
+def _at_each_fill(study: Study) -> dict[str, Rows]:
     curves = [study["rows"], *([study["fill"]["at_best_fill"]] if study["fill"] else [])]
     return {"no fill" if c["fill"] is None else f"fill {c['fill']:g}": c for c in curves}

@@ -1,18 +1,22 @@
 """Question 2: the best fill value m and the best number of rows k."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
-from revealgym.benchmarks.study.rows import HELD_OUT, by_rows, row_predictions, study_rows
+from revealgym._support.progress import progress_bar
+from revealgym.benchmarks.study.records import (
+    Choice,
+    Fill,
+    PixelCount,
+)
+from revealgym.benchmarks.study.rows import HELD_OUT, by_rows, study_rows
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies import FixedK
-from revealgym.policies.calibration import sweep_fixed_k
-from revealgym.policies.offline import payoffs
+from revealgym.policies.methods.fixed_k import sweep_fixed_k
+from revealgym.policies.offline import endings
 from revealgym.policies.playing import play
-from revealgym.progress import progress_bar
 
 FILLS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.4, 0.5, 0.6, 0.8, 1.0)
 
@@ -23,7 +27,7 @@ def study_fill(
     *,
     fills: Sequence[float] = FILLS,
     priors: Mapping[str, Sequence[float]] | None = None,
-) -> dict[str, Any]:
+) -> Fill:
     """Choose m and k on the held-out images, and score each choice on test.
 
     The data's mean is always among the fills. `priors` names some class weights, and the best
@@ -36,7 +40,7 @@ def study_fill(
     totals = np.stack([_totals(each, HELD_OUT, limit) for each in progress_bar("fills", games)])
     counts = _class_counts(game, HELD_OUT, limit)
 
-    def choose(prior: np.ndarray | None) -> dict[str, Any]:
+    def choose(prior: np.ndarray | None) -> Choice:
         held_out = totals @ _weight_of_an_image(counts, prior)
         m, k = np.unravel_index(held_out.argmax(), held_out.shape)
         test_counts = _class_counts(game, ["test"], limit)
@@ -63,7 +67,7 @@ def study_fill(
     }
 
 
-def best_pixel_count(game: Game, limit: int | None = None) -> dict[str, Any]:
+def best_pixel_count(game: Game, limit: int | None = None) -> PixelCount:
     """The best fixed number of pixels on the held-out images, and its score on test."""
     splits = [game.on(split, pixels_per_step=1) for split in HELD_OUT]
     rewards = [sweep_fixed_k(split, limit).reward for split in splits]
@@ -92,10 +96,8 @@ def _totals(game: Game, splits: Sequence[str], limit: int | None) -> np.ndarray:
     """The summed reward of each class at each k, (H + 1, classes)."""
     totals = np.zeros((game.rules.classes, game.rules.height + 1))
     for split in splits:
-        rows = by_rows(game, split)
-        labels = rows.labels[:limit]
-        correct = row_predictions(rows, limit) == labels[:, None]
-        np.add.at(totals, labels, payoffs(correct, rows.rules))
+        for chunk in endings(by_rows(game, split), limit):
+            np.add.at(totals, chunk.labels, chunk.payoffs())
     return totals.T
 
 

@@ -1,9 +1,11 @@
 """Question 3: what training with masks gains."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from revealgym.benchmarks.study.fill import best_pixel_count
+from revealgym.benchmarks.study.records import (
+    Masking,
+)
 from revealgym.benchmarks.study.rows import row_predictions, study_rows
 from revealgym.data import Dataset
 from revealgym.game import Game
@@ -11,11 +13,11 @@ from revealgym.game import Game
 FAINT = 8  # of 255
 
 
-def study_masking(games: Sequence[Game], limit: int | None = None) -> list[dict[str, Any]]:
+def study_masking(games: Sequence[Game], limit: int | None = None) -> list[Masking]:
     """For each game's classifier: its curves by rows, also without faint pixels, and its best k."""
     return [
-        study_rows(game, limit)
-        | {
+        {
+            **study_rows(game, limit),
             "best_pixel_count": best_pixel_count(game, limit),
             "accuracy_without_faint_pixels": _accuracy_without_faint_pixels(game, limit),
         }

@@ -1,14 +1,15 @@
 """Question 1: how accuracy grows with the rows that are visible."""
 
-from typing import Any
-
 import numpy as np
 
-from revealgym.benchmarks import statistics
+from revealgym.benchmarks.scoring import statistics
+from revealgym.benchmarks.study.records import (
+    Rows,
+)
 from revealgym.game import Game
-from revealgym.observations import TOP, probabilities_of
-from revealgym.policies.offline import payoffs
-from revealgym.rules import predict
+from revealgym.observations import TOP
+from revealgym.policies.methods.fixed_k import sweep_fixed_k
+from revealgym.policies.offline import endings
 
 HELD_OUT = ("train", "val")  # no classifier was fitted on these, so they may choose
 
@@ -18,12 +19,12 @@ def by_rows(game: Game, split: str) -> Game:
 
 
 def row_predictions(game: Game, limit: int | None = None) -> np.ndarray:
-    """The top class of each image of `game`'s split with k = 0 to H rows, (images, H + 1)."""
-    chunks = by_rows(game, game.split).chunks(limit)
-    return np.concatenate([predict(probabilities_of(traces)) for traces, _ in chunks])
+    """The answer on each image of `game`'s split with k = 0 to H rows, (images, H + 1)."""
+    chunks = endings(by_rows(game, game.split), limit)
+    return np.concatenate([chunk.answers for chunk in chunks], dtype=np.int64)
 
 
-def study_rows(game: Game, limit: int | None = None) -> dict[str, Any]:
+def study_rows(game: Game, limit: int | None = None) -> Rows:
     """On test, for each k: accuracy, reward, calibration error and where the predictions go."""
     test = by_rows(game, "test")
     predictions, classes = row_predictions(test, limit), game.rules.classes
@@ -34,7 +35,7 @@ def study_rows(game: Game, limit: int | None = None) -> dict[str, Any]:
         "classifier": game.classifier.identity.name,
         "fill": game.classifier.fill,
         "accuracy": correct.mean(0).tolist(),
-        "reward": payoffs(correct, test.rules).mean(0).tolist(),
+        "reward": sweep_fixed_k(test, limit).reward.tolist(),
         "accuracy_by_class": [statistics.mean_by_class(c, labels, classes) for c in correct.T],
         "predicted_share": [
             (np.bincount(column, minlength=classes) / len(labels)).tolist()

@@ -9,16 +9,23 @@ from typing import Any
 import numpy as np
 
 from revealgym import __version__
-from revealgym.benchmarks.pages import write_page
+from revealgym._support.files import write_atomically
+from revealgym._support.formats import write_json
+from revealgym.benchmarks.reports.pages import write_page
 from revealgym.benchmarks.study import figures, tables
 from revealgym.benchmarks.study.early_exit import study_early_exit
 from revealgym.benchmarks.study.fill import checked_priors, study_fill
 from revealgym.benchmarks.study.masking import study_masking
+from revealgym.benchmarks.study.records import (
+    EarlyExit,
+    Fill,
+    Masking,
+    Rows,
+    Study,
+)
 from revealgym.benchmarks.study.rows import row_predictions, study_rows
 from revealgym.benchmarks.workers import run_jobs
 from revealgym.classifiers.frozen import FrozenFunction
-from revealgym.data.dataset import require_images
-from revealgym.files import write_atomically, write_json
 from revealgym.game import Game
 
 CLASSIFIERS = ("plain", "masked-broad", "masked-narrow", "causal")
@@ -37,31 +44,23 @@ def run_study(
     *,
     workers: int = 1,
     report: Callable[[str], object] = print,
-) -> dict[str, Any]:
+) -> Study:
     """Questions 1 and 2 are about the first game's classifier, and 3 and 4 compare them all.
 
     A user's own module may not survive the move to another process, so it keeps the study in this
     one, whatever `workers` says. So does a GPU.
     """
     subject = games[0].on("test")
-    require_images(subject.dataset, "the study")
+    subject.dataset.images("test")
     if priors is None and subject.dataset.name == "fashion-mnist":
         priors = FASHION_PRIORS
     for weights in (priors or {}).values():
         checked_priors(weights, subject)
     out.mkdir(parents=True, exist_ok=True)
 
-    study: dict[str, Any] = {
-        "package_version": __version__,
-        "dataset": subject.dataset.name,
-        "classes": subject.dataset.classes,
-        "images": subject.count(limit),
-        "limit": limit,
-        "classifier_sha256": {
-            g.classifier.identity.name: g.classifier.identity.sha256 for g in games
-        },
+    jobs: dict[str, Callable[[], Any]] = {
+        "rows and fill": partial(_rows_and_fill, subject, limit, priors)
     }
-    jobs = {"rows and fill": partial(_rows_and_fill, subject, limit, priors)}
     for number, game in enumerate(games, 1):
         name = f"masking and early exit, classifier {number} ({game.classifier.identity.name})"
         jobs[name] = partial(_masking_and_early_exit, game, limit)
@@ -70,8 +69,19 @@ def run_study(
     ):
         workers = 1
     report(f"the study has {len(jobs)} parts, which can take some minutes each")
-    first, *compared = run_jobs(jobs, workers, report).values()
-    study |= first | {key: [part[key] for part in compared] for key in ("masking", "early_exit")}
+    (rows, fill), *compared = run_jobs(jobs, workers, report).values()
+    study = Study(
+        package_version=__version__,
+        dataset=subject.dataset.name,
+        classes=subject.dataset.classes,
+        images=subject.count(limit),
+        limit=limit,
+        classifier_sha256={g.classifier.identity.name: g.classifier.identity.sha256 for g in games},
+        rows=rows,
+        fill=fill,
+        masking=[masking for masking, _ in compared],
+        early_exit=[early_exit for _, early_exit in compared],
+    )
 
     write_json(out / "study.json", "study", study)
     _write_predictions(subject, limit, out / "row-predictions.csv")
@@ -90,18 +100,14 @@ def run_study(
 
 def _rows_and_fill(
     game: Game, limit: int | None, priors: Mapping[str, Sequence[float]] | None
-) -> dict[str, Any]:
+) -> tuple[Rows, Fill | None]:
     has_fill = game.classifier.fill is not None
-    return {
-        "rows": study_rows(game, limit),
-        "fill": study_fill(game, limit, priors=priors) if has_fill else None,
-    }
+    return study_rows(game, limit), study_fill(game, limit, priors=priors) if has_fill else None
 
 
-def _masking_and_early_exit(game: Game, limit: int | None) -> dict[str, Any]:
+def _masking_and_early_exit(game: Game, limit: int | None) -> tuple[Masking, EarlyExit]:
     """Together, because both read the same traces."""
-    (masking,) = study_masking([game], limit)
-    return {"masking": masking, "early_exit": study_early_exit(game, limit)}
+    return study_masking([game], limit)[0], study_early_exit(game, limit)
 
 
 def _write_predictions(game: Game, limit: int | None, path: Path) -> None:

@@ -1,36 +1,37 @@
 """The tables of the study, from the content of study.json."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
-from revealgym.benchmarks.tables import Table, number
+from revealgym.benchmarks.reports.tables import Table, number
+from revealgym.benchmarks.study.records import (
+    Fill,
+    Scored,
+    Study,
+)
 
-Record = Mapping[str, Any]
 
-
-def all_tables(study: Record) -> dict[str, Table]:
+def all_tables(study: Study) -> dict[str, Table]:
     found = {"rows": rows(study), "masking": masking(study), "faint": faint(study)}
     if study["fill"]:
-        found |= {"fill": fill_choices(study["fill"]), "classes": by_class(study)}
+        found |= {
+            "fill": fill_choices(study["fill"]),
+            "classes": by_class(study["fill"], study["classes"]),
+        }
     return found | {"remedies": remedies(study), "policies": policies(study)}
 
 
-def rows(study: Record) -> Table:
+def rows(study: Study) -> Table:
     height = len(study["rows"]["accuracy"]) - 1
     ks = np.unique(np.linspace(0, height, 8).round().astype(int))
     curves = [study["rows"], *([study["fill"]["at_best_fill"]] if study["fill"] else [])]
-    body = [
-        [f"{key.replace('_', ' ')}, fill {curve['fill']}", *(number(curve[key][k], 3) for k in ks)]
-        for key in ("accuracy", "calibration_error")
-        for curve in curves
-    ]
+    lines = [(f"accuracy, fill {c['fill']}", c["accuracy"]) for c in curves]
+    lines += [(f"calibration error, fill {c['fill']}", c["calibration_error"]) for c in curves]
+    body = [[name, *(number(values[k], 3) for k in ks)] for name, values in lines]
     return Table(["visible rows", *map(str, ks)], body)
 
 
-def fill_choices(fill: Record) -> Table:
-    def row(name: str, m: float, seen: str, choice: Record) -> list[str]:
+def fill_choices(fill: Fill) -> Table:
+    def row(name: str, m: float, seen: str, choice: Scored) -> list[str]:
         return [
             name,
             f"{m:g}",
@@ -50,19 +51,19 @@ def fill_choices(fill: Record) -> Table:
     return Table(["choice", "fill", "stop", "held-out reward", "test reward"], body)
 
 
-def by_class(study: Record) -> Table:
-    best = study["fill"]["best"]
-    shares = study["fill"]["at_best_fill"]["predicted_share"][best["rows"]]
-    columns = zip(study["classes"], best["test_reward_by_class"], shares, strict=True)
+def by_class(fill: Fill, classes: list[str]) -> Table:
+    best = fill["best"]
+    shares = fill["at_best_fill"]["predicted_share"][best["rows"]]
+    columns = zip(classes, best["test_reward_by_class"], shares, strict=True)
     body = [[name, number(reward), f"{share:.1%}"] for name, reward, share in columns]
     return Table(["class", "reward at the best pair", "share of predictions"], body)
 
 
-def masking(study: Record) -> Table:
+def masking(study: Study) -> Table:
     body = []
     for part in study["masking"]:
         best = part["best_pixel_count"]
-        rewards = (number(best[key]) for key in ("held_out_reward", "test_reward"))
+        rewards = number(best["held_out_reward"]), number(best["test_reward"])
         body.append(
             [part["classifier"], number(part["accuracy"][-1], 4), str(best["pixels"]), *rewards]
         )
@@ -76,18 +77,23 @@ def masking(study: Record) -> Table:
     return Table(header, body)
 
 
-def faint(study: Record) -> Table:
+def faint(study: Study) -> Table:
     height = len(study["rows"]["accuracy"]) - 1
     ks = sorted({1, max(height // 4, 1), height})
-    keys = ("accuracy", "accuracy_without_faint_pixels")
     body = [
-        [part["classifier"], *(" → ".join(number(part[key][k], 3) for key in keys) for k in ks)]
+        [
+            part["classifier"],
+            *(
+                f"{part['accuracy'][k]:.3f} → {part['accuracy_without_faint_pixels'][k]:.3f}"
+                for k in ks
+            ),
+        ]
         for part in study["masking"]
     ]
     return Table(["visible rows", *map(str, ks)], body)
 
 
-def remedies(study: Record) -> Table:
+def remedies(study: Study) -> Table:
     body = [
         [
             part["classifier"],
@@ -106,7 +112,7 @@ def remedies(study: Record) -> Table:
     return Table(["classifier", "remedy", *header], body, text_columns=2)
 
 
-def policies(study: Record) -> Table:
+def policies(study: Study) -> Table:
     parts = study["early_exit"]
     body = [[p["classifier"], *(number(e["mean_reward"]) for e in p["policies"])] for p in parts]
     return Table(["classifier", *(entry["name"] for entry in parts[0]["policies"])], body)

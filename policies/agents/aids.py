@@ -7,8 +7,8 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from revealgym.observations import TOP, step_of
-from revealgym.policies.network import Standardiser
+from revealgym.observations import revealed_of
+from revealgym.policies.methods.network import Standardiser
 from revealgym.rules import COMMIT
 from revealgym.sb3 import RevealVecEnv
 
@@ -16,8 +16,8 @@ from revealgym.sb3 import RevealVecEnv
 class TrainingAids(VecEnvWrapper):
     """Standardises observations, and smooths, shapes and scales rewards.
 
-    The worth of an observation is the reward for committing, with the top probability in place of
-    "right". Shaping uses it as the potential of Ng, Harada and Russell (1999).
+    The worth of an observation is the pay to expect from committing there. Shaping uses it as
+    the potential of Ng, Harada and Russell (1999).
     """
 
     def __init__(
@@ -49,5 +49,7 @@ class TrainingAids(VecEnvWrapper):
         return observations, (self._scale * rewards).astype(np.float32), dones, infos
 
     def _take(self, raw: Any) -> np.ndarray:
-        self._worth = self._rules.reward(raw[:, TOP], step_of(raw, self._rules))
+        self._worth = self._rules.worth(
+            raw[:, : self._rules.classes], revealed_of(raw, self._rules)
+        )
         return (raw - self._standardiser.mean) / self._standardiser.scale

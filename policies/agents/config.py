@@ -89,6 +89,6 @@ class AgentConfig:
             "total_steps": TOTAL_STEPS[self.algo][is_long],
             "stride": stride,
             "start_bias": -math.log(max(rules.last_step / stride / 5, 1)),
-            "reward_scale": 10 / rules.pixels,
+            "reward_scale": 10 / rules.scale,
         }
         return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})

@@ -6,7 +6,7 @@ import torch
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecEnv
 
-from revealgym.policies.network import NetworkPolicy, from_action_scores
+from revealgym.policies.methods.network import NetworkPolicy, from_action_scores
 from revealgym.rules import COMMIT
 
 

@@ -6,25 +6,26 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from stable_baselines3.common.logger import Logger, make_output_format
 
-from revealgym.checkpoints import Checkpoint
+from revealgym._support.checkpoints import Checkpoint
+from revealgym._support.files import PathLike
+from revealgym._support.formats import write_record
+from revealgym._support.progress import progress_bar
 from revealgym.errors import RevealError
-from revealgym.files import PathLike, write_json
 from revealgym.game import Game
 from revealgym.policies.agents.aids import TrainingAids
 from revealgym.policies.agents.config import AgentConfig
 from revealgym.policies.agents.models import build_model, greedy_policy
 from revealgym.policies.base import Policy
+from revealgym.policies.curves import CURVE_FILE, Curve, Point
 from revealgym.policies.loading import AGENT_FILE, load_policy
-from revealgym.policies.network import Standardiser
+from revealgym.policies.methods.network import Standardiser
 from revealgym.policies.playing import play
 from revealgym.policies.storage import save_policy
-from revealgym.progress import progress_bar
 from revealgym.sb3 import RevealVecEnv
-
-CURVE_FILE = "curve.json"
 
 
 def train_agent(
@@ -75,7 +76,8 @@ class _Run:
         parts: Any = {"policy": self.model.policy, "optimiser": self.model.policy.optimizer}
         self.checkpoint = Checkpoint(out, self.settings, parts)
         progress = self.checkpoint.restore() or {"steps": 0, "curve": []}
-        self.model.num_timesteps, self.curve = progress["steps"], progress["curve"]
+        self.model.num_timesteps = progress["steps"]
+        self.curve = msgspec.convert(progress["curve"], list[Point])
         if progress["steps"]:
             self.model.set_random_seed((config.seed + progress["steps"]) % 2**31)
             report(f"resuming at step {progress['steps']:,}")
@@ -95,11 +97,13 @@ class _Run:
         interval = 1 if self.config.algo == "ppo" else 1000
         self.model.learn(remaining, self._after_step, interval, reset_num_timesteps=False)
         self._evaluate()
-        write_json(self.out / CURVE_FILE, "curve", {"settings": self.settings, "curve": self.curve})
+        write_record(self.out / CURVE_FILE, "curve", Curve(self.settings, self.curve))
         self.checkpoint.path.unlink()
 
     def save_checkpoint(self) -> None:
-        self.checkpoint.save({"steps": self.model.num_timesteps, "curve": self.curve})
+        self.checkpoint.save(
+            {"steps": self.model.num_timesteps, "curve": msgspec.to_builtins(self.curve)}
+        )
 
     def _after_step(self, *_: object) -> bool:
         config, due = self.config, len(self.curve) + 1
@@ -113,9 +117,9 @@ class _Run:
         policy = self.standardiser.fold_into(greedy_policy(self.model))
         policy.trained_on = self.val.signature
         steps, reward = self.model.num_timesteps, play({"": policy}, self.val)[""].mean_reward
-        if all(reward >= point["val_reward"] for point in self.curve):
+        if all(reward >= point.val_reward for point in self.curve):
             save_policy(policy, self.out / AGENT_FILE)
-        self.curve.append({"steps": steps, "val_reward": reward})
+        self.curve.append(Point(steps, reward))
         self.save_checkpoint()
         self.model.logger.record("val/reward", reward)
         self.model.logger.dump(steps)

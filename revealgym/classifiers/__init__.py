@@ -1,6 +1,6 @@
 """Frozen classifiers: the only code that turns images into probabilities."""
 
-from revealgym.classifiers.frozen import Classifier
+from revealgym.classifiers.base import Classifier
 from revealgym.classifiers.loading import SHIPPED, load_classifier
 
 __all__ = ["SHIPPED", "Classifier", "load_classifier"]

@@ -12,10 +12,11 @@ import numpy as np
 import torch
 from torch.export.passes import move_to_device_pass
 
-from revealgym.classifiers.frozen import FrozenFunction, Identity, as_tensor
+from revealgym._support.files import sha256
+from revealgym.classifiers.base import Identity
+from revealgym.classifiers.frozen import FrozenFunction, as_tensor
 from revealgym.data import Dataset
 from revealgym.errors import RevealError
-from revealgym.files import sha256
 
 # 128 prefixes of 28 × 28 keep a small CNN's activations in the processor's cache.
 VALUES_PER_CALL = 128 * 784
@@ -80,11 +81,9 @@ def _checked(
             f"the classifier {identity.name} returns probabilities, and must return logits: "
             "drop its softmax, or take the log"
         )
-    # Dropout shows when the random state moves on; batch statistics, when the other images change.
-    with torch.random.fork_rng(devices=[]):
-        torch.rand(1)
-        probe[size // 2 + 1 :] = 0
-        again = classifier.logits(probe)
+    # Dropout shows in a second call; batch statistics, when the other images change.
+    probe[size // 2 + 1 :] = 0
+    again = classifier.logits(probe)
     if not torch.allclose(logits[: size // 2 + 1], again[: size // 2 + 1], rtol=1e-3, atol=1e-3):
         raise RevealError(
             f"the classifier {identity.name} gave two answers for one image: call .eval() on the "

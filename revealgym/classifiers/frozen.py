@@ -4,63 +4,23 @@ Floating-point results depend on the shape of a batch. So every pass here pads t
 and an image's trace is the same whichever other images are computed beside it.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import functools
+from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
+from revealgym._support.devices import undisturbing
+from revealgym.classifiers.base import Classifier
 from revealgym.classifiers.causal import CausalCNN
 from revealgym.classifiers.incremental import IncrementalPass
 from revealgym.classifiers.plain import PlainCNN
+from revealgym.data.kinds import Shape
 from revealgym.errors import RevealError
-
-Shape = tuple[int, int, int]  # channels, height, width
-
-# Once glibc has freed a block this large, it reuses smaller ones and stops returning each pass's
-# arrays to the system. That saves about a fifth of a pass in page faults.
-np.empty(30 * 2**20, np.uint8)
-
-
-@dataclass(frozen=True)
-class Identity:
-    name: str
-    sha256: str  # of the weights, or else of some outputs
-    cacheable: bool = False  # whether the hash decides every output
-    class_names: tuple[str, ...] = ()  # where it knows them
-
-
-@dataclass(eq=False, repr=False)
-class Classifier(ABC):
-    identity: Identity
-    image_shape: Shape
-    classes: int
-    fill: float | None  # None for a classifier that never reads masked pixels
-    device: torch.device
-
-    @property
-    def batch(self) -> int:
-        """How many images one pass takes. Fewer cost as much."""
-        return 1
-
-    @abstractmethod
-    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
-        """Probabilities, float32 (N, steps, K), with `revealed[step]` pixels visible.
-
-        `images` is uint8 (N, H, W) or (N, H, W, 3), and `revealed` rises.
-        """
-
-    def trace_step(self, image: np.ndarray, revealed: np.ndarray, step: int) -> np.ndarray:
-        """Exactly `trace(image[None], revealed)[0, step]`."""
-        return self.trace(image[None], revealed)[0, step]
-
-    def __deepcopy__(self, memo: object) -> "Classifier":
-        return self  # Gymnasium copies keywords for every wrapper, and nothing here changes.
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.identity.name!r}, fill={self.fill})"
+from revealgym.orders import Order
+from revealgym.state import State
 
 
 @dataclass(eq=False, repr=False)
@@ -78,52 +38,64 @@ class FrozenCausal(Classifier):
         return _in_passes(self, images, lambda batch: self.network.trace(batch, steps))
 
 
+class Filling(Classifier):
+    """A classifier of whole images, which reads the fill in masked pixels. Any order suits it."""
+
+    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
+        return self.trace_in(Order(*self.image_shape[1:]), images, revealed)
+
+    @abstractmethod
+    def trace_in(self, order: Order, images: np.ndarray, revealed: np.ndarray) -> np.ndarray: ...
+
+
 @dataclass(eq=False, repr=False)
-class FrozenPlain(Classifier):
+class FrozenPlain(Filling):
     """Each step recomputes only what its new pixels touch."""
 
     network: PlainCNN
 
     def __post_init__(self) -> None:
-        self._passes: dict[bytes, IncrementalPass] = {}
+        self._passes: dict[tuple[Order, bytes], IncrementalPass] = {}
 
     @property
     def batch(self) -> int:
         return _images_per_pass(4, self.image_shape)
 
-    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
-        key = revealed.tobytes()
+    def trace_in(self, order: Order, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
+        key = order, revealed.tobytes()
         if key not in self._passes:
-            self._passes[key] = IncrementalPass(self.network, revealed, self.fill or 0.0)
+            with undisturbing():
+                self._passes[key] = IncrementalPass(self.network, order, revealed, self.fill or 0.0)
         return _in_passes(self, images, self._passes[key])
 
 
 @dataclass(eq=False, repr=False)
-class FrozenFunction(Classifier):
+class FrozenFunction(Filling):
     """Any function from images to logits, called for each prefix that differs from the last."""
 
     function: Callable[[torch.Tensor], object]
     prefixes_per_call: int
 
-    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
-        pixels = as_tensor(images, self.device)
-        differs = pixels.ne(self.fill or 0.0).any(1).flatten(1).cpu().numpy()
+    def trace_in(self, order: Order, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
+        differs = images.astype(np.float32) / 255 != np.float32(self.fill or 0.0)
+        differs = differs.reshape(len(images), order.rank.size, -1).any(2)[:, order.pixels]
         differing_so_far = np.pad(differs.cumsum(1), ((0, 0), (1, 0)))[:, revealed]
         is_new = np.diff(differing_so_far, prepend=-1) > 0
         image, step = np.nonzero(is_new)
-        probabilities = self._probabilities(pixels, image, revealed[step])
+        seen = revealed[step]
+        probabilities = self._probabilities(images, image, lambda rows: order.visible(seen[rows]))
         return probabilities[is_new.cumsum() - 1].reshape(*is_new.shape, self.classes)
 
-    def trace_step(self, image: np.ndarray, revealed: np.ndarray, step: int) -> np.ndarray:
-        return self.trace(image[None], revealed[step : step + 1])[0, 0]
+    def read(self, images: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
+        image = np.arange(len(slots))
+        return self._probabilities(images, image, lambda rows: state.visible(slots[rows]))
 
     def logits(self, images: torch.Tensor) -> torch.Tensor:
-        """The function's checked output for a batch of float images."""
+        """The function's checked output for a batch of float images. Call it `undisturbing`."""
         name, expected = self.identity.name, (len(images), self.classes)
         try:
-            with _undisturbing():
-                output = self.function(images)
-                logits = torch.as_tensor(getattr(output, "logits", output)).float()
+            output = self.function(images)
+            logits = torch.as_tensor(getattr(output, "logits", output)).float()
         except Exception as error:
             raise RevealError(
                 f"the classifier {name} gave no logits for a batch of shape {tuple(images.shape)}: "
@@ -139,26 +111,21 @@ class FrozenFunction(Classifier):
         return logits
 
     def _probabilities(
-        self, pixels: torch.Tensor, image: np.ndarray, revealed: np.ndarray
+        self, images: np.ndarray, image: np.ndarray, visible: Callable[[np.ndarray], np.ndarray]
     ) -> np.ndarray:
-        order = torch.arange(pixels[0, 0].numel(), dtype=torch.int32, device=self.device)
+        """One row for each entry of `image`. `visible` gives the masks of some of those rows."""
+        _keep_freed_memory()
         size, parts = self.prefixes_per_call, []
-        plan = np.pad(np.stack([image, revealed]), ((0, 0), (0, -len(image) % size)), "edge")
-        for which, count in torch.tensor(plan, dtype=torch.int32, device=self.device).split(
-            size, 1
-        ):
-            masked = (order >= count[:, None]).view(size, 1, *pixels.shape[2:])
-            prefixes = pixels.index_select(0, which).masked_fill_(masked, self.fill or 0.0)
-            parts.append(self.logits(prefixes).softmax(1))
-        return torch.cat(parts)[: len(image)].cpu().numpy()
-
-
-@dataclass(eq=False, repr=False)
-class Precomputed(Classifier):
-    """Stands in for a classifier when the data set already holds the probabilities."""
-
-    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
-        return images[:, revealed]
+        padded = np.minimum(np.arange(-(-len(image) // size) * size), len(image) - 1)
+        with undisturbing():
+            pixels = as_tensor(images, self.device)
+            for rows in padded.reshape(-1, size):
+                masked = torch.from_numpy(~visible(rows)).to(self.device)[:, None]
+                prefixes = pixels.index_select(0, torch.from_numpy(image[rows]).to(self.device))
+                parts.append(
+                    self.logits(prefixes.masked_fill_(masked, self.fill or 0.0)).softmax(1)
+                )
+            return torch.cat(parts)[: len(image)].cpu().numpy()
 
 
 def as_tensor(images: np.ndarray, device: torch.device | str = "cpu") -> torch.Tensor:
@@ -168,11 +135,11 @@ def as_tensor(images: np.ndarray, device: torch.device | str = "cpu") -> torch.T
     return tensor.float() / 255
 
 
-@contextmanager
-def _undisturbing() -> Iterator[None]:
-    """Leave the caller's random state alone, and ignore the caller's autocast."""
-    with torch.no_grad(), torch.random.fork_rng(devices=[]), torch.autocast("cpu", enabled=False):
-        yield
+@functools.cache
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a block this large, it reuses smaller ones and stops returning each
+    pass's arrays to the system. That saves about a fifth of a pass in page faults."""
+    np.empty(30 * 2**20, np.uint8)
 
 
 def _images_per_pass(at_28_by_28: int, shape: Shape) -> int:
@@ -183,10 +150,11 @@ def _in_passes(
     classifier: Classifier, images: np.ndarray, logits: Callable[[torch.Tensor], torch.Tensor]
 ) -> np.ndarray:
     padded = images[np.arange(-(-len(images) // classifier.batch) * classifier.batch) % len(images)]
-    with _undisturbing():
+    _keep_freed_memory()
+    with undisturbing():
         batches = as_tensor(padded, classifier.device).split(classifier.batch)
         parts = [_softmax(logits(batch).permute(2, 0, 1)) for batch in batches]
-    return torch.cat(parts, 1)[:, : len(images)].permute(1, 2, 0).cpu().numpy()
+        return torch.cat(parts, 1)[:, : len(images)].permute(1, 2, 0).cpu().numpy()
 
 
 def _softmax(by_class: torch.Tensor) -> torch.Tensor:

@@ -4,33 +4,27 @@ import functools
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
 
+from revealgym._support.devices import check_device, undisturbing
+from revealgym._support.files import ASSETS, sha256, user_path
+from revealgym._support.naming import build_object, import_object, is_import_name
 from revealgym.classifiers import foreign, storage
+from revealgym.classifiers.base import Classifier, Identity, Precomputed
 from revealgym.classifiers.causal import CausalCNN
-from revealgym.classifiers.frozen import (
-    Classifier,
-    FrozenCausal,
-    FrozenPlain,
-    Identity,
-    Precomputed,
-)
+from revealgym.classifiers.frozen import FrozenCausal, FrozenPlain
 from revealgym.classifiers.recipes import Masking, Recipe
-from revealgym.data import Dataset, TraceDataset, load_dataset
-from revealgym.devices import check_device
+from revealgym.data import Dataset, load_dataset
 from revealgym.errors import RevealError, check_choice, check_number
-from revealgym.files import ASSETS, sha256, user_path
-from revealgym.naming import build_object, import_object, is_import_name
 
 SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow")
 ALIASES = {"masked": "masked-narrow"}
 
 
 def load_classifier(
-    source: Any = "causal",
-    dataset: Any = "fashion-mnist",
+    source: object = "causal",
+    dataset: object = "fashion-mnist",
     *,
     fill: float | None = None,
     device: str = "cpu",
@@ -48,7 +42,8 @@ def load_classifier(
         trust: Allow a torch.export file, which can run code when it is loaded.
     """
     data = load_dataset(dataset)
-    classifier = _resolve(source, data, check_device(device), trust)
+    with undisturbing():
+        classifier = _resolve(source, data, check_device(device), trust)
     if (classifier.image_shape, classifier.classes) != (data.image_shape, len(data.classes)):
         raise RevealError(
             f"the classifier {classifier.identity.name} takes images of (channels, height, width) "
@@ -91,10 +86,10 @@ def _check_class_order(identity: Identity, data: Dataset) -> None:
             )
 
 
-def _resolve(source: Any, data: Dataset, device: torch.device, trust: bool) -> Classifier:
+def _resolve(source: object, data: Dataset, device: torch.device, trust: bool) -> Classifier:
     if isinstance(source, Classifier):
         return source
-    if isinstance(data, TraceDataset):
+    if not data.kind.has_classifier:
         if source != "causal":
             raise RevealError(f"{data.name} holds precomputed traces, so it takes no classifier")
         identity = Identity("precomputed", sha256(data.split("train")[0][:64]))
@@ -106,8 +101,10 @@ def _resolve(source: Any, data: Dataset, device: torch.device, trust: bool) -> C
     if source in SHIPPED:
         return _shipped(str(source), device)
     if is_import_name(str(source)):
-        found = import_object(str(source))
-        built = found if isinstance(found, torch.nn.Module) else build_object(found, str(source))
+        with torch.enable_grad():  # the user's code may train its network
+            built = import_object(str(source))
+            if not isinstance(built, torch.nn.Module):
+                built = build_object(built, str(source))
         if not callable(built):
             raise RevealError(f"{source}() must return a module or function, not {built!r}")
         return foreign.freeze(built, data, device)

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-import torch
 
+from revealgym._support.devices import undisturbing
+from revealgym._support.files import sha256, write_atomically
+from revealgym._support.formats import read_json, write_json
 from revealgym.classifiers.causal import CausalCNN
 from revealgym.classifiers.plain import PlainCNN
 from revealgym.errors import RevealError
-from revealgym.files import read_json, sha256, write_atomically, write_json
 
 Network = CausalCNN | PlainCNN
 
@@ -43,7 +44,7 @@ def load_network(folder: Path) -> tuple[Network, dict[str, Any]]:
         weights = (folder / WEIGHTS).read_bytes()
         if sha256(weights) != config["sha256"]:
             raise ValueError(f"{WEIGHTS} does not match the hash in {CONFIG}")
-        with torch.random.fork_rng(devices=[]):
+        with undisturbing():
             build = ARCHITECTURES[config["architecture"]]
             network = build(tuple(config["image_shape"]), len(config["classes"]))
         network.load_state_dict(safetensors.torch.load(weights))

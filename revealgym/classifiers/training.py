@@ -9,7 +9,10 @@ import numpy as np
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from revealgym.checkpoints import Checkpoint
+from revealgym._support.checkpoints import Checkpoint
+from revealgym._support.devices import check_device, has_bfloat16
+from revealgym._support.files import PathLike, sha256
+from revealgym._support.progress import progress_bar
 from revealgym.classifiers import storage
 from revealgym.classifiers.causal import CausalCNN
 from revealgym.classifiers.frozen import as_tensor
@@ -17,11 +20,7 @@ from revealgym.classifiers.loading import load_classifier
 from revealgym.classifiers.objectives import CausalObjective, PlainObjective
 from revealgym.classifiers.recipes import Recipe
 from revealgym.data import Dataset, load_dataset
-from revealgym.data.dataset import require_images
-from revealgym.devices import check_device, has_bfloat16
 from revealgym.errors import RevealError
-from revealgym.files import PathLike, sha256
-from revealgym.progress import progress_bar
 from revealgym.rules import predict
 
 WARMUP_UPDATES = 50
@@ -31,14 +30,14 @@ AVERAGED_SHARE = 0.03  # the saved weights average about this last share of the 
 def train_classifier(
     out: PathLike,
     recipe: Recipe | None = None,
-    dataset: Any = "fashion-mnist",
+    dataset: object = "fashion-mnist",
     *,
     device: str = "cpu",
     report: Callable[[str], object] = print,
 ) -> Path:
     """Train into the folder `out`. After an interruption, the same call resumes the run."""
     out, recipe, data = Path(out), recipe or Recipe(), load_dataset(dataset)
-    require_images(data, "training a classifier")
+    data.images("train")
     if (out / storage.CONFIG).exists():
         raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
     out.mkdir(parents=True, exist_ok=True)

@@ -19,7 +19,7 @@ class Source:
 
     parts: Mapping[str, Pair]
     classes: Sequence[str] | None = None
-    holds_traces: bool = False
+    holder: type[Dataset] = Dataset  # which knows the kind of input
 
 
 def from_arrays(
@@ -48,7 +48,7 @@ def from_traces(
 
     `traces[:, t]` is the belief after t steps, so `traces[:, 0]` comes before any input.
     """
-    return build(Source(_parts((traces, labels), val, test), classes, holds_traces=True), name)
+    return build(Source(_parts((traces, labels), val, test), classes, TraceDataset), name)
 
 
 def build(source: Source, name: str) -> Dataset:
@@ -56,17 +56,9 @@ def build(source: Source, name: str) -> Dataset:
         check_choice("split", split, dict.fromkeys(splits.SPLIT_WORDS.values()))
     if not source.parts:
         raise RevealError("found no images")
-    inputs = [_as_array(values) for values, _ in source.parts.values()]
-    classes = source.classes
-    if source.holds_traces:
-        inputs = [arrays.as_traces(values) for values in inputs]
-        count = inputs[0].shape[2]
-        classes = [str(label) for label in range(count)] if classes is None else classes
-        if len(classes) != count:
-            raise RevealError(f"the traces have {count} classes, but {len(classes)} are named")
-    else:
-        unit_scale = arrays.has_unit_scale(inputs)
-        inputs = [arrays.as_images(values, unit_scale) for values in inputs]
+    kind = source.holder.kind
+    inputs = kind.checked([_as_array(values) for values, _ in source.parts.values()])
+    classes = kind.class_names(inputs[0], source.classes)
     labels, names = arrays.as_labels([labels for _, labels in source.parts.values()], classes)
 
     given = dict(zip(source.parts, zip(inputs, labels, strict=True), strict=True))
@@ -76,8 +68,7 @@ def build(source: Source, name: str) -> Dataset:
     if len({values.shape[1:] for values in inputs}) > 1:
         shapes = ", ".join(f"{split} {values.shape[1:]}" for split, (values, _) in given.items())
         raise RevealError(f"the splits have mixed sizes: {shapes}")
-    kind = TraceDataset if source.holds_traces else Dataset
-    return kind(name, names, splits.complete(given, needs_fit=not source.holds_traces))
+    return source.holder(name, names, splits.complete(given, needs_fit=kind.has_classifier))
 
 
 def unpack(samples: Any) -> Pair:

@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from revealgym.errors import RevealError, check_choice
+from revealgym.data.kinds import Images, Kind, Shape, Traces
+from revealgym.errors import check_choice
 
 Labelled = tuple[np.ndarray, np.ndarray]
 
@@ -18,6 +19,8 @@ class Dataset:
     "fit" fits classifiers, "train" fits policies, "val" picks checkpoints, "test" is reported.
     Build one with `load_dataset` or `from_arrays`, which check and convert their input.
     """
+
+    kind: Kind = Images()
 
     def __init__(self, name: str, classes: Sequence[str], splits: Mapping[str, Labelled]) -> None:
         self.name = name
@@ -32,11 +35,15 @@ class Dataset:
         check_choice("split", name, self._splits)
         return self._splits[name]
 
+    def images(self, name: str) -> Labelled:
+        """`split`, for work that only images allow."""
+        self.kind.as_images(self._splits["test"][0])  # another kind may lack this split
+        return self.split(name)
+
     @property
-    def image_shape(self) -> tuple[int, int, int]:
+    def image_shape(self) -> Shape:
         """Channels, height and width."""
-        _, height, width, *colours = self._splits["test"][0].shape
-        return (colours[0] if colours else 1, height, width)
+        return self.kind.shape(self._splits["test"][0])
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # Gymnasium copies keywords for every wrapper, and the arrays are read-only.
@@ -49,11 +56,4 @@ class Dataset:
 class TraceDataset(Dataset):
     """Precomputed probabilities, float32 (N, steps, K), in place of images and a classifier."""
 
-    @property
-    def image_shape(self) -> tuple[int, int, int]:
-        return (1, self._splits["test"][0].shape[1] - 1, 1)  # each step counts as a one-pixel row
-
-
-def require_images(dataset: Dataset, purpose: str) -> None:
-    if isinstance(dataset, TraceDataset):
-        raise RevealError(f"{purpose} needs images, and {dataset.name} holds precomputed traces")
+    kind = Traces()

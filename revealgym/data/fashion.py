@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from revealgym._support.files import ASSETS, PathLike, cache_folder, sha256, write_atomically
 from revealgym.data.dataset import SPLITS, Dataset, Labelled
-from revealgym.data.idx import read_idx
+from revealgym.data.readers.idx import read_idx
 from revealgym.errors import RevealError
-from revealgym.files import ASSETS, PathLike, cache_folder, sha256, write_atomically
 
 NAME = "fashion-mnist"
 CLASSES = [

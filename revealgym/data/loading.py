@@ -8,18 +8,18 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from revealgym.data import fashion, folders, idx, npz, tables
+from revealgym._support.files import user_path
+from revealgym.data import fashion
 from revealgym.data.building import Source, build, unpack
 from revealgym.data.dataset import Dataset
+from revealgym.data.readers import folders, idx, npz, tables
 from revealgym.errors import RevealError
-from revealgym.files import user_path
 
 
-def load_dataset(source: Any = fashion.NAME, *, shape: Sequence[int] | None = None) -> Dataset:
+def load_dataset(source: object = fashion.NAME, *, shape: Sequence[int] | None = None) -> Dataset:
     """Load a data set, and carve out the splits that it lacks.
 
     Args:

@@ -7,10 +7,12 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from revealgym.actions import COMMIT, check_actions
+from revealgym.episodes import NO_LABEL, Info, info_of
 from revealgym.errors import check_integer
-from revealgym.game import Game
+from revealgym.game import Game, Observations
 from revealgym.rendering import RENDER_METADATA, Renderer
-from revealgym.rules import check_actions
+from revealgym.rendering.scene import Moment, Scene, scene_of
 
 
 class RevealEnv(gym.Env[Any, Any]):
@@ -27,6 +29,8 @@ class RevealEnv(gym.Env[Any, Any]):
     Info: `index`, `revealed`, `prediction`, `label` (-1 until the end) and `is_success`.
 
     The keywords are those of `revealgym.game.Game`, and `render_mode`.
+
+    For speed, `step` repeats `Episodes.step` on Python numbers. Read that one first.
     """
 
     metadata = RENDER_METADATA
@@ -35,15 +39,15 @@ class RevealEnv(gym.Env[Any, Any]):
         self.game = Game(**keywords)
         self.rules = self.game.rules
         self.observation_space = self.game.observation_space()
-        self.action_space = gym.spaces.Discrete(2)
+        self.action_space = gym.spaces.Discrete(self.rules.actions)
         self.render_mode = render_mode
-        self._renderer = Renderer(self.game, render_mode)
+        self._renderer = Renderer(render_mode)
         self._revealed = self.rules.revealed.tolist()
         self._index, self._step, self._ended = -1, 0, True
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    ) -> tuple[Observations, Info]:
         """Start on the image `options["index"]`, or else on a random one."""
         super().reset(seed=seed)
         game, chosen = self.game, (options or {}).get("index")
@@ -58,7 +62,7 @@ class RevealEnv(gym.Env[Any, Any]):
         self._index, self._step, self._ended = index, 0, False
         return self._report()
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Observations, float, bool, bool, Info]:
         if self._ended:
             raise ResetNeeded(
                 "call reset() before step()"
@@ -66,33 +70,40 @@ class RevealEnv(gym.Env[Any, Any]):
                 else "the episode has ended: call reset() before the next step()"
             )
         if not (isinstance(action, (int, np.integer)) and 0 <= action <= 1):
-            action = check_actions(action, ())
-        self._step, self._ended = self.rules.advance(self._step, int(action))
+            action = check_actions(action, (), self.rules.actions)
+        if action == COMMIT:
+            self._ended = True
+        else:
+            self._step += 1
+            self._ended = self._step == self.rules.last_step
         observation, info = self._report()
-        reward = float(self.rules.reward(info["is_success"], self._step)) if self._ended else 0.0
-        return observation, reward, self._ended, False, info
+        if not self._ended:
+            return observation, 0.0, False, False, info
+        reward = self.rules.pay(info["label"], info["prediction"], info["revealed"])
+        return observation, float(reward), True, False, info
 
     def render(self) -> Any:
-        return self._renderer.render(self._index, self._step, self._ended)
+        return self._renderer.render(self._scene)
 
     def close(self) -> None:
         self._renderer.close()
 
-    def _report(self) -> tuple[Any, dict[str, Any]]:
-        step, prediction = self._step, self._predictions[self._step]
-        label = int(self.game.labels[self._index]) if self._ended else -1
+    def _scene(self) -> Scene:
+        if self._index < 0:
+            raise ResetNeeded("call reset() before render()")
+        game, step = self.game, self._step
+        moment = Moment(self._index, self._trace[step], self.rules.visible(step), self._ended)
+        return scene_of(game, moment)
+
+    def _report(self) -> tuple[Observations, Info]:
+        game, index, step = self.game, self._index, self._step
         observation = self._trace[step].copy()
-        if self.game.observation == "image":
-            observation = self.game.dress(observation, self.game.images[self._index], step)
+        if game.observation == "image":
+            observation = game.dress(observation, game.images[index], self.rules.visible(step))
         if self.render_mode == "human":
             self.render()
-        return observation, {
-            "index": self._index,
-            "revealed": self._revealed[step],
-            "prediction": prediction,
-            "label": label,
-            "is_success": prediction == label,
-        }
+        label = game.labels.item(index) if self._ended else NO_LABEL
+        return observation, info_of(index, self._revealed[step], self._predictions[step], label)
 
     def _likely_next(self, index: int, in_order: bool) -> np.ndarray:
         """`index` and the images that later resets will want, to fill one classifier pass."""

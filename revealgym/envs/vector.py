@@ -1,5 +1,6 @@
 """The native Gymnasium vector environment."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from revealgym.envs.episodes import Episodes, pick, put
+from revealgym.episodes import Episodes, Info, pick, put
 from revealgym.errors import RevealError
-from revealgym.game import Game
+from revealgym.game import Game, Observations
 from revealgym.rendering import RENDER_METADATA, Renderer
+from revealgym.rendering.scene import scene_in
 
 
 class RevealVectorEnv(VectorEnv[Any, Any, Any]):
@@ -32,18 +34,18 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         self.game = Game(**keywords)
         self.rules = self.game.rules
         self._episodes = Episodes(self.game, num_envs)
-        self._renderer = Renderer(self.game, render_mode)
+        self._renderer = Renderer(render_mode)
         self.num_envs, self.render_mode = num_envs, render_mode
         self.autoreset_mode = _as_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.single_observation_space = self.game.observation_space()
-        self.single_action_space = spaces.Discrete(2)
+        self.single_action_space = spaces.Discrete(self.rules.actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    ) -> tuple[Observations, Info]:
         """Options: `index`, one for all copies or one each; `reset_mask`, which copies to reset."""
         if isinstance(seed, list | tuple):
             given = [value for value in seed if value is not None]
@@ -56,23 +58,22 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         if not episodes.started and not mask.all():
             raise ResetNeeded("the first reset() must reset every copy")
         episodes.restart(mask.nonzero()[0], self.np_random, options.get("index"))
-        observations, _, info = episodes.report()
         self._show()
-        return observations, _with_masks(info, mask)
+        return episodes.observe(), _with_masks(episodes.outcome()[1], mask)
 
-    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Observations, np.ndarray, np.ndarray, np.ndarray, Info]:
         episodes = self._episodes
-        waiting = episodes.ended.nonzero()[0]
+        waiting = episodes.state.ended.nonzero()[0]
         if len(waiting) and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(
                 f"the episode of copy {waiting[0]} has ended: "
                 'call reset(options={"reset_mask": terminated}) before the next step()'
             )
-        episodes.advance(actions)
+        episodes.step(actions)
         if len(waiting):
             episodes.restart(waiting, self.np_random)
-        observations, rewards, info = episodes.report()
-        terminated, final = episodes.ended.copy(), {}
+        observations, (rewards, info) = episodes.observe(), episodes.outcome()
+        terminated, final = episodes.state.ended.copy(), {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
             final = self._restart_now(terminated, observations, info)
         self._show()
@@ -81,10 +82,10 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
 
     def render(self) -> Any:
         """One frame for each copy. The "human" window shows the first copy."""
-        states = zip(self._episodes.index, self._episodes.step, self._episodes.ended, strict=True)
+        scenes = [partial(scene_in, self._episodes, slot) for slot in range(self.num_envs)]
         if self.render_mode in (None, "human"):
-            return self._renderer.render(*next(states))
-        return tuple(self._renderer.render(*state) for state in states)
+            return self._renderer.render(scenes[0])
+        return tuple(map(self._renderer.render, scenes))
 
     def close_extras(self, **kwargs: Any) -> None:
         self._renderer.close()
@@ -93,23 +94,20 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         if self.render_mode == "human":
             self.render()
 
-    def _restart_now(
-        self, ended: np.ndarray, observations: Any, info: dict[str, np.ndarray]
-    ) -> dict[str, Any]:
+    def _restart_now(self, ended: np.ndarray, observations: Observations, info: Info) -> Info:
         """Put new episodes into `observations` and `info`, and return what they replace."""
         slots = ended.nonzero()[0]
         final_obs = np.full(self.num_envs, None, object)
-        for slot in slots:
+        for slot in slots.tolist():
             final_obs[slot] = pick(observations, slot)
         final_info = _with_masks({key: values * ended for key, values in info.items()}, ended)
         self._episodes.restart(slots, self.np_random)
-        first_observations, _, first_info = self._episodes.report(slots)
-        put(observations, slots, first_observations)
-        put(info, slots, first_info)
+        put(observations, slots, self._episodes.observe(slots))
+        put(info, slots, self._episodes.outcome(slots)[1])
         return _with_masks({"final_obs": final_obs, "final_info": final_info}, ended)
 
 
-def _with_masks(info: dict[str, Any], mask: Any) -> dict[str, Any]:
+def _with_masks(info: Info, mask: np.ndarray | bool) -> Info:
     masks = np.empty((len(info), len(next(iter(info.values())))), bool)
     masks[:] = mask
     return info | {f"_{key}": masks[row] for row, key in enumerate(info)}

@@ -1,13 +1,14 @@
 """Gymnasium's render modes."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
+import numpy as np
 
 from revealgym.errors import check_choice
-from revealgym.game import Game
 from revealgym.rendering.picture import draw_picture
-from revealgym.rendering.scene import scene_at
+from revealgym.rendering.scene import Scene
 from revealgym.rendering.text import draw_text
 
 if TYPE_CHECKING:
@@ -17,19 +18,17 @@ RENDER_METADATA: dict[str, Any] = {"render_modes": ["rgb_array", "human", "ansi"
 
 
 class Renderer:
-    def __init__(self, game: Game, mode: str | None) -> None:
+    def __init__(self, mode: str | None) -> None:
         if mode is not None:
             check_choice("render_mode", mode, RENDER_METADATA["render_modes"])
-        self._game, self._mode = game, mode
+        self._mode = mode
         self._window: Window | None = None
 
-    def render(self, index: Any, step: Any, ended: Any) -> Any:
+    def render(self, scene_now: Callable[[], Scene]) -> np.ndarray | str | None:
         if self._mode is None:
             gym.logger.warn("render() needs a render_mode: pass one when you make the environment")
             return None
-        if index < 0:
-            raise gym.error.ResetNeeded("call reset() before render()")
-        scene = scene_at(self._game, index, step, ended)
+        scene = scene_now()
         if self._mode == "ansi":
             return draw_text(scene)
         frame = draw_picture(scene)

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 
-from revealgym.data import TraceDataset
+from revealgym.episodes import Episodes
 from revealgym.game import Game
-from revealgym.observations import probabilities_of
-from revealgym.rules import predict
 
 MOST_CLASSES = 10
 
@@ -16,37 +15,48 @@ MOST_CLASSES = 10
 class Scene:
     picture: np.ndarray  # uint8 (H, W, 3)
     visible: np.ndarray  # bool (H, W)
-    bars: list[tuple[str, float, bool]]  # class name, probability, whether it is the top class
+    bars: list[tuple[str, float, bool]]  # class name, probability, whether it is the answer
     progress: str
     verdict: str
 
 
-def scene_at(game: Game, index: int, step: int, ended: bool) -> Scene:
+@dataclass(frozen=True)
+class Moment:
+    """Where one episode stands."""
+
+    index: int
+    observation: np.ndarray
+    visible: np.ndarray
+    ended: bool
+
+
+def scene_in(episodes: Episodes, slot: int = 0) -> Scene:
+    if not episodes.started:
+        raise ResetNeeded("call reset() before render()")
+    state, slots = episodes.state, np.array([slot])
+    observation, visible = episodes.beliefs.observe(state, slots)[0], state.visible(slots)[0]
+    moment = Moment(state.index[slot], observation, visible, state.ended[slot])
+    return scene_of(episodes.game, moment)
+
+
+def scene_of(game: Game, moment: Moment) -> Scene:
     rules, names = game.rules, [printable(name) for name in game.dataset.classes]
-    probabilities = probabilities_of(game.traces([index])[0, step])
-    top, label = predict(probabilities), game.labels[index]
+    probabilities, seen = moment.observation[: rules.classes], int(moment.visible.sum())
+    answer, label = int(rules.answer(probabilities, seen)), game.labels[moment.index]
     shown = np.sort(np.argsort(-probabilities, kind="stable")[:MOST_CLASSES])
-    if not ended:
-        verdict = f"at stake: {rules.reward(True, step)}"
-    elif top == label:
-        verdict = f"{names[top]}: right, reward {rules.reward(True, step)}"
+    if not moment.ended:
+        verdict = f"at stake: {rules.pay(answer, answer, seen):g}"
     else:
-        verdict = f"{names[top]}: wrong (truth: {names[label]}), reward 0"
-    picture, visible = picture_of(game, index), rules.visible(step)
+        outcome = "right" if answer == label else f"wrong (truth: {names[label]})"
+        verdict = f"{names[answer]}: {outcome}, reward {rules.pay(label, answer, seen):g}"
+    picture = game.dataset.kind.picture(game.images[moment.index])
     return Scene(
         picture=np.broadcast_to(np.atleast_3d(picture), (*picture.shape[:2], 3)),
-        visible=np.broadcast_to(visible, (rules.height, picture.shape[1])),
-        bars=[(names[i], float(probabilities[i]), bool(i == top)) for i in shown],
-        progress=f"{rules.revealed[step]} of {rules.pixels} pixels",
+        visible=np.broadcast_to(moment.visible, picture.shape[:2]),
+        bars=[(names[i], float(probabilities[i]), bool(i == answer)) for i in shown],
+        progress=f"{seen} of {rules.pixels} pixels",
         verdict=verdict,
     )
-
-
-def picture_of(game: Game, index: int) -> np.ndarray:
-    """The image. Precomputed traces have none, so they show a row of probabilities a step."""
-    if isinstance(game.dataset, TraceDataset):
-        return np.rint(255 * game.images[index, 1:]).astype(np.uint8)
-    return game.images[index]
 
 
 def printable(name: str) -> str:

@@ -1,0 +1,58 @@
+"""The `revealgym` command. Each subcommand is a dataclass of flags with a `run`."""
+
+import importlib
+import io
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import tyro
+
+from revealgym import __version__
+from revealgym._support.naming import working_folder_importable
+from revealgym.errors import RevealError
+
+# By module and class, so that a command imports only what it needs.
+COMMANDS = {
+    "benchmark": ("benchmark", "Benchmark"),
+    "play": ("play", "Play"),
+    "train-agent": ("training", "TrainAgent"),
+    "train-classifier": ("training", "TrainClassifier"),
+    "study": ("study", "Study"),
+    "leaderboard": ("leaderboard", "Leaderboard"),
+    "speed": ("speed", "Speed"),
+    "cache": ("cache", "Cache"),
+}
+DESCRIPTION = "When has a classifier seen enough? `revealgym --version` prints the version."
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if arguments == ["--version"]:
+        print(f"revealgym {__version__}")
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may lack "±", or a user's alphabet
+    try:
+        with working_folder_importable():
+            _parse(arguments).run()
+    except (RevealError, OSError) as error:
+        sys.exit(f"revealgym: {error}")
+    except KeyboardInterrupt:
+        print("revealgym: interrupted", file=sys.stderr)
+        sys.exit(130)
+
+
+def command_class(name: str) -> Any:
+    module, attribute = COMMANDS[name]
+    return getattr(importlib.import_module(f"revealgym.benchmarks.cli.{module}"), attribute)
+
+
+def _parse(arguments: list[str]) -> Any:
+    name, *flags = arguments
+    if name in COMMANDS:
+        return tyro.cli(command_class(name), prog=f"revealgym {name}", args=flags)
+    everything = {name: command_class(name) for name in COMMANDS}
+    return tyro.extras.subcommand_cli_from_dict(
+        everything, prog="revealgym", description=DESCRIPTION, args=arguments
+    )

@@ -1,0 +1,78 @@
+"""`revealgym benchmark`."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+import tyro
+
+from revealgym.benchmarks.cli.flags import GameFlags
+from revealgym.benchmarks.reports import tables
+from revealgym.benchmarks.reports.report import write_report
+from revealgym.benchmarks.scoring.benchmark import run_benchmark, write_results
+from revealgym.benchmarks.scoring.lineup import build_lineup
+from revealgym.errors import RevealError, check_integer
+from revealgym.policies import load_policy
+from revealgym.policies.methods import METHODS
+
+QUICK_IMAGES = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class Benchmark(GameFlags):
+    """Compare stopping policies, and write results.json, episodes.csv and report.html."""
+
+    out: Path = Path("out/benchmark")
+    """The folder for the results."""
+    split: Literal["train", "val", "test"] = "test"
+    """The images to score. Built-in policies are always fitted on train."""
+    policies: tuple[str, ...] | None = None
+    """Only these built-in policies, by their names in the table."""
+    policy: tyro.conf.UseAppendAction[tuple[str, ...]] = ()
+    """Add your own: a saved policy, a train-agent folder, an SB3 .zip, or package.module:name."""
+    observation: Literal["probs", "image"] = "probs"
+    """What your own policies observe."""
+    limit: int | None = None
+    """Fit on the first this many images, and score as many."""
+    quick: bool = False
+    """The same as --limit 500."""
+    seed: int = 0
+    """Seeds the bootstrap intervals."""
+
+    def run(self) -> None:
+        check_integer("seed", self.seed, 0)
+        game = self.game(self.split, observation=self.observation)
+        limit = QUICK_IMAGES if self.quick and self.limit is None else self.limit
+        for source in self.policy:
+            if source in METHODS and not Path(source).exists():
+                raise RevealError(f"{source} is built in: choose it with --policies {source}")
+        own = {source: load_policy(source, game, trust=self.trust) for source in self.policy}
+        self.out.mkdir(parents=True, exist_ok=True)
+        names = self.policies and [name for part in self.policies for name in part.split(",")]
+        train = game.on("train")
+        built_in = build_lineup(train, names, limit)
+        lineup = built_in | {
+            f"./{name}" if name in built_in else name: policy for name, policy in own.items()
+        }
+        if not lineup:
+            raise RevealError("there is no policy to score: name one with --policies or --policy")
+        benchmark = run_benchmark(lineup, game, limit, self.seed)
+        benchmark.record.flags = asdict(self) | {"out": str(self.out)}
+        write_results(benchmark, self.out)
+        write_report(benchmark, self.out)
+        classifier = game.classifier.identity.name
+        print(f"{self.env}, {classifier}, {game.count(limit):,} {self.split} images\n")
+        print(tables.policy_table(benchmark.record, without=["harmonic mean"]).as_text())
+        print(f"\n{tables.LEGEND}")
+        if names is None and "ppo" not in lineup:
+            print("No agent ships for this game. `revealgym train-agent` trains one for --policy.")
+        if (
+            limit is not None
+            and limit < len(train)
+            and any(METHODS[name].ships for name in built_in)
+        ):
+            print(
+                f"Rules fitted in this run saw {limit:,} images and shipped ones saw all, "
+                "so compare them in a full run."
+            )
+        print(f"The report is {self.out / 'report.html'}")

@@ -1,0 +1,41 @@
+"""`revealgym speed`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from revealgym._support.devices import check_device
+from revealgym._support.formats import write_record
+from revealgym.benchmarks.reports import tables
+from revealgym.benchmarks.speed import commands, machine, races, records
+from revealgym.errors import check_integer, check_number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Speed:
+    """Time each fast path beside its baseline. Run nothing else meanwhile."""
+
+    out: Path = Path("out/speed")
+    """The folder for speed.json."""
+    repeats: int = 5
+    """Each figure is the median of this many runs."""
+    effort: float = 1.0
+    """Scales the length of each run."""
+    scale: bool = False
+    """Also evaluate 10,000 and 100,000 images, which takes some minutes and 5 GB of disk."""
+    device: str = "cpu"
+    """Where the classifiers run: cpu or cuda."""
+
+    def run(self) -> None:
+        check_integer("repeats", self.repeats, 1)
+        check_number("effort", self.effort, 0, 100)
+        check_device(self.device)
+        # New processes go first: one that starts later would inherit this one's peak memory.
+        runs = commands.time_commands(self.repeats, self.effort, self.device, self.scale)
+        raced = races.run_races(self.repeats, self.effort, self.device)
+        hardware = machine.hardware(self.device)
+        record = records.Speed(hardware, self.repeats, raced, machine.peak_gb(), runs)
+        write_record(self.out / "speed.json", "speed", record)
+        print(
+            f"\n{tables.race_table(record).as_text()}\n\n{tables.command_table(record).as_text()}"
+        )
+        print(f"\n{record.hardware}. Peak memory of the races: {record.peak_gb:.2f} GB.")

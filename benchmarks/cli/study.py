@@ -1,0 +1,59 @@
+"""`revealgym study`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from revealgym._support.files import sha256
+from revealgym.benchmarks.cli.flags import DataFlags
+from revealgym.benchmarks.study import tables
+from revealgym.benchmarks.study.run import CLASSIFIERS, run_study
+from revealgym.classifiers.loading import shipped_recipe
+from revealgym.classifiers.storage import CONFIG, read_config
+from revealgym.classifiers.training import train_classifier
+from revealgym.data import Dataset
+from revealgym.errors import RevealError, check_integer
+from revealgym.game import Game
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study(DataFlags):
+    """Study classifiers: rows, fill, training with masks and early exit. Writes a report."""
+
+    out: Path = Path("out/study")
+    """The folder for study.json, the figures and report.html."""
+    classifiers: tuple[str, ...] = CLASSIFIERS
+    """The classifiers to compare. The questions on rows and fill are about the first."""
+    retrain: bool = False
+    """First train these shipped classifiers again, on this data set, into the output folder."""
+    priors: tuple[float, ...] | None = None
+    """A weight for each class. The best fill and k are chosen again under them."""
+    limit: int | None = None
+    """Use only the first this many images of each split."""
+    workers: int = 2
+    """Parts of the study that run side by side. Your own module, or a GPU, uses one."""
+    trust: bool = False
+    """Load a .pt2 classifier, which can run code."""
+
+    def run(self) -> None:
+        if not self.classifiers:
+            raise RevealError("--classifiers needs at least one classifier")
+        check_integer("workers", self.workers, 1)
+        data = self.data()
+        sources = self._retrained(data) if self.retrain else self.classifiers
+        games = [
+            Game(classifier=s, dataset=data, device=self.device, trust=self.trust) for s in sources
+        ]
+        priors = None if self.priors is None else {"given": self.priors}
+        study = run_study(games, self.out, self.limit, priors, workers=self.workers)
+        print(f"\n{tables.policies(study).as_text()}\n\nThe report is {self.out / 'report.html'}")
+
+    def _retrained(self, data: Dataset) -> list[Path]:
+        recipes = {self.out / "classifiers" / n: shipped_recipe(n) for n in self.classifiers}
+        digest = sha256(data.split("fit")[0])
+        for folder, recipe in recipes.items():
+            if (folder / CONFIG).exists() and read_config(folder).get("fit_sha256") == digest:
+                print(f"keeping {folder}")
+            else:
+                print(f"training {folder}")
+                train_classifier(folder, recipe, data, device=self.device)
+        return list(recipes)

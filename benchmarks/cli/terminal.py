@@ -1,0 +1,71 @@
+"""A person plays in the terminal."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from revealgym.actions import COMMIT, WAIT
+from revealgym.benchmarks.reports.tables import Table, number
+from revealgym.episodes import Episodes
+from revealgym.game import Game
+from revealgym.policies import Policy
+from revealgym.policies.playing import Result, play_images
+from revealgym.rendering.scene import scene_in
+from revealgym.rendering.text import draw_text
+
+PROMPT = "Enter: wait, a number: wait that often, r: skip a row, c: commit, q: quit > "
+
+
+def play_in_terminal(
+    game: Game,
+    indices: Sequence[int],
+    rivals: Mapping[str, Policy],
+    ask: Callable[[str], str] = input,
+) -> Table | None:
+    """Let a person play these images. Returns the scores, or None if they finished no image."""
+    finished: list[Result] = []
+    for turn, index in enumerate(indices):
+        print(f"\nImage {turn + 1} of {len(indices)}")
+        episode = Episodes.on(game, [index])
+        if not _person_finishes(episode, ask):
+            break
+        finished.append(Result.of(episode))
+        print(draw_text(scene_in(episode)))
+    if not finished:
+        return None
+    played = indices[: len(finished)]
+    results = {"you": Result.joined(finished)} | play_images(rivals, game, played)
+    rows = [
+        [
+            name,
+            number(r.mean_reward),
+            f"{r.correct.sum()} of {len(played)}",
+            number(r.mean_revealed),
+        ]
+        for name, r in sorted(results.items(), key=lambda item: -item[1].mean_reward)
+    ]
+    return Table(["player", "mean reward", "right", "pixels seen"], rows)
+
+
+def _person_finishes(episode: Episodes, ask: Callable[[str], str]) -> bool:
+    while not episode.state.ended.item():
+        print(draw_text(scene_in(episode)))
+        try:
+            typed = ask(PROMPT).strip().lower()
+        except EOFError:
+            typed = "q"
+        if typed == "q":
+            return False
+        actions = _moves(typed, episode)
+        if not actions:
+            print(f"{typed!r} is not a move.")
+        for action in actions:
+            episode.step([action])
+    return True
+
+
+def _moves(typed: str, episode: Episodes) -> list[int]:
+    rules, line = episode.rules, episode.rules.order.line
+    if typed.isdecimal() and len(typed) < 10:
+        return [WAIT] * min(int(typed), rules.last_step)
+    if typed == "r":
+        return [WAIT] * int(rules.step_at(line - episode.state.seen.item() % line))
+    return {"": [WAIT], "w": [WAIT], "c": [COMMIT]}.get(typed, [])

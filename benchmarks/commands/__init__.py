@@ -1,1 +1,0 @@
-"""The commands. Each is a dataclass of flags with a `run`."""

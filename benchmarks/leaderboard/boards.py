@@ -1,0 +1,96 @@
+"""The leaderboard: every policy on every id and classifier, with several seeds for the agents."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from revealgym import ENV_IDS
+from revealgym._support.files import write_atomically
+from revealgym._support.formats import write_record
+from revealgym.benchmarks.leaderboard.runs import LEARNERS, Run
+from revealgym.benchmarks.reports import plots
+from revealgym.benchmarks.reports.style import to_png
+from revealgym.benchmarks.scoring.benchmark import run_benchmark
+from revealgym.benchmarks.scoring.lineup import build_lineup
+from revealgym.benchmarks.scoring.records import Leaderboard, Results, Seed
+from revealgym.benchmarks.workers import run_jobs
+from revealgym.game import Game, make_game
+from revealgym.policies import load_policy, save_policy
+from revealgym.policies.methods import METHODS
+from revealgym.policies.playing import play
+from revealgym.policies.storage import weights_sha256
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the leaderboard covers."""
+
+    classifiers: tuple[str, ...] = ("causal", "masked", "plain")
+    """Shipped classifiers. Agents get several seeds on the first, and one on the others."""
+    env_ids: tuple[str, ...] = tuple(ENV_IDS)
+    """The environments."""
+    seeds: int = 5
+    """How many seeds PPO and DQN get on the first classifier."""
+    total_steps: int | None = None
+    """Shorten each training run to this, for a trial."""
+    limit: int | None = None
+    """Fit the quick rules on this many images and score as many, for a trial."""
+
+
+def run_leaderboard(
+    plan: Plan,
+    out: Path,
+    work: Path,
+    *,
+    ship: Path | None = None,
+    workers: int = 1,
+    report: Callable[[str], object] = print,
+) -> Leaderboard:
+    """Train what `work` lacks, score everything on test, and copy the chosen agents to `ship`."""
+    games = list(product(plan.classifiers, plan.env_ids))
+    runs = [
+        Run(learner, env_id, classifier, seed, plan.total_steps, work)
+        for (classifier, env_id), learner in product(games, LEARNERS)
+        for seed in range(plan.seeds)
+        if seed == 0 or (classifier == plan.classifiers[0] and learner != "direct")
+    ]
+    report(f"training {len(runs)} learners")
+    run_jobs({f"{run.name}, seed {run.seed}": run.train for run in runs}, workers, report)
+
+    boards = []
+    for classifier, env_id in games:
+        report(f"scoring {env_id} with {classifier}")
+        own = [run for run in runs if (run.classifier, run.env_id) == (classifier, env_id)]
+        test = make_game(env_id, classifier=classifier, split="test")
+        boards.append(_board(test, own, ship, plan.limit))
+        name = f"{ENV_IDS[env_id]}-{classifier}"
+        frontier = to_png(plots.accuracy_against_pixels, boards[-1], test.rules, size=(11, 4.4))
+        write_atomically(out / f"frontier-{name}.png", frontier)
+        agents = [entry for entry in boards[-1].policies if entry.name in ("dqn", "ppo")]
+        curves = {entry.name: [run.curve for run in entry.seeds] for entry in agents}
+        write_atomically(out / f"learning-{name}.png", to_png(plots.learning_curves, curves))
+    write_record(out / "leaderboard.json", "leaderboard", Leaderboard(boards))
+    return Leaderboard(boards)
+
+
+def _board(test: Game, runs: Sequence[Run], ship: Path | None, limit: int | None) -> Results:
+    """A benchmark record in which each learner's row is the mean over its seeds."""
+    agents = {run: load_policy(run.folder, test) for run in runs}
+    on_val = {run: r.mean_reward for run, r in play(agents, test.on("val"), limit).items()}
+    seeds = {run.learner: [r for r in runs if r.learner == run.learner] for run in runs}
+    train = test.on("train")
+    quick = [name for name, method in METHODS.items() if method.fit and method.by_default(train)]
+    learned = {name: [agents[run] for run in own] for name, own in seeds.items()}
+    benchmark = run_benchmark({**build_lineup(train, quick, limit), **learned}, test, limit)
+    for row in benchmark.record.policies:
+        if own := seeds.get(row.name):
+            best = max(own, key=on_val.__getitem__)
+            row.sha256 = weights_sha256(agents[best])
+            row.seeds = tuple(
+                Seed(run.seed, result.mean_reward, on_val[run], run == best, run.curve())
+                for run, result in zip(own, benchmark.seeds[row.name], strict=True)
+            )
+            if ship:
+                save_policy(agents[best], ship / f"{best.name}.safetensors")
+    return benchmark.record

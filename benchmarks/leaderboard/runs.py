@@ -1,0 +1,64 @@
+"""The training runs behind the leaderboard."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from revealgym import ENV_IDS
+from revealgym._support.devices import torch_threads
+from revealgym._support.files import sha256
+from revealgym.game import Game, make_game
+from revealgym.policies import DirectConfig, fit_direct, save_policy
+from revealgym.policies.agents import AgentConfig, train_agent
+from revealgym.policies.curves import CURVE_FILE, Point, read_curve
+from revealgym.policies.loading import AGENT_FILE
+
+LEARNERS = ("direct", "dqn", "ppo")
+TRIAL_UPDATES = 100
+
+
+@dataclass(frozen=True)
+class Run:
+    learner: str
+    env_id: str
+    classifier: str
+    seed: int
+    total_steps: int | None  # set for a short trial
+    work: Path
+
+    @property
+    def name(self) -> str:
+        return f"{self.learner}-{ENV_IDS[self.env_id]}-{self.classifier}"
+
+    @property
+    def folder(self) -> Path:
+        """Named after all that decides the run, so that no other run is reused in its place."""
+        game = self._game()
+        digest = sha256(repr((self._config(game), game.signature)).encode())
+        return self.work / f"{self.name}-seed{self.seed}-{digest[:8]}"
+
+    def train(self) -> None:
+        """Train, or resume, unless the run is finished."""
+        with torch_threads(1):  # the same weights, however many run side by side
+            self._train()
+
+    def curve(self) -> list[Point]:
+        return read_curve(self.folder) if (self.folder / CURVE_FILE).exists() else []
+
+    def _train(self) -> None:
+        game, folder = self._game(), self.folder
+        config = self._config(game)
+        if isinstance(config, DirectConfig):
+            if not (folder / AGENT_FILE).exists():
+                save_policy(fit_direct(game, config=config), folder / AGENT_FILE)
+        elif not (folder / CURVE_FILE).exists():
+            train_agent(folder, game, config, report=lambda line: None)
+
+    def _game(self) -> Game:
+        return make_game(self.env_id, classifier=self.classifier)
+
+    def _config(self, game: Game) -> DirectConfig | AgentConfig:
+        if self.learner == "direct":
+            return DirectConfig(updates=TRIAL_UPDATES) if self.total_steps else DirectConfig()
+        algo: Any = self.learner
+        return AgentConfig(algo, self.seed, self.total_steps).completed(game.rules)

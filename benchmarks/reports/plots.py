@@ -1,0 +1,79 @@
+"""The plots of a benchmark and of a training run. They draw figures, and compute no score."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from revealgym.benchmarks.reports.style import (
+    COLOURS,
+    legend_beside,
+    line_style,
+    point_style,
+    short,
+)
+from revealgym.benchmarks.scoring.records import Results
+from revealgym.policies.curves import Point
+from revealgym.rules import Rules
+
+
+def accuracy_against_pixels(figure: Figure, record: Results, rules: Rules) -> None:
+    """All families on the left, and a close-up of the better half of the policies on the right."""
+    whole, close = figure.subplots(1, 2)
+    entries, pixels = record.policies, record.pixels
+    ranked = sorted(entries, key=lambda entry: -entry.mean_reward)
+    best = ranked[: max(2 * len(ranked) // 3, 1)]
+    seen, right = np.array([(entry.mean_revealed, entry.accuracy) for entry in best]).T
+    whole.set(xlim=(0, pixels), ylim=(0, 1), ylabel="accuracy", title="Whole range")
+    close.set(
+        xlim=(max(seen.min() - pixels / 50, 0), min(seen.max() + pixels / 50, pixels)),
+        ylim=(max(right.min() - 0.015, 0), min(right.max() + 0.015, 1)),
+        title="Around the best policies",
+    )
+    for axes in (whole, close):
+        _equal_reward_lines(axes, rules)
+        handles = []
+        for row, entry in enumerate(entries):
+            point = entry.mean_revealed, entry.accuracy
+            curve = record.curves.get(entry.name)
+            if curve:
+                axes.plot(curve.revealed, curve.accuracy, **line_style(row), linewidth=1.2)
+            dashes = line_style(row)["linestyle"] if curve else "none"
+            handles += axes.plot(*point, **point_style(row), linestyle=dashes, zorder=3)
+        axes.set_xlabel("mean pixels seen")
+    legend_beside(close, handles, [entry.name for entry in entries])
+
+
+def stop_times(figure: Figure, revealed: Mapping[str, np.ndarray], pixels: int) -> None:
+    axes = figure.subplots()
+    handles = [
+        axes.ecdf(values, **line_style(row), linewidth=1.4)
+        for row, values in enumerate(revealed.values())
+    ]
+    axes.set(xlim=(0, pixels), xlabel="pixels seen", ylabel="share of episodes that have ended")
+    legend_beside(axes, handles, list(revealed))
+
+
+def learning_curves(figure: Figure, curves: Mapping[str, Sequence[Sequence[Point]]]) -> None:
+    """`curves` holds the runs of each name, and a run is a list of points from curve.json."""
+    axes, handles = figure.subplots(), {}
+    for row, (name, runs) in enumerate(curves.items()):
+        for run in runs:
+            steps, rewards = [point.steps for point in run], [point.val_reward for point in run]
+            (handles[name],) = axes.plot(
+                np.array(steps) / 1e6, rewards, **point_style(row), linewidth=1, markersize=3
+            )
+    axes.set(xlabel="million environment steps", ylabel="mean reward on val")
+    axes.set_xlim(left=0)
+    legend_beside(axes, list(handles.values()), [short(name) for name in handles])
+
+
+def _equal_reward_lines(axes: Axes, rules: Rules) -> None:
+    """Exact for a fixed stop, and close for the others."""
+    seen, accuracy = np.meshgrid(np.linspace(*axes.get_xlim()), np.linspace(*axes.get_ylim()))
+    reward = accuracy * rules.pay(0, 0, seen) + (1 - accuracy) * rules.pay(0, 1, seen)
+    levels = MaxNLocator(7).tick_values(reward.min(), reward.max())[1:-1]
+    lines = axes.contour(seen, accuracy, reward, levels, colors="#b8bec8", linewidths=0.6, zorder=0)
+    axes.clabel(lines, fontsize=7.5, colors=COLOURS[-1])

@@ -1,0 +1,1 @@
+"""From policies to figures: the harness, its statistics and its records."""

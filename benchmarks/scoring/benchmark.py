@@ -1,0 +1,83 @@
+"""One benchmark run: play the policies side by side, and record the results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from revealgym import __version__
+from revealgym._support.files import sha256
+from revealgym._support.formats import write_record
+from revealgym.benchmarks.scoring import summary
+from revealgym.benchmarks.scoring.episodes_file import write_episodes
+from revealgym.benchmarks.scoring.harness import hindsight
+from revealgym.benchmarks.scoring.records import Results
+from revealgym.game import Game
+from revealgym.policies import Policy
+from revealgym.policies.playing import Result, play
+from revealgym.policies.storage import settings_of, weights_sha256
+
+ORACLE = "hindsight-oracle"
+RESULTS_FILE = "results.json"
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    game: Game
+    seeds: dict[str, list[Result]]
+    record: Results
+
+    @property
+    def results(self) -> dict[str, Result]:
+        """The first seed of each row."""
+        return {name: seeds[0] for name, seeds in self.seeds.items()}
+
+
+def run_benchmark(
+    lineup: Mapping[str, Policy | Sequence[Policy]],
+    game: Game,
+    limit: int | None = None,
+    seed: int = 0,
+) -> Benchmark:
+    """Several policies under one name are seeds of one method, and share a row.
+
+    `seed` drives the bootstrap, and nothing else is random.
+    """
+    groups = {name: [p] if isinstance(p, Policy) else list(p) for name, p in lineup.items()}
+    named = {
+        (name, f"{name}, seed {i}" if len(group) > 1 else name): policy
+        for name, group in groups.items()
+        for i, policy in enumerate(group)
+    }
+    played = play({title: policy for (_, title), policy in named.items()}, game, limit)
+    seeds = {name: [played[title] for row, title in named if row == name] for name in groups}
+
+    rows = [summary.summarise(name, seeds[name], game) for name in groups]
+    vs_fixed_k = summary.differences(seeds, "fixed-k", seed)
+    vs_threshold = summary.differences(seeds, "confidence-threshold", seed)
+    firsts = {name: group[0] for name, group in groups.items()}
+    for row in rows:
+        row.vs_fixed_k, row.vs_threshold = vs_fixed_k.get(row.name), vs_threshold.get(row.name)
+        row.settings, row.sha256 = settings_of(firsts[row.name]), weights_sha256(firsts[row.name])
+    oracle = summary.summarise(ORACLE, [hindsight(game, limit)], game)
+    oracle.reachable = False
+    record = Results(
+        package_version=__version__,
+        env_id=game.env_id,
+        keywords=game.keywords,
+        classifier_sha256=game.classifier.identity.sha256,
+        split_sha256=sha256(game.images, game.labels),
+        limit=limit,
+        images=game.count(limit),
+        pixels=game.rules.pixels,
+        classes=game.dataset.classes,
+        seed=seed,
+        policies=rows,
+        bounds=[oracle],
+        curves=summary.family_curves(firsts, game, limit),
+    )
+    return Benchmark(game, seeds, record)
+
+
+def write_results(benchmark: Benchmark, out: Path) -> None:
+    write_record(out / RESULTS_FILE, "results", benchmark.record)
+    write_episodes(out, benchmark.seeds, benchmark.record.classes)

@@ -1,0 +1,81 @@
+"""What results.json and leaderboard.json hold."""
+
+from msgspec import UNSET, Struct, UnsetType
+
+from revealgym._support.formats import Json
+from revealgym.policies.curves import Point
+
+Interval = tuple[float, float]
+
+
+class Difference(Struct):
+    """A mean difference in reward, paired by image."""
+
+    mean: float
+    ci95: Interval
+    is_noise: bool
+
+
+class ByClass(Struct):
+    """Means by label. None stands for a class with no images."""
+
+    reward: list[float | None]
+    revealed: list[float | None]
+
+
+class Seed(Struct, omit_defaults=True):
+    """One run of a learner."""
+
+    seed: int
+    mean_reward: float
+    val_reward: float
+    shipped: bool
+    curve: list[Point]
+
+
+class Row(Struct, omit_defaults=True):
+    """The figures of one policy or bound."""
+
+    name: str
+    mean_reward: float
+    ci95: Interval
+    accuracy: float
+    mean_revealed: float
+    harmonic_mean: float
+    by_class: ByClass
+    vs_fixed_k: Difference | None = None
+    vs_threshold: Difference | None = None
+    settings: Json | UnsetType | None = UNSET  # a policy has these two, and a bound does not
+    sha256: str | UnsetType | None = UNSET
+    reachable: bool = True
+    seeds: tuple[Seed, ...] = ()
+
+
+class Family(Struct):
+    """Accuracy against pixels seen, as a heuristic's main setting moves."""
+
+    revealed: list[float]
+    accuracy: list[float]
+
+
+class Results(Struct, omit_defaults=True):
+    """One benchmark run, with all that reproduces it."""
+
+    package_version: str
+    env_id: str
+    keywords: Json
+    classifier_sha256: str
+    split_sha256: str
+    limit: int | None
+    images: int
+    pixels: int
+    classes: list[str]
+    seed: int
+    policies: list[Row]
+    bounds: list[Row]
+    curves: dict[str, Family]
+    flags: Json | None = None
+
+
+class Leaderboard(Struct):
+    boards: list[Results]

@@ -1,0 +1,1 @@
+"""Each fast path beside its baseline, in the same run."""

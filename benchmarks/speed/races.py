@@ -1,0 +1,152 @@
+"""The races: each fast path, and the baseline that it takes turns with."""
+
+import copy
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from revealgym.benchmarks.speed.baselines import PerStepEnv, trace_per_prefix
+from revealgym.benchmarks.speed.machine import empty_cache
+from revealgym.benchmarks.speed.records import RaceResult
+from revealgym.classifiers import load_classifier
+from revealgym.classifiers.loading import shipped_folder
+from revealgym.classifiers.storage import load_network
+from revealgym.game import make_game
+from revealgym.observations import observe
+from revealgym.sb3 import make_vec_env
+
+ENV_ID = "PixelReveal-v0"
+MEAN_EPISODE = 130  # steps
+
+Trial = Callable[[], float]  # runs once, and returns its rate
+
+
+@dataclass(frozen=True)
+class Race:
+    what: str
+    baseline: str
+    unit: str
+    target: float
+    ours: Trial
+    theirs: Trial
+
+
+def run_races(
+    repeats: int = 5,
+    effort: float = 1.0,
+    device: str = "cpu",
+    report: Callable[[str], object] = print,
+) -> list[RaceResult]:
+    """Medians of `repeats` alternating runs. `effort` scales the length of each run."""
+    rows = []
+    with empty_cache():
+        for race in _races(effort, device):
+            report(race.what)
+            rates = [(race.ours(), race.theirs()) for _ in range(repeats + 1)][1:]  # one warms up
+            ours, theirs = map(statistics.median, zip(*rates, strict=True))
+            figures = race.target, ours, theirs, ours / theirs
+            rows.append(RaceResult(race.what, race.baseline, race.unit, *figures))
+    return rows
+
+
+def _races(effort: float, device: str) -> Iterator[Race]:
+    def scaled(count: int) -> int:
+        return max(round(count * effort), 2)
+
+    plain = load_network(shipped_folder("plain"))[0].to(device)
+    game = make_game(ENV_ID, device=device)
+    game.store.ensure(np.arange(len(game)))
+    ours, cartpole = gym.make(ENV_ID, device=device), gym.make("CartPole-v1")
+    yield Race(
+        "single environment, warm", "CartPole-v1", "steps/s", 1.5,
+        lambda: _single(ours, scaled(100_000)), lambda: _single(cartpole, scaled(100_000)),
+    )  # fmt: skip
+
+    def cold() -> float:
+        with empty_cache():
+            return _single(gym.make(ENV_ID, device=device), scaled(50_000))
+
+    per_step = PerStepEnv(game, plain)
+    yield Race(
+        "single environment, cold", "the plain CNN once a step", "steps/s", 15,
+        cold, lambda: _single(per_step, scaled(4_000)),
+    )  # fmt: skip
+    for count in (1024, 4096):
+        envs = gym.make_vec(ENV_ID, count, device=device), gym.make_vec("CartPole-v1", count)
+        trials = (_vector_trial(each, scaled(2_000_000 // count)) for each in envs)
+        what = f"vector environment, {count:,}, warm"
+        yield Race(what, "CartPole's native vector environment", "steps/s", 1, *trials)
+
+    native = make_vec_env(ENV_ID, 256, device=device)
+    dummy = DummyVecEnv([lambda: gym.make(ENV_ID, device=device)] * 256)
+    yield Race(
+        "VecEnv, 256, warm", "DummyVecEnv over the single environment", "steps/s", 20,
+        _vector_trial(native, scaled(3_000)), _vector_trial(dummy, scaled(300)),
+    )  # fmt: skip
+
+    # The channels-last layout is this CNN's fastest, and so the fairest baseline.
+    tuned = copy.deepcopy(plain).to(memory_format=torch.channels_last)
+    for name, source, module, images, target in (
+        ("causal", "causal", tuned, 640, 20),
+        ("plain", "plain", tuned, 192, 4),
+        ("masked", "masked", tuned, 192, 4),
+        ("a user's module", plain, plain, 192, 1.8),
+    ):
+        classifier = load_classifier(source, device=device)
+        fast = _trace_trial(
+            lambda batch, c=classifier: observe(c.trace(batch, game.rules.revealed), game.rules),
+            game.images[: scaled(images)],
+        )
+        slow = _trace_trial(
+            lambda batch, m=module: trace_per_prefix(m, batch, game.rules.revealed),
+            game.images[: scaled(32)],
+        )
+        baseline = "that module" if source is plain else "the plain CNN"
+        yield Race(
+            f"traces with {name}, cold", f"{baseline} once a prefix", "images/s", target, fast, slow
+        )
+
+
+def _actions(shape: Any) -> np.ndarray:
+    return (np.random.default_rng(0).random(shape) < 1 / MEAN_EPISODE).astype(np.int64)
+
+
+def _single(env: gym.Env[Any, Any], steps: int) -> float:
+    # CartPole gets the same actions. Its episodes are shorter, but its resets cost little.
+    actions, started = _actions(steps).tolist(), time.perf_counter()
+    env.reset(seed=0)
+    for action in actions:
+        _, _, terminated, truncated, _ = env.step(action)
+        if terminated or truncated:
+            env.reset()
+    return steps / (time.perf_counter() - started)
+
+
+def _vector_trial(envs: Any, steps: int) -> Trial:
+    actions = _actions((steps, envs.num_envs))
+    envs.reset()
+
+    def trial() -> float:
+        started = time.perf_counter()
+        for row in actions:
+            envs.step(row)
+        return actions.size / (time.perf_counter() - started)
+
+    return trial
+
+
+def _trace_trial(trace: Callable[..., object], images: np.ndarray) -> Trial:
+    def trial() -> float:
+        started = time.perf_counter()
+        for start in range(0, len(images), 32):
+            trace(images[start : start + 32])
+        return len(images) / (time.perf_counter() - started)
+
+    return trial

@@ -1,0 +1,27 @@
+"""What speed.json holds."""
+
+from msgspec import Struct
+
+
+class RaceResult(Struct):
+    what: str
+    baseline: str
+    unit: str
+    target: float
+    rate: float
+    baseline_rate: float
+    ratio: float
+
+
+class CommandResult(Struct):
+    what: str
+    seconds: float
+    peak_gb: float
+
+
+class Speed(Struct):
+    hardware: str
+    repeats: int
+    races: list[RaceResult]
+    peak_gb: float
+    runs: list[CommandResult]

@@ -1,0 +1,85 @@
+"""A stopping rule trained by gradient on the exact expected reward of whole traces."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch.nn import functional as F
+
+from revealgym._support.progress import progress_bar
+from revealgym.errors import check_integer, check_number
+from revealgym.game import Game
+from revealgym.policies.base import Method
+from revealgym.policies.methods.network import NetworkPolicy, Standardiser
+from revealgym.policies.offline import fitting_endings
+
+MOST_STEPS = 200  # a longer trace is thinned to about this many steps, differently each update
+
+
+@dataclass(frozen=True)
+class DirectConfig:
+    networks: int = 4
+    """How many networks are trained apart and averaged."""
+    width: int = 48
+    updates: int = 800
+    batch_size: int = 128
+    learning_rate: float = 0.01
+    smoothing: float = 0.0
+    """How far the top probability stands in for "right" in the training reward."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("networks", "width", "updates", "batch_size"):
+            check_integer(name, getattr(self, name), 1)
+        check_number("smoothing", self.smoothing, 0, 1)
+
+
+def expected_reward(logits: torch.Tensor, payoff: torch.Tensor) -> torch.Tensor:
+    """E = Σ_t payoff_t · s_t · Π_{u<t} (1 − s_u), for stop chances s = sigmoid(logits)."""
+    log_wait = F.logsigmoid(-logits)
+    # The floor keeps out denormal numbers, which are very slow.
+    log_stop = (log_wait.cumsum(-1) + logits).clamp(min=-30)
+    return (log_stop.exp() * payoff).sum(-1)
+
+
+def fit_direct(
+    game: Game, limit: int | None = None, config: DirectConfig | None = None
+) -> NetworkPolicy:
+    config = config or DirectConfig()
+    endings = fitting_endings(game, limit)
+    traces, payoff = endings.traces, endings.payoffs(config.smoothing) / game.rules.scale
+    standardiser = Standardiser.of(traces)
+    random = np.random.default_rng(config.seed)
+
+    sizes = [traces.shape[2], config.width, config.width, 1]
+    weights = [
+        torch.tensor(random.normal(0, a**-0.5, (config.networks, a, b)), dtype=torch.float32)
+        for a, b in pairwise(sizes)
+    ]
+    biases = [torch.zeros(config.networks, 1, size) for size in sizes[1:]]
+    stride = -(-traces.shape[1] // MOST_STEPS)
+    biases[-1] -= np.log(traces.shape[1] / stride / 4)  # start by stopping a quarter of the way in
+    parameters = [tensor.requires_grad_() for tensor in weights + biases]
+    optimiser = torch.optim.Adam(parameters, config.learning_rate)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, config.updates)
+
+    for _ in progress_bar("direct rule", range(config.updates)):
+        batch = random.integers(len(traces), size=config.batch_size)
+        steps = slice(random.integers(stride), None, stride)
+        inputs = (traces[batch, steps] - standardiser.mean) / standardiser.scale
+        values = torch.from_numpy(inputs).flatten(0, 1).expand(config.networks, -1, -1)
+        for layer, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
+            values = torch.baddbmm(bias, values.relu_() if layer else values, weight)
+        logits = values.view(config.networks, *inputs.shape[:2])
+        loss = -expected_reward(logits, torch.from_numpy(payoff[batch, steps]).float()).mean()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+
+    arrays = ([tensor.detach().numpy() for tensor in part] for part in (weights, biases))
+    return standardiser.fold_into(NetworkPolicy(next(arrays), next(arrays), "relu", game.signature))
+
+
+METHODS = [Method("direct", NetworkPolicy, fit_direct, ships=True, by_default=lambda game: False)]

@@ -1,0 +1,40 @@
+"""Stop after the same number of pixels, whatever they show."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from revealgym.errors import check_integer
+from revealgym.game import Game
+from revealgym.observations import revealed_of
+from revealgym.policies.base import Method, Savable
+from revealgym.policies.offline import Sweep, endings
+
+
+@dataclass
+class FixedK(Savable):
+    """Commit once `k` pixels are visible."""
+
+    k: int
+    kind = "fixed-k"
+    memoryless = True
+
+    def __post_init__(self) -> None:
+        self.k = check_integer("k", self.k, 0)
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        return (revealed_of(observations, self.rules) >= self.k).astype(np.int64)
+
+
+def calibrate_fixed_k(game: Game, limit: int | None = None) -> FixedK:
+    return FixedK(int(game.rules.revealed[sweep_fixed_k(game, limit).best]))
+
+
+def sweep_fixed_k(game: Game, limit: int | None = None) -> Sweep:
+    """Outcomes of stopping at each step, shape (steps,)."""
+    totals = [(each.payoffs().sum(0), each.correct.sum(0)) for each in endings(game, limit)]
+    reward, accuracy = np.sum(totals, 0) / game.count(limit)
+    return Sweep(reward, accuracy, game.rules.revealed)
+
+
+METHODS = [Method("fixed-k", FixedK, calibrate_fixed_k)]

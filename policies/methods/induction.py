@@ -1,0 +1,61 @@
+"""Backward induction with a regressed value of waiting (Longstaff and Schwartz, 2001)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from revealgym._support.formats import Json
+from revealgym.errors import RevealError, check_number
+from revealgym.game import Game
+from revealgym.observations import ENTROPY, HELD, MARGIN, TOP, probabilities_of, step_of
+from revealgym.policies.base import Method, Savable
+from revealgym.policies.offline import fitting_endings
+
+
+@dataclass(eq=False)
+class BackwardInduction(Savable):
+    """Commit when `basis(observation) @ weights[step]`, the gain from waiting, is not positive."""
+
+    weights: np.ndarray  # (steps, basis functions)
+    trained_on: Json | None = None
+    kind = "backward-induction"
+    memoryless = True
+
+    def __post_init__(self) -> None:
+        if self.weights.ndim != 2:
+            raise RevealError(f"weights must have two axes, not shape {self.weights.shape}")
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        weights = self.weights[step_of(observations, self.rules)]
+        return (np.einsum("bn,nb->n", _basis(observations), weights) <= 0).astype(np.int64)
+
+
+def fit_backward_induction(
+    game: Game, limit: int | None = None, *, smoothing: float = 0.0, ridge: float = 1.0
+) -> BackwardInduction:
+    """From the last step to the first, regress what waiting went on to gain over stopping."""
+    check_number("smoothing", smoothing, 0, 1)
+    endings = fitting_endings(game, limit)
+    traces, payoffs = endings.traces, endings.payoffs(smoothing)
+    value = payoffs[:, -1]  # what each image earns from the next step on
+    size = len(_basis(traces[:1, 0]))
+    weights = np.zeros((game.rules.last_step + 1, size), np.float32)
+    for step in reversed(range(game.rules.last_step)):
+        observations = traces[:, step].copy()
+        basis = _basis(observations).astype(np.float64)
+        payoff = payoffs[:, step]
+        gram = basis @ basis.T + ridge * np.eye(size)
+        weights[step] = np.linalg.solve(gram, basis @ (value - payoff))
+        value = np.where(weights[step] @ basis <= 0, payoff, value)
+    return BackwardInduction(weights, game.signature)
+
+
+def _basis(observations: np.ndarray) -> np.ndarray:
+    """(basis functions, images). The probabilities sum to 1, so they include a constant."""
+    columns = np.ascontiguousarray(observations.T)
+    by_class, top = probabilities_of(columns.T).T, columns[TOP]
+    shape = [top, top * top, top * top * top, columns[MARGIN], columns[ENTROPY], columns[HELD]]
+    return np.concatenate([by_class, by_class * by_class, np.sqrt(by_class), shape])
+
+
+METHODS = [Method("backward-induction", BackwardInduction, fit_backward_induction)]

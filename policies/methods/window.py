@@ -1,0 +1,165 @@
+"""Stop once the top class has been stable for a while."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from revealgym.errors import check_integer, check_number
+from revealgym.game import Game
+from revealgym.observations import FRACTION, MARGIN, TOP, probabilities_of
+from revealgym.policies.base import Method, Savable
+from revealgym.policies.offline import Endings, Sweep, first_reaching, sweep
+from revealgym.rules import Rules, predict
+
+NO_VOTE = -1
+FLOORS = np.arange(0, 20) / 20
+# As shares of the episode, so that the grids suit any image and step size.
+WINDOW_SHARES = (1 / 400, 1 / 80, 1 / 32, 1 / 14)
+VOTE_SHARES = (0.6, 1.0)
+WARMUP_SHARES = (0, 1 / 28, 1 / 14, 1 / 7)
+
+
+@dataclass
+class SlidingWindow(Savable):
+    """Commit when the top class was also top in at least `votes` of the previous `window` steps.
+
+    Steps before the episode cast no vote, so the earliest commit is at step `votes`. A tie goes to
+    the lowest class, as in the game, and counts as its vote. Two classes that alternate get half
+    the votes each, so they never commit if `votes` is over half the window.
+
+    Args:
+        warmup: Never commit before this step.
+        floor: Never commit while the top probability is below this.
+        margin: A step with a smaller lead than this neither votes nor commits. Any positive
+            margin rules out ties.
+        hysteresis: Votes go to a leader, which another class unseats only by leading it by this
+            much. A commit needs the leader to be the top class.
+    """
+
+    window: int
+    votes: int
+    warmup: int = 0
+    floor: float = 0.0
+    margin: float = 0.0
+    hysteresis: float = 0.0
+    kind = "sliding-window"
+
+    def __post_init__(self) -> None:
+        self.window = check_integer("window", self.window, 1, 2**16)
+        self.votes = check_integer("votes", self.votes, 1, self.window)
+        self.warmup = check_integer("warmup", self.warmup, 0)
+        for name in ("floor", "margin", "hysteresis"):
+            setattr(self, name, check_number(name, getattr(self, name), 0, 1))
+        self._start(0)
+
+    def reset(self, rules: Rules, episodes: int) -> None:
+        super().reset(rules, episodes)
+        self._start(episodes)
+
+    def _start(self, episodes: int) -> None:
+        self._step = np.zeros(episodes, np.int64)
+        self._leader = np.full(episodes, NO_VOTE)
+        self._past = np.full((self.window, episodes), NO_VOTE, np.int16)
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        if len(observations) != len(self._step):
+            self._start(len(observations))
+        new = observations[:, FRACTION] == 0
+        self._step[new], self._past[:, new], self._leader[new] = 0, NO_VOTE, NO_VOTE
+
+        self._leader, vote, may_commit = self._vote(observations, self._leader)
+        agreeing = (self._past == vote).sum(0, dtype=np.int32)
+        commit = may_commit & (agreeing >= self.votes) & (self._step >= self.warmup)
+        commit &= observations[:, TOP] >= np.float32(self.floor)
+        self._past[self._step % self.window, np.arange(len(vote))] = vote
+        self._step += 1
+        return commit.astype(np.int64)
+
+    def ballots(self, traces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Along whole traces: each step's vote, and whether it may commit, both (images, steps)."""
+        if not self.hysteresis:  # no step depends on the one before
+            return self._vote(traces, np.array(NO_VOTE))[1:]
+        leader, steps = np.full(len(traces), NO_VOTE), []
+        for observations in traces.swapaxes(0, 1):
+            leader, *ballot = self._vote(observations, leader)
+            steps.append(ballot)
+        votes, may_commit = zip(*steps, strict=True)
+        return np.stack(votes, 1), np.stack(may_commit, 1)
+
+    def _vote(
+        self, observations: np.ndarray, leader: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The new leader, this step's vote, and whether this step may commit."""
+        probabilities = probabilities_of(observations)
+        top = predict(probabilities)
+        if self.hysteresis:
+            lead = observations[:, TOP] - probabilities[np.arange(len(top)), leader]
+            leader = np.where((leader == NO_VOTE) | (lead >= self.hysteresis), top, leader)
+        else:
+            leader = top
+        clear = observations[..., MARGIN] >= self.margin
+        return leader, np.where(clear, leader, NO_VOTE).astype(np.int16), clear & (leader == top)
+
+
+def calibrate_sliding_window(
+    game: Game,
+    limit: int | None = None,
+    *,
+    candidates: Sequence[SlidingWindow] | None = None,
+    floors: np.ndarray = FLOORS,
+) -> SlidingWindow:
+    """The best of `candidates` with its best floor. By default: windows × votes × warm-ups."""
+    candidates = candidates or window_grid(game.rules.last_step)
+    which, floor = sweep_sliding_window(game, candidates, limit, floors=floors).best
+    return replace(candidates[which], floor=float(floors[floor]))
+
+
+def window_grid(steps: int, warmups: Sequence[float] = WARMUP_SHARES) -> list[SlidingWindow]:
+    windows = [max(round(share * steps), 1) for share in WINDOW_SHARES]
+    grid = {
+        (window, max(round(votes * window), 1), round(warmup * steps))
+        for window, votes, warmup in product(windows, VOTE_SHARES, warmups)
+    }
+    return [SlidingWindow(*settings) for settings in sorted(grid)]
+
+
+def sweep_sliding_window(
+    game: Game,
+    candidates: Sequence[SlidingWindow],
+    limit: int | None = None,
+    *,
+    floors: np.ndarray = FLOORS,
+) -> Sweep:
+    """Outcomes of each candidate with each floor in place of its own, (candidates, floors)."""
+
+    def stops(chunk: Endings) -> Iterator[np.ndarray]:
+        top, ballots, agreeing = chunk.traces[..., TOP].copy(), {}, {}
+        for policy in candidates:
+            voting = policy.margin, policy.hysteresis
+            if voting not in ballots:
+                ballots[voting] = policy.ballots(chunk.traces)
+            votes, may_commit = ballots[voting]
+            if (voting, policy.window) not in agreeing:
+                agreeing[voting, policy.window] = _agreeing(votes, policy.window)
+            stable = may_commit & (agreeing[voting, policy.window] >= policy.votes)
+            stable[:, : policy.warmup] = False
+            scores = top - np.float32(2) * ~stable  # below every floor until it is stable
+            yield first_reaching(scores, floors)
+
+    return sweep(game, limit, stops)
+
+
+def _agreeing(votes: np.ndarray, window: int) -> np.ndarray:
+    """How many of the previous `window` votes equal each step's own."""
+    count = np.zeros(votes.shape, np.min_scalar_type(window))
+    for lag in range(1, min(window + 1, votes.shape[1])):
+        count[:, lag:] += votes[:, lag:] == votes[:, :-lag]
+    return count
+
+
+METHODS = [
+    Method("sliding-window-30-of-50", SlidingWindow, lambda game, limit: SlidingWindow(50, 30)),
+    Method("sliding-window", SlidingWindow, calibrate_sliding_window),
+]

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of the game: files, formats, checkpoints, devices and names."""

@@ -1,0 +1,47 @@
+"""Paths, atomic writes and hashes."""
+
+import hashlib
+import os
+import uuid
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+PathLike = str | os.PathLike[str]
+
+ASSETS = Path(__file__).parent.parent / "assets"
+
+
+def user_path(path: PathLike) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111, as Path's fails on an unknown user
+
+
+def cache_folder() -> Path | None:
+    """The folder for traces and downloads, or None if REVEALGYM_CACHE is "off"."""
+    setting = os.environ.get("REVEALGYM_CACHE")
+    if not setting:
+        return platformdirs.user_cache_path("revealgym")
+    return None if setting.lower() in ("off", "0") else user_path(setting)
+
+
+def write_atomically(path: PathLike, content: bytes | str) -> None:
+    """Leave either the old file or the whole new one, whatever happens."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def sha256(*parts: bytes | np.ndarray) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
+    return digest.hexdigest()

@@ -1,0 +1,45 @@
+"""Find a user's object from its name, as in `package.module:name`."""
+
+import pkgutil
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from revealgym.errors import RevealError
+
+
+def is_import_name(text: str) -> bool:
+    return re.fullmatch(r"[\w.]+:[\w.]+", text) is not None and not Path(text).exists()
+
+
+@contextmanager
+def working_folder_importable() -> Iterator[None]:
+    """A console script, unlike `python -m`, does not look in the working folder by itself."""
+    folder = str(Path.cwd())
+    if folder in sys.path:
+        yield
+        return
+    sys.path.append(folder)
+    try:
+        yield
+    finally:
+        sys.path.remove(folder)
+
+
+def import_object(name: str) -> Any:
+    try:
+        with working_folder_importable():
+            return pkgutil.resolve_name(name)
+    except Exception as error:
+        raise RevealError(f"cannot import {name}: {type(error).__name__}: {error}") from error
+
+
+def build_object(factory: Callable[[], object], name: str) -> object:
+    try:
+        with working_folder_importable():
+            return factory()
+    except Exception as error:
+        raise RevealError(f"calling {name}() failed: {type(error).__name__}: {error}") from error

@@ -1,0 +1,26 @@
+"""What an agent may do."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from revealgym.errors import RevealError
+
+WAIT, COMMIT = 0, 1
+
+
+def check_actions(given: ArrayLike, shape: tuple[int, ...], count: int) -> np.ndarray:
+    """`given` as an array of this shape, in a game that has `count` actions."""
+    actions = np.asarray(given)
+    if actions.shape != shape:
+        raise RevealError(f"expected actions of shape {shape}, not {actions.shape}")
+    if actions.dtype.kind not in "biu":
+        raise RevealError(f"an action is the integer {_choices(count)}, not {actions.dtype}")
+    # Read as unsigned, a negative number is huge, so one pass checks both ends.
+    unsigned = actions.astype(np.int64, copy=False).view(np.uint64)
+    if np.count_nonzero(wrong := unsigned >= count):
+        raise RevealError(f"an action is {_choices(count)}, not {actions[wrong][0]}")
+    return actions
+
+
+def _choices(count: int) -> str:
+    return "0 (wait) or 1 (commit)"

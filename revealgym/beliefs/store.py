@@ -1,0 +1,151 @@
+"""The traces of one split under one classifier, shared by everything in a process that reads it."""
+
+import contextlib
+import weakref
+from collections import deque
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+
+from revealgym._support.files import sha256
+from revealgym._support.progress import progress_bar
+from revealgym.beliefs import cache
+from revealgym.classifiers import Classifier
+from revealgym.observations import FEATURES, observe
+from revealgym.rules import Rules, predict
+
+TRACE_FORMAT = 1  # part of each cache key: raise it when the observation or the file changes
+FILL_BYTES = 2**21  # computed at a time
+CHUNK_BYTES = 2**26  # streamed at a time
+RESIDENT_BYTES = 6 * 10**8  # a stream through a larger table does not keep it in memory
+
+
+class TraceStore:
+    """`observations[image, step]` and `predictions[image, step]`, valid where `ready[image]`."""
+
+    def __init__(
+        self, images: np.ndarray, classifier: Classifier, rules: Rules, key: str | None
+    ) -> None:
+        self._images, self._classifier, self._rules, self._key = images, classifier, rules, key
+        self.shape = shape = (len(images), rules.last_step + 1, rules.classes + FEATURES)
+        self.trace_bytes = 4 * shape[1] * shape[2]
+        self._file = None
+        if key and (folder := cache.trace_folder()):
+            with contextlib.suppress(OSError):  # a read-only or full disk only costs time
+                self._file = cache.TraceFile(folder / f"{key[:32]}.traces", shape)
+        self.observations = self._file.table if self._file else np.zeros(shape, np.float32)
+        self.predictions = np.zeros(shape[:2], np.min_scalar_type(rules.classes))
+        self.ready = np.zeros(len(images), bool)
+        self.complete = False
+
+    def ensure(self, indices: np.ndarray) -> None:
+        """Make these traces ready. Read `observations` afresh afterwards: it may have moved."""
+        if self.complete or self.ready[indices].all():
+            return
+        missing = self._not_on_disk(np.unique(indices[~self.ready[indices]]))
+        # A pass costs the same however few images it has, so top it up with others.
+        if spare := -len(missing) % self._classifier.batch:
+            others = np.setdiff1d(np.flatnonzero(~self.ready), missing, assume_unique=True)
+            missing = np.concatenate([missing, others[:spare]])
+        for batch in self._batches(missing):
+            self._keep(batch, self._compute(batch))
+        self.complete = bool(self.ready.all())
+
+    def compute(self, indices: np.ndarray) -> np.ndarray:
+        """These traces from the classifier, without remembering them."""
+        return np.concatenate([self._compute(batch) for batch in self._batches(indices)])
+
+    def remembers(self, count: int) -> bool:
+        """Whether a walk through `count` traces should leave them in the table."""
+        return self._file is not None or count * self.trace_bytes <= RESIDENT_BYTES
+
+    def parts(self, count: int) -> Iterator[np.ndarray]:
+        """The first `count` indices, as many at a time as bounded memory allows."""
+        size = max(CHUNK_BYTES // self.trace_bytes, 1)
+        for start in progress_bar("traces", range(0, count, size), unit="chunk"):
+            yield np.arange(start, min(start + size, count))
+            if self._file and count * self.trace_bytes > RESIDENT_BYTES:
+                self._file.release()
+
+    def read(self, part: np.ndarray, remember: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """The read-only traces of neighbouring examples, and their top classes."""
+        if remember:
+            self.ensure(part)
+            span = slice(part[0], part[-1] + 1)
+            traces, top = self.observations[span], self.predictions[span]
+        else:
+            top = top_classes(traces := self.compute(part))
+        traces.flags.writeable = False
+        return traces, top
+
+    def _batches(self, indices: np.ndarray) -> Iterator[np.ndarray]:
+        per_pass = self._classifier.batch
+        size = max(FILL_BYTES // self.trace_bytes // per_pass, 1) * per_pass
+        starts = range(0, len(indices), size)
+        for start in progress_bar("classifying", starts, unit="batch") if starts[4:] else starts:
+            yield indices[start : start + size]
+
+    def _compute(self, indices: np.ndarray) -> np.ndarray:
+        rules, images = self._rules, self._images[indices]
+        return observe(self._classifier.trace_in(rules.order, images, rules.revealed), rules)
+
+    def _not_on_disk(self, indices: np.ndarray) -> np.ndarray:
+        if self._file and len(indices):
+            try:
+                self._mark_ready(indices[self._file.holds(indices)])
+            except OSError:
+                self._move_to_memory()
+        return indices[~self.ready[indices]]
+
+    def _keep(self, indices: np.ndarray, traces: np.ndarray) -> None:
+        if self._file:
+            try:
+                self._file.write(indices, traces)
+            except OSError:
+                self._move_to_memory()
+        if not self._file:
+            self.observations[indices] = traces
+        self._mark_ready(indices)
+
+    def _mark_ready(self, indices: np.ndarray) -> None:
+        for index in indices:
+            self.predictions[index] = top_classes(self.observations[index])
+        self.ready[indices] = True
+
+    def _move_to_memory(self) -> None:
+        """Recompute rather than copy: reading a file that has gone bad can kill the process."""
+        self._file, self.observations = None, np.zeros(self.observations.shape, np.float32)
+        for batch in self._batches(np.flatnonzero(self.ready)):
+            self.observations[batch] = self._compute(batch)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return shared_store, (self._images, self._classifier, self._rules)
+
+
+def top_classes(traces: np.ndarray) -> np.ndarray:
+    return predict(traces[..., :-FEATURES])
+
+
+_stores: weakref.WeakValueDictionary[Hashable, TraceStore] = weakref.WeakValueDictionary()
+_recent: deque[TraceStore] = deque(maxlen=2)  # outlive their game, for repeated `evaluate` calls
+
+
+def shared_store(images: np.ndarray, classifier: Classifier, rules: Rules) -> TraceStore:
+    identity = classifier.identity
+    # All that changes an observation, and nothing else: another reward reads the same traces.
+    settings = (TRACE_FORMAT, images.shape, identity.sha256, classifier.fill, rules.order.line)
+    text = repr((*settings, classifier.device.type)).encode()
+    digest = sha256(text, rules.order.rank, rules.revealed, images)
+    key = (digest, cache.trace_folder() if identity.cacheable else classifier)
+    store = _stores.get(key)
+    if store is None:
+        store = TraceStore(images, classifier, rules, digest if identity.cacheable else None)
+        _stores[key] = store
+        _recent.append(store)
+    return store
+
+
+def forget_stores() -> None:
+    """Make later games start afresh, as in a new process."""
+    _stores.clear()
+    _recent.clear()

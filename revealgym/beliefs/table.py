@@ -1,0 +1,54 @@
+"""Beliefs from the table of traces. When the order is fixed, a step is one lookup."""
+
+import numpy as np
+
+from revealgym.beliefs.store import TraceStore, top_classes
+from revealgym.state import Slots, State
+
+
+class TableBeliefs:
+    """Each slot points at a trace in the store's table.
+
+    With `private`, the slots hold their own traces instead, and the store remembers none.
+    """
+
+    def __init__(self, store: TraceStore, count: int, private: bool = False) -> None:
+        self._store, self._steps = store, store.shape[1]
+        self._table: TraceStore | _Private = _Private(store, count) if private else store
+        self._first_row = np.zeros(count, np.int64)  # in the table, with its first two axes as one
+
+    def start(self, state: State, slots: np.ndarray) -> None:
+        indices = state.index[slots]
+        if isinstance(self._table, _Private):
+            self._table.hold(slots, indices)
+            self._first_row[slots] = slots * self._steps
+        else:
+            self._store.ensure(indices)
+            self._first_row[slots] = indices * self._steps
+
+    def update(self, state: State, moved: np.ndarray) -> None:
+        """The table holds every step already."""
+
+    def observe(self, state: State, slots: Slots) -> np.ndarray:
+        table = self._table.observations
+        return table.reshape(-1, table.shape[2]).take(self._rows(state, slots), axis=0)
+
+    def top(self, state: State, slots: Slots) -> np.ndarray:
+        return self._table.predictions.take(self._rows(state, slots))
+
+    def _rows(self, state: State, slots: Slots) -> np.ndarray:
+        return self._first_row[slots] + state.step[slots]
+
+
+class _Private:
+    def __init__(self, store: TraceStore, count: int) -> None:
+        self._store, self._held = store, np.full(count, -1)
+        self.observations = np.empty((count, *store.shape[1:]), np.float32)
+        self.predictions = np.empty((count, store.shape[1]), np.int16)
+
+    def hold(self, slots: np.ndarray, indices: np.ndarray) -> None:
+        is_new = self._held[slots] != indices
+        if is_new.any():
+            traces, slots = self._store.compute(indices[is_new]), slots[is_new]
+            self.observations[slots], self.predictions[slots] = traces, top_classes(traces)
+            self._held[slots] = indices[is_new]

@@ -1,0 +1,108 @@
+"""Input kinds. A kind says what an example is: how it is checked, how long it is, how it looks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from revealgym.data import arrays
+from revealgym.errors import RevealError
+
+Shape = tuple[int, int, int]  # channels, height, width
+
+
+class Kind(ABC):
+    name: str
+    has_classifier = True  # and so a "fit" split
+
+    @abstractmethod
+    def checked(self, parts: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """The examples of each split, in this kind's one form."""
+
+    @abstractmethod
+    def shape(self, examples: np.ndarray) -> Shape:
+        """The grid that is revealed. A sequence is one column, revealed from top to bottom."""
+
+    @abstractmethod
+    def picture(self, example: np.ndarray) -> np.ndarray:
+        """uint8 (H, W) or (H, W, 3)."""
+
+    def class_names(
+        self, examples: np.ndarray, given: Sequence[str] | None
+    ) -> Sequence[str] | None:
+        """The classes, if anything but the labels decides them."""
+        return given
+
+    def as_images(self, examples: np.ndarray) -> np.ndarray:
+        """For work on pixels, such as the study and observation="image"."""
+        raise RevealError(f"this needs images, and the data set holds {self.name}")
+
+    def blank(self, examples: np.ndarray) -> np.ndarray:
+        """A batch of one example that has not arrived yet, for a `Stream` to fill."""
+        raise RevealError(f"a Stream needs a classifier, and the data set holds {self.name}")
+
+    def by_place(self, example: np.ndarray) -> np.ndarray:
+        """A view of an example with one row for each place of its grid."""
+        raise NotImplementedError
+
+    def arriving(self, values: np.ndarray, example: np.ndarray) -> np.ndarray:
+        """What a `Stream` was fed, as rows for `by_place(example)`."""
+        raise NotImplementedError
+
+
+class Images(Kind):
+    """uint8 (N, H, W) or (N, H, W, 3)."""
+
+    name = "images"
+
+    def checked(self, parts: Sequence[np.ndarray]) -> list[np.ndarray]:
+        unit_scale = arrays.has_unit_scale(parts)
+        return [arrays.as_images(values, unit_scale) for values in parts]
+
+    def shape(self, examples: np.ndarray) -> Shape:
+        _, height, width, *colours = examples.shape
+        return (colours[0] if colours else 1, height, width)
+
+    def picture(self, example: np.ndarray) -> np.ndarray:
+        return example
+
+    def as_images(self, examples: np.ndarray) -> np.ndarray:
+        return examples
+
+    def blank(self, examples: np.ndarray) -> np.ndarray:
+        return np.zeros((1, *examples.shape[1:]), np.uint8)
+
+    def by_place(self, example: np.ndarray) -> np.ndarray:
+        return example.reshape(example.shape[0] * example.shape[1], -1)
+
+    def arriving(self, values: np.ndarray, example: np.ndarray) -> np.ndarray:
+        channels = self.shape(example[None])[0]
+        if values.dtype.kind not in "iuf" or values.size % channels:
+            raise RevealError(f"pixels must be numbers, {channels} for each pixel")
+        scaled = np.rint(values * 255) if values.dtype.kind == "f" else values
+        if not ((scaled >= 0) & (scaled <= 255)).all():
+            raise RevealError("pixels must be integers from 0 to 255, or floats from 0 to 1")
+        return scaled.astype(np.uint8).reshape(-1, channels)
+
+
+class Traces(Kind):
+    """Probabilities, float32 (N, steps, K), that stand in for an input and its classifier."""
+
+    name = "precomputed traces"
+    has_classifier = False
+
+    def checked(self, parts: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [arrays.as_traces(values) for values in parts]
+
+    def shape(self, examples: np.ndarray) -> Shape:
+        return (1, examples.shape[1] - 1, 1)
+
+    def picture(self, example: np.ndarray) -> np.ndarray:
+        """A row of probabilities for each step."""
+        return np.rint(255 * example[1:]).astype(np.uint8)
+
+    def class_names(self, examples: np.ndarray, given: Sequence[str] | None) -> Sequence[str]:
+        count = examples.shape[2]
+        if given is not None and len(given) != count:
+            raise RevealError(f"the traces have {count} classes, but {len(given)} are named")
+        return [str(label) for label in range(count)] if given is None else given

@@ -1,0 +1,138 @@
+"""The core: many episodes as arrays. `Episodes.step` is the game.
+
+The vector environments, the harness, `Stream` and the terminal all step through it. The single
+environment has a scalar fast path, which a property test holds equal to it.
+"""
+
+from typing import Any, Protocol
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike
+
+from revealgym.actions import COMMIT, check_actions
+from revealgym.beliefs.table import TableBeliefs
+from revealgym.errors import RevealError, check_integer
+from revealgym.game import Game, Observations
+from revealgym.rewards import Numbers
+from revealgym.state import ALL, Slots, State
+
+Info = dict[str, Any]
+NO_LABEL = -1
+
+
+class Beliefs(Protocol):
+    """What the classifier makes of each slot of a `State`."""
+
+    def start(self, state: State, slots: np.ndarray) -> None:
+        """These slots have new examples, and nothing shows."""
+
+    def update(self, state: State, moved: np.ndarray) -> None:
+        """More shows in the slots where `moved` is true."""
+
+    def observe(self, state: State, slots: Slots) -> np.ndarray:
+        """The probabilities and features, (slots, K + 6)."""
+
+    def top(self, state: State, slots: Slots) -> np.ndarray:
+        """The most probable class."""
+
+
+class Episodes:
+    """One episode in each of `count` slots. Every array that leaves here is a new one."""
+
+    def __init__(self, game: Game, count: int, beliefs: Beliefs | None = None) -> None:
+        self.game, self.rules = game, game.rules
+        self.count = check_integer("the number of environments", count, 1)
+        self.state = State(game.rules, self.count)
+        self.beliefs = beliefs or TableBeliefs(game.store, self.count)
+        self.started = False
+
+    @classmethod
+    def on(cls, game: Game, indices: ArrayLike, beliefs: Beliefs | None = None) -> "Episodes":
+        """One new episode for each of these examples."""
+        indices = np.asarray(indices)
+        episodes = cls(game, len(indices), beliefs)
+        episodes.start(np.arange(len(indices)), indices)
+        return episodes
+
+    def start(self, slots: np.ndarray, indices: np.ndarray) -> None:
+        self.state.start(slots, indices)
+        self.beliefs.start(self.state, slots)
+        self.started = self.started or bool(self.state.index.min() >= 0)
+
+    def step(self, given: ArrayLike) -> None:
+        """Take one action in each slot. An episode that has ended stays as it is."""
+        if not self.started:
+            raise ResetNeeded("call reset() before step()")
+        state, actions = self.state, check_actions(given, (self.count,), self.rules.actions)
+        stays = state.ended | (actions == COMMIT)
+        moves = ~stays
+        state.reveal(moves, actions)
+        self.beliefs.update(state, moves)
+        state.ended = stays | state.out_of_time()
+
+    def answers(self, slots: Slots = ALL) -> np.ndarray:
+        """The class that each episode would end with now."""
+        return self.beliefs.top(self.state, slots).astype(np.int64)
+
+    def probs(self, slots: Slots = ALL) -> np.ndarray:
+        """The observations without any image."""
+        return self.beliefs.observe(self.state, slots)
+
+    def observe(self, slots: Slots = ALL) -> Observations:
+        probs = self.probs(slots)
+        if self.game.observation == "probs":
+            return probs
+        images = self.game.images[self.state.index[slots]]
+        return self.game.dress(probs, images, self.state.visible(slots))
+
+    def outcome(self, slots: Slots = ALL) -> tuple[np.ndarray, Info]:
+        """The rewards and info of these slots. Only an episode that has ended is paid."""
+        state, answers = self.state, self.answers(slots)
+        index, seen = state.index[slots].copy(), state.seen[slots].copy()
+        labels, rewards = np.full(len(index), NO_LABEL), np.zeros(len(index))
+        ended = state.ended[slots].nonzero()[0]
+        labels[ended] = known = self.game.labels[index[ended]]
+        rewards[ended] = self.rules.pay(known, answers[ended], seen[ended])
+        return rewards, info_of(index, seen, answers, labels)
+
+    def restart(
+        self, slots: np.ndarray, random: np.random.Generator, chosen: ArrayLike | None = None
+    ) -> None:
+        """Give these slots the examples that a user chose for them, or else random ones."""
+        if chosen is None:
+            # For a few slots, this is several times faster than `integers`.
+            self.start(slots, (random.random(len(slots)) * len(self.game)).astype(np.int64))
+            return
+        indices = np.asarray(chosen)
+        if indices.shape not in ((), (self.count,)) or indices.dtype.kind not in "iu":
+            raise RevealError(f"index must be one integer or {self.count} of them, not {chosen!r}")
+        for extreme in (indices.min(), indices.max()):
+            check_integer("index", extreme.item(), 0, len(self.game) - 1)
+        self.start(slots, np.broadcast_to(indices, self.count)[slots])
+
+
+def info_of(index: Numbers, seen: Numbers, answer: Numbers, label: Numbers) -> Info:
+    """The info of one episode, or of many. `label` is NO_LABEL until the end."""
+    return {
+        "index": index,
+        "revealed": seen,
+        "prediction": answer,
+        "label": label,
+        "is_success": answer == label,
+    }
+
+
+def pick(batch: Observations, which: int | np.ndarray) -> Observations:
+    """Copy some entries out of a batch of observations of either kind."""
+    if isinstance(batch, dict):
+        return {key: values[which].copy() for key, values in batch.items()}
+    return batch[which].copy()
+
+
+def put(batch: Observations, slots: np.ndarray, new: Observations) -> None:
+    if isinstance(batch, dict):
+        for key, values in batch.items():
+            values[slots] = new[key]
+    else:
+        batch[slots] = new

@@ -1,0 +1,31 @@
+"""The one table of ids. Every id is the same game, with its own choice of parts."""
+
+from typing import NamedTuple
+
+from revealgym.errors import check_choice
+
+
+class Parts(NamedTuple):
+    """The unit that a wait reveals, and the defaults of some keywords."""
+
+    unit: str
+    classifier: str
+    dataset: str = "fashion-mnist"
+
+
+IDS = {
+    "PixelReveal-v0": Parts("pixel", "causal"),
+    "RowReveal-v0": Parts("row", "causal"),
+}
+
+
+def parts_of(env_id: str) -> Parts:
+    env_id = env_id.removeprefix("revealgym:") if isinstance(env_id, str) else env_id
+    check_choice("environment id", env_id, IDS)
+    return IDS[env_id]
+
+
+def id_of(unit: str) -> str:
+    by_unit = {parts.unit: env_id for env_id, parts in IDS.items()}
+    check_choice("unit", unit, by_unit)
+    return by_unit[unit]

@@ -1,1 +1,0 @@
-"""Traces: every observation of an image's episode, computed when first needed and remembered."""

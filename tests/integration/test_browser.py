@@ -1,0 +1,149 @@
+"""report.html in headless Chromium."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+from revealgym.benchmarks.reports.report import write_report
+from revealgym.benchmarks.scoring.benchmark import run_benchmark, write_results
+from revealgym.data import from_arrays
+from revealgym.game import Game
+from revealgym.policies import ConfidenceThreshold, FixedK
+
+MARKUP = '</script><img src=x onerror="document.title=1">$\\frac{$ {{7*7}}'
+LINEUP = {
+    "fixed-k": FixedK(100),
+    "confidence-threshold": ConfidenceThreshold(0.9),
+    "late": FixedK(700),
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        pytest.skip("needs a browser: apt install chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, chromium_sandbox=os.geteuid() != 0)
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    benchmark, out = (
+        run_benchmark(LINEUP, Game(split="val"), limit=600),
+        tmp_path_factory.mktemp("report"),
+    )
+    write_report(benchmark, out)
+    return benchmark, out / "report.html"
+
+
+@pytest.fixture
+def visit(browser):
+    context, problems = browser.new_context(offline=True), []
+
+    def open_page(path):
+        page = context.new_page()
+        page.on("pageerror", problems.append)
+        page.on(
+            "request",
+            lambda r: r.url.startswith(("data:", path.as_uri())) or problems.append(r.url),
+        )
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    context.close()
+    assert not problems
+
+
+def listed(page):
+    titles = page.locator("#gallery img").evaluate_all("images => images.map(image => image.alt)")
+    return [int(title.split()[1].rstrip(":")) for title in titles]
+
+
+def test_it_is_one_small_file_that_fits_a_phone(report, visit):
+    assert report[1].stat().st_size < 5e6
+    page = visit(report[1])
+    page.set_viewport_size({"width": 340, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_the_leaderboard_sorts_from_the_keyboard(report, visit):
+    page = visit(report[1])
+    page.locator("#leaderboard th button", has_text="pixels seen").focus()
+    for descending in (True, False):
+        page.keyboard.press("Enter")
+        seen = [
+            float(text) for text in page.locator("#leaderboard td:nth-child(4)").all_inner_texts()
+        ]
+        assert seen == sorted(seen, reverse=descending)
+        assert len(set(seen)) == 4
+
+
+def test_the_keyboard_picks_scrubs_and_plays_the_real_episode(report, visit):
+    benchmark, page = report[0], visit(report[1])
+    page.locator("#gallery img").first.focus()
+    page.keyboard.press("ArrowRight")
+    index = listed(page)[1]
+    assert page.inner_text("#episode-title").startswith(f"Image {index}:")
+    for key in ("Tab", "Tab", "Home", *["ArrowRight"] * 100):
+        page.keyboard.press(key)
+    assert page.inner_text("#stake") == "100 of 784 pixels, 684 at stake"
+    shown = [int(text[:-1]) / 100 for text in page.locator("#bars .number").all_inner_texts()]
+    assert shown == pytest.approx(benchmark.game.traces([index])[0, 100, :10], abs=0.008)
+
+    pixels = page.evaluate(
+        "[...byId('picture').getContext('2d').getImageData(0, 0, 280, 280).data]"
+    )
+    cells = np.reshape(pixels, (280, 280, 4))[5::10, 5::10, :3].reshape(784, 3)
+    assert (cells[:100, 0] == benchmark.game.images[index].flat[:100]).all()
+    assert (np.ptp(cells, axis=1) > 0).tolist() == [False] * 100 + [True] * 684
+    for row, result in zip(
+        page.locator("#stops tbody tr").all(), benchmark.results.values(), strict=True
+    ):
+        _, at, answer, reward = row.locator("td").all_inner_texts()
+        assert (at, float(reward)) == (f"pixel {result.revealed[index]}", result.rewards[index])
+        assert ("right" in answer) == result.correct[index]
+
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Enter")
+    page.wait_for_function("byId('scrub').value > 110")
+
+
+def test_the_filters(report, visit):
+    results, page = report[0].results, visit(report[1])
+    everything = np.array(listed(page))
+    page.select_option("#class-filter", label="Shirt")
+    page.select_option("#wrong-filter", label="late")
+    wanted = (results["late"].labels == 6) & ~results["late"].correct
+    assert listed(page) == everything[wanted[everything]].tolist() != []
+
+    page.select_option("#class-filter", "")
+    page.select_option("#wrong-filter", "")
+    page.select_option("#first-policy", label="fixed-k")
+    page.select_option("#second-policy", label="confidence-threshold")
+    gaps = np.abs(results["fixed-k"].rewards - results["confidence-threshold"].rewards)
+    assert gaps[listed(page)[:10]].tolist() == sorted(gaps, reverse=True)[:10]
+    page.select_option("#second-policy", label="fixed-k")
+    assert page.is_hidden("#episode")
+
+
+def test_names_stay_text(colour, visit, tmp_path):
+    data = from_arrays(*colour.split("fit"), classes=[MARKUP, "=1+1", "_靴"], name=MARKUP)
+    game = Game(split="test", dataset=data, classifier=lambda images: images.mean((2, 3)))
+    benchmark = run_benchmark({MARKUP: FixedK(3)}, game)
+    write_report(benchmark, tmp_path)
+    write_results(benchmark, tmp_path)
+    page = visit(tmp_path / "report.html")
+    assert page.title() == "revealgym: PixelReveal-v0"
+    for selector in (
+        "#leaderboard td",
+        "#stops td",
+        "#bars span",
+        "#class-filter option[value='0']",
+    ):
+        assert page.locator(selector).first.text_content() == MARKUP
+    assert ",'=1+1," in (tmp_path / "episodes.csv").read_text()

@@ -1,0 +1,134 @@
+"""The docs' examples run, and their figures are those of the shipped weights."""
+
+import json
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+from revealgym import __version__
+from revealgym.benchmarks.scoring.benchmark import run_benchmark
+from revealgym.benchmarks.scoring.lineup import build_lineup
+from revealgym.classifiers import load_classifier
+from revealgym.game import make_game
+from revealgym.policies import shipped_policy
+from revealgym.policies.storage import weights_sha256
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+
+
+def committed(name):
+    return json.loads((ROOT / "benchmarks" / "results" / f"{name}.json").read_text())
+
+
+def python_in(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if python_in(page)], ids=lambda p: p.name)
+def test_the_python_on_a_page_prints_what_it_says(page, capsys):
+    code = "\n".join(python_in(page))
+    exec(compile(code, page.name, "exec"), {"__name__": "__main__"})
+    printed, promised = capsys.readouterr().out, re.findall(r"# prints (.*)", code)
+    assert len(promised) == code.count("print(")
+    lines = iter(printed.splitlines())
+    assert [text for text in promised if not any(says(line, text) for line in lines)] == []
+
+
+def says(line, text):
+    """The same words, and numbers within 1%, or within 15% after "about" where a run trains."""
+    tolerance, text = 0.15 if text.startswith("about ") else 0.01, text.removeprefix("about ")
+    (words, numbers), (wanted_words, wanted) = (
+        (NUMBER.sub("#", each).split(), list(map(float, NUMBER.findall(each))))
+        for each in (line, text)
+    )
+    return words == wanted_words and numbers == pytest.approx(wanted, rel=tolerance)
+
+
+def test_links_lead_somewhere():
+    links = [
+        (p, link) for p in PAGES for link in re.findall(r"\]\(([^)#:]+)[)#]", p.read_text("utf-8"))
+    ]
+    assert len(links) > 20
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_tables_equal_the_results_files():
+    check = subprocess.run(
+        [sys.executable, ROOT / "scripts/update_docs.py", "--check"], capture_output=True
+    )
+    assert (check.returncode, check.stderr) == (0, b"")
+
+
+def test_the_results_come_from_the_shipped_weights():
+    for name, digest in committed("study")["classifier_sha256"].items():
+        assert load_classifier(name).identity.sha256 == digest
+    boards = committed("leaderboard")["boards"]
+    assert len(boards) == 6
+    for board in boards:
+        game = make_game(board["env_id"], **board["keywords"])
+        assert (game.classifier.identity.sha256, len(game)) == (
+            board["classifier_sha256"],
+            board["images"],
+        )
+        hashes = {entry["name"]: entry["sha256"] for entry in board["policies"]}
+        for name in ("ppo", "dqn", "direct"):
+            assert weights_sha256(shipped_policy(name, game)) == hashes[name]
+
+
+def test_the_default_board_can_be_reproduced():
+    board = committed("leaderboard")["boards"][0]
+    record = run_benchmark(build_lineup(make_game()), make_game(split="test")).record
+    for now, then in zip(record.policies, board["policies"], strict=True):
+        (run,) = [run for run in then.get("seeds", [then]) if run.get("shipped", True)]
+        # Another processor rounds otherwise, which moves a few stops by a pixel.
+        assert now.mean_reward == pytest.approx(run["mean_reward"], abs=0.5), now.name
+
+
+def test_masked_is_the_better_run_on_held_out_images():
+    runs = [
+        part for part in committed("study")["masking"] if part["classifier"].startswith("masked")
+    ]
+    better = max(runs, key=lambda part: part["best_pixel_count"]["held_out_reward"])["classifier"]
+    assert load_classifier("masked").identity.sha256 == load_classifier(better).identity.sha256
+
+
+def test_the_citation_names_this_version():
+    assert f"\nversion: {__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+@pytest.mark.parametrize(("name", "least"), [("classifier", 150), ("policy", 480), ("traces", 65)])
+def test_the_examples_score_well(name, least, capsys, request):
+    if name == "classifier":
+        request.getfixturevalue("full_data")
+    runpy.run_path(str(ROOT / "examples" / f"own_{name}.py"), run_name="__main__")
+    assert min(map(float, re.findall(r"reward ([\d.]+)", capsys.readouterr().out))) > least
+
+
+def test_the_whole_path_on_digits():
+    runpy.run_path(str(ROOT / "examples/own_data.py"))
+    entries = json.loads(Path("out/digits-benchmark/results.json").read_text())["policies"]
+    rewards = {entry["name"]: entry["mean_reward"] for entry in entries}
+    assert rewards["out/digits-ppo"] > rewards["fixed-k"] > 20
+    assert (
+        json.loads(Path("out/digits-study/study.json").read_text())["rows"]["accuracy"][-1] > 0.95
+    )
+
+
+def test_the_notebook_runs(monkeypatch):
+    monkeypatch.delenv("MPLBACKEND")
+    notebook = nbclient.execute(nbformat.read(ROOT / "examples/study.ipynb", 4))
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 4

@@ -1,0 +1,68 @@
+"""Jobs in processes."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from revealgym.benchmarks.study.run import run_study
+from revealgym.benchmarks.workers import run_jobs
+from revealgym.game import Game
+
+
+def test_outcomes_come_from_other_processes_in_the_order_of_the_jobs():
+    lines = []
+    outcomes = run_jobs({"slow": partial(time.sleep, 1), "pid": os.getpid}, 2, lines.append)
+    assert list(outcomes) == ["slow", "pid"]
+    assert outcomes["pid"] != os.getpid()
+    assert [line[:6] for line in lines] == ["1 of 2", "2 of 2"]
+
+
+SLEEPERS = """
+import os, sys, time
+from revealgym.benchmarks.workers import run_jobs
+def sleep():
+    print(os.getpid(), flush=True)
+    time.sleep(300)
+def fail():
+    print(os.getpid(), flush=True)
+    while not os.path.exists("go"):
+        time.sleep(0.05)
+    raise ValueError("on purpose")
+try:
+    run_jobs({"a": sleep, "b": fail, "c": sleep}, 2, print)
+except (KeyboardInterrupt, ValueError) as error:
+    print(type(error).__name__, flush=True)
+    sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize("ending", ["ValueError", "KeyboardInterrupt"])
+def test_an_error_or_ctrl_c_ends_the_workers(ending, tmp_path):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command = [sys.executable, "-c", SLEEPERS]
+    with subprocess.Popen(command, cwd=tmp_path, text=True, process_group=0, **pipes) as parent:
+        workers = [int(parent.stdout.readline()) for _ in range(2)]
+        (tmp_path / "go").touch() if ending == "ValueError" else os.killpg(
+            parent.pid, signal.SIGINT
+        )
+        while (line := parent.stdout.readline().strip()).isdigit():
+            workers.append(int(line))
+        assert line == ending
+        assert not any(Path(f"/proc/{pid}").exists() for pid in workers)
+        assert "Traceback" not in parent.communicate()[1]
+
+
+def test_the_study_is_the_same_side_by_side(few, tmp_path):
+    games = [Game(dataset=few, classifier=name) for name in ("plain", "causal")]
+    assert run_study(games, tmp_path, 8, workers=2) == run_study(games, tmp_path, 8)
+
+
+def test_a_function_that_cannot_be_pickled_is_studied_in_this_process(few, tmp_path):
+    game = Game(dataset=few, classifier=lambda images: images.flatten(1)[:, 400:410] * 5 - 1)
+    assert len(run_study([game], tmp_path, 4, workers=2)["rows"]["accuracy"]) == 29

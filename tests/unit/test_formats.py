@@ -1,0 +1,100 @@
+"""A sample of every stored format, as a release wrote it. Add samples here, and never edit one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from msgspec.structs import astuple
+
+from revealgym._support.files import write_atomically
+from revealgym._support.formats import UPGRADES, newest_version, read_json, read_record
+from revealgym.benchmarks import evaluate
+from revealgym.benchmarks.reports import tables
+from revealgym.benchmarks.scoring.records import Leaderboard, Results
+from revealgym.benchmarks.speed.records import Speed
+from revealgym.benchmarks.study.records import Study
+from revealgym.benchmarks.study.tables import all_tables
+from revealgym.errors import RevealError
+from revealgym.game import Game
+from revealgym.policies import load_policy
+from revealgym.policies.agents import AgentConfig, train_agent
+from revealgym.policies.curves import Curve
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+EXPECTED = {
+    key: value
+    for path in SAMPLES.glob("expected*.json")
+    for key, value in json.loads(path.read_text()).items()
+}
+TINY = {"dataset": SAMPLES / "tiny.npz", "classifier": SAMPLES / "classifier-1"}
+
+
+def test_every_version_of_every_format_has_a_sample():
+    for kind in UPGRADES:
+        for version in range(1, newest_version(kind) + 1):
+            assert list(SAMPLES.glob(f"{kind}-{version}*")), (kind, version)
+
+
+def test_a_classifier_gives_the_probabilities_that_it_gave():
+    game = Game(**TINY, split="test")
+    traces = game.classifier.trace(game.images[:1], np.array([9, 16]))
+    assert traces[0] == pytest.approx(np.array(EXPECTED["probabilities"]), abs=1e-5)
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("policy-*")), ids=lambda path: path.name)
+def test_a_policy_stops_where_it_stopped(path):
+    assert evaluate(load_policy(path), limit=12, **TINY).revealed.tolist() == EXPECTED[path.name]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_checkpoint_resumes(version, tmp_path):
+    shutil.copytree(SAMPLES / f"checkpoint-{version}", tmp_path / "run")
+    config = AgentConfig(total_steps=2048, n_envs=8, batch_size=64, width=4, evaluations=2)
+    lines = []
+    train_agent(tmp_path / "run", Game(**TINY), config, report=lines.append)
+    assert lines[0] == "resuming at step 1,024"
+
+
+def test_results_open():
+    def read(kind, shape):
+        return read_record(SAMPLES / f"{kind}-1.json", kind, shape)
+
+    first_rows = {
+        "results": tables.policy_table(read("results", Results)).rows[0],
+        "leaderboard": tables.policy_table(read("leaderboard", Leaderboard).boards[0]).rows[0],
+        "study": all_tables(read("study", Study))["policies"].rows[0],
+        "speed": tables.race_table(read("speed", Speed)).rows[0],
+        "curve": astuple(read("curve", Curve).curve[0]),
+    }
+    assert {kind: list(row) for kind, row in first_rows.items()} == EXPECTED["first rows"]
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    write_atomically(tmp_path / "a", "old")
+    with pytest.raises(TypeError):
+        write_atomically(tmp_path / "a", None)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "old")]
+
+
+def test_a_released_signature_means_raster_order_and_the_default_reward():
+    signature = Game(**TINY).signature
+    assert load_policy(SAMPLES / "policy-1-network.safetensors").trained_on == signature
+    old, new = (read_json(SAMPLES / f"curve-{version}.json", "curve") for version in (1, 2))
+    assert old["settings"] == new["settings"]
+
+
+def test_a_file_passes_through_each_later_upgrade_in_turn(tmp_path, monkeypatch):
+    steps = [lambda old, n=n: {"seen": [*old["seen"], n]} for n in (2, 3, 4)]
+    monkeypatch.setitem(UPGRADES, "speed", steps)
+
+    def read(version):
+        content = {"format": "speed", "format_version": version, "seen": []}
+        (tmp_path / "a.json").write_text(json.dumps(content))
+        return read_json(tmp_path / "a.json", "speed")["seen"]
+
+    assert [read(version) for version in (1, 3, 4)] == [[2, 3, 4], [4], []]
+    for version, message in ((5, "upgrade revealgym"), (0, "damaged"), ("1", "damaged")):
+        with pytest.raises(RevealError, match=message):
+            read(version)
