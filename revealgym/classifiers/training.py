@@ -17,6 +17,7 @@ from revealgym.classifiers import storage
 from revealgym.classifiers.causal import CausalCNN
 from revealgym.classifiers.frozen import as_tensor
 from revealgym.classifiers.loading import load_classifier
+from revealgym.classifiers.muon import Muon
 from revealgym.classifiers.objectives import CausalObjective, PlainObjective
 from revealgym.classifiers.recipes import Recipe
 from revealgym.data import Dataset, load_dataset
@@ -90,8 +91,9 @@ class _Run:
 
         dense = self.objective.dense_weights()
         others = [p for p in self.objective.parameters() if all(p is not q for q in dense)]
+        muon = torch.optim.Muon if has_bfloat16(device) else Muon
         self.optimisers = {
-            "muon": torch.optim.Muon(dense, recipe.muon_rate, weight_decay=recipe.weight_decay),
+            "muon": muon(dense, recipe.muon_rate, weight_decay=recipe.weight_decay),
             "adam": torch.optim.AdamW(others, recipe.adam_rate, weight_decay=recipe.weight_decay),
         }
         self.parts: dict[str, Any] = {"live": self.objective, "average": self.average}

@@ -12,6 +12,7 @@ from torchvision import transforms
 from revealgym.benchmarks import evaluate
 from revealgym.classifiers.augmentation import RandomMask
 from revealgym.classifiers.loading import shipped_recipe
+from revealgym.classifiers.muon import Muon
 from revealgym.classifiers.recipes import Masking, MaskKind, Recipe
 from revealgym.classifiers.training import train_classifier
 from revealgym.errors import RevealError
@@ -87,3 +88,15 @@ def test_it_is_a_torchvision_transform_that_fills_before_normalisation():
     transform = transforms.Compose([transforms.ToTensor(), mask, transforms.Normalize(0.5, 0.5)])
     image = Image.fromarray(np.full((2, 2), 255, np.uint8))
     assert transform(image).tolist() == [[[1, 1], [-0.5, -0.5]]]
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_muon_in_float32_follows_torchs_own(shape):
+    torch.manual_seed(0)
+    gradients, weights = torch.randn(3, *shape), [torch.ones(shape), torch.ones(shape)]
+    for build, weight in zip((Muon, torch.optim.Muon), weights, strict=True):
+        optimiser = build([weight], 0.1, weight_decay=0.5)
+        for weight.grad in gradients.clone():
+            optimiser.step()
+    assert weights[0].numpy() == pytest.approx(weights[1].numpy(), abs=0.01)
+    assert weights[0].std() > 0.03
