@@ -65,11 +65,11 @@ class Episodes:
         if not self.started:
             raise ResetNeeded("call reset() before step()")
         state, actions = self.state, check_actions(given, (self.count,), self.rules.actions)
-        stays = state.ended | (actions == COMMIT)
-        moves = ~stays
+        stops = state.ended | (actions == COMMIT)
+        moves = ~stops
         state.reveal(moves, actions)
         self.beliefs.update(state, moves)
-        state.ended = stays | state.out_of_time()
+        state.ended = stops | state.out_of_time()
 
     def answers(self, slots: Slots = ALL) -> np.ndarray:
         """The class that each episode would end with now."""

@@ -14,7 +14,7 @@ from revealgym.beliefs.store import TraceStore, shared_store
 from revealgym.classifiers import load_classifier
 from revealgym.data import SPLITS, load_dataset
 from revealgym.errors import check_choice, check_integer
-from revealgym.ids import IDS, id_of, parts_of
+from revealgym.ids import IDS, defaults_of, id_of
 from revealgym.observations import FEATURES
 from revealgym.rules import Rules
 
@@ -160,4 +160,4 @@ class Game:
 def make_game(env_id: str = "PixelReveal-v0", **keywords: Any) -> Game:
     """The game behind `gym.make(env_id, **keywords)`."""
     keywords.pop("render_mode", None)  # it changes nothing about the game
-    return Game(unit=parts_of(env_id).unit, **keywords)
+    return Game(unit=defaults_of(env_id).unit, **keywords)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from revealgym.errors import check_choice
 
 
-class Parts(NamedTuple):
+class Defaults(NamedTuple):
     """The unit that a wait reveals, and the defaults of some keywords."""
 
     unit: str
@@ -13,13 +13,14 @@ class Parts(NamedTuple):
     dataset: str = "fashion-mnist"
 
 
+# No two ids share a unit, so a unit names its id.
 IDS = {
-    "PixelReveal-v0": Parts("pixel", "causal"),
-    "RowReveal-v0": Parts("row", "causal"),
+    "PixelReveal-v0": Defaults("pixel", "causal"),
+    "RowReveal-v0": Defaults("row", "causal"),
 }
 
 
-def parts_of(env_id: str) -> Parts:
+def defaults_of(env_id: str) -> Defaults:
     env_id = env_id.removeprefix("revealgym:") if isinstance(env_id, str) else env_id
     check_choice("environment id", env_id, IDS)
     return IDS[env_id]

@@ -54,7 +54,7 @@ class Rules:
         return self.order.visible(self.revealed[step])
 
     def advance(self, step: Numbers, action: Numbers) -> tuple[Numbers, Numbers]:
-        """The step after a wait or a commit, and whether the episode has ended."""
+        """The step after a wait or a commit, and whether it ends. For a loop of your own."""
         step = step + (action == WAIT)
         return step, (action == COMMIT) | (step == self.last_step)
 
@@ -64,19 +64,22 @@ class Rules:
     def pay(self, label: Numbers, answer: Numbers, seen: Numbers) -> Numbers:
         return self.scoring.pay(label, answer, seen, self.pixels)
 
+    def pay_if(self, right: bool, seen: Numbers) -> Numbers:
+        return self.pay(label=0, answer=0 if right else 1, seen=seen)
+
     def worth(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
         """The pay to expect from answering now."""
         return self.scoring.worth(probabilities, seen, self.pixels)
 
     def reward(self, correct: Numbers, step: Numbers) -> Numbers:
-        """The pay for ending at `step` with a right or a wrong answer."""
+        """`pay` at `step`, given only whether the answer is right."""
         seen = self.revealed[step]
-        return correct * self.pay(0, 0, seen) + (1 - correct) * self.pay(0, 1, seen)
+        return correct * self.pay_if(True, seen) + (1 - correct) * self.pay_if(False, seen)
 
     @cached_property
     def scale(self) -> float:
         """The size of the stakes, which learners divide their rewards by."""
-        return float(self.pay(0, 0, 0) - self.pay(0, 1, 0))
+        return float(self.pay_if(True, 0) - self.pay_if(False, 0))
 
 
 def predict(probabilities: np.ndarray) -> np.ndarray:

@@ -73,7 +73,7 @@ def learning_curves(figure: Figure, curves: Mapping[str, Sequence[Sequence[Point
 def _equal_reward_lines(axes: Axes, rules: Rules) -> None:
     """Exact for a fixed stop, and close for the others."""
     seen, accuracy = np.meshgrid(np.linspace(*axes.get_xlim()), np.linspace(*axes.get_ylim()))
-    reward = accuracy * rules.pay(0, 0, seen) + (1 - accuracy) * rules.pay(0, 1, seen)
+    reward = accuracy * rules.pay_if(True, seen) + (1 - accuracy) * rules.pay_if(False, seen)
     levels = MaxNLocator(7).tick_values(reward.min(), reward.max())[1:-1]
     lines = axes.contour(seen, accuracy, reward, levels, colors="#b8bec8", linewidths=0.6, zorder=0)
     axes.clabel(lines, fontsize=7.5, colors=COLOURS[-1])

@@ -63,15 +63,15 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Observations, np.ndarray, np.ndarray, np.ndarray, Info]:
         episodes = self._episodes
-        waiting = episodes.state.ended.nonzero()[0]
-        if len(waiting) and self.autoreset_mode is AutoresetMode.DISABLED:
+        to_restart = episodes.state.ended.nonzero()[0]
+        if len(to_restart) and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(
-                f"the episode of copy {waiting[0]} has ended: "
+                f"the episode of copy {to_restart[0]} has ended: "
                 'call reset(options={"reset_mask": terminated}) before the next step()'
             )
         episodes.step(actions)
-        if len(waiting):
-            episodes.restart(waiting, self.np_random)
+        if len(to_restart):
+            episodes.restart(to_restart, self.np_random)
         observations, (rewards, info) = episodes.observe(), episodes.outcome()
         terminated, final = episodes.state.ended.copy(), {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
