@@ -49,7 +49,7 @@ def test_imports_run_one_way():
     order = list(
         TopologicalSorter({name: used for name, (_, used) in modules.items()}).static_order()
     )
-    assert order.index("revealgym.rules") < order.index("revealgym.benchmarks.cli")
+    assert order.index("revealgym.rules") < order.index("revealgym.benchmarks.cli.benchmark")
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])

@@ -85,6 +85,8 @@ def test_carved_splits_are_disjoint_complete_and_stratified(sizes, random):
 def test_the_carving_is_pinned_and_a_given_test_split_stays_whole():
     data = from_arrays(np.arange(40).reshape(-1, 1, 1), np.arange(40) % 2)
     assert data.split("val")[0].ravel().tolist() == [27, 26, 9, 34]
+    assert [len(data.split(split)[1]) for split in ALL_SPLITS] == [20, 8, 4, 8]
+    assert len(from_arrays(np.zeros((1000, 1, 1)), np.arange(1000) % 2).split("fit")[1]) == 540
     assert all(map(np.array_equal, with_test().split("test"), TEST))
 
 
@@ -214,6 +216,7 @@ def test_torchvision_data_sets_and_their_folders(tmp_path):
         (b"<!DOCTYPE html><title>404</title>", "is a web page"),
         (idx(LABELS[:19]), "20 images but 19 labels"),
         (idx(LABELS[:20])[:-3], "promises 20 bytes, but it is truncated at 17"),
+        (idx(LABELS[:20]) + b"!", "promises 20 bytes, but it holds more"),
         (b"PK\x03\x04 and more", "not an IDX file"),
         (None, "no IDX file of test labels"),
     ],
@@ -358,3 +361,12 @@ def test_drawings_on_a_transparent_ground(tmp_path):
 def test_a_folder_with_no_data(tmp_path):
     with pytest.raises(RevealError, match="found no IDX"):
         load_dataset(tmp_path)
+
+
+def test_a_photograph_is_turned_as_its_camera_noted(tmp_path):
+    labels, note = np.arange(60) // 30, Image.Exif()
+    note[0x0112] = 3  # upside down
+    for number, (image, label) in enumerate(zip(IMAGES, labels, strict=True)):
+        (tmp_path / str(label)).mkdir(exist_ok=True)
+        Image.fromarray(image[::-1, ::-1]).save(tmp_path / f"{label}/{number}.png", exif=note)
+    assert_same(load_dataset(tmp_path), from_arrays(IMAGES, labels))

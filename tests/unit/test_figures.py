@@ -1,0 +1,49 @@
+"""Payoffs, the oracle and intervals on cases small enough to work out by hand."""
+
+import numpy as np
+import pytest
+from toys import given
+
+from revealgym.benchmarks import Result, hindsight
+from revealgym.benchmarks.scoring import statistics, summary
+from revealgym.game import Game
+from revealgym.policies import calibrate_threshold
+from revealgym.policies.offline import fitting_endings
+from revealgym.rules import Rules
+
+
+def test_the_step_that_shows_some_pixels():
+    assert Rules(2, 5, 2, 4).step_at(np.array([0, 1, 4, 5, 10])).tolist() == [0, 1, 1, 2, 3]
+
+
+def test_smoothing_mixes_the_pay_with_the_expected_pay():
+    endings = fitting_endings(Game(dataset=given([[0.25, 0.75], [0.5, 0.5], [1, 0]])), None)
+    assert [endings.payoffs(share)[0].tolist() for share in (0, 0.5)] == [
+        [0, 1, 0],
+        [0.75, 0.75, 0],
+    ]
+
+
+def test_a_falling_threshold_may_start_above_1():
+    game = Game(dataset=given([[0, 1], [0.9, 0.1], [0.9, 0.1], [0.9, 0.1], [0.9, 0.1]]))
+    policy = calibrate_threshold(game)
+    assert (policy.threshold, policy.slope) == (1.01, 0.6)
+
+
+def test_the_oracle_prefers_a_right_answer_that_pays_nothing():
+    result = hindsight(Game(dataset=given([[0, 1], [0, 1], [1, 0]])))
+    assert (result.revealed.tolist(), result.accuracy) == ([2], 1)
+
+
+def test_the_interval_of_two_values():
+    assert statistics.mean_interval(np.array([0, 2])) == pytest.approx((-11.706, 13.706), abs=1e-3)
+
+
+def test_only_a_difference_that_may_be_0_is_noise():
+    gains = {"base": [0] * 40, "worse": [-1, -2] * 20, "level": [-1, 1] * 20, "better": [1, 2] * 20}
+    results = {
+        name: [Result(np.array(values, float), *np.zeros((3, 40)))]
+        for name, values in gains.items()
+    }
+    found = summary.differences(results, "base", seed=0)
+    assert [each.is_noise for each in found.values()] == [False, True, False]
