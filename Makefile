@@ -30,11 +30,12 @@ data: $(VENV)/.installed
 PLAIN := --architecture plain --muon-rate 0.01 --adam-rate 0.005 --weight-decay 0.1 --mirror 0
 MASKED := $(PLAIN) --epochs 20 --masking.probability 0.9 --masking.least-visible 28
 recipe-causal :=
+recipe-patch := --architecture patch --batch-size 256 --adam-rate 0.005 --brightness 0.1
 recipe-plain := $(PLAIN) --epochs 12
 recipe-masked-broad := $(MASKED) --masking.size 0 1
 recipe-masked-narrow := $(MASKED) --masking.size 0.64 0.89
 
-classifiers: $(foreach name,causal plain masked-broad masked-narrow,out/classifiers/$(name)/config.json)
+classifiers: $(foreach name,causal plain masked-broad masked-narrow patch,out/classifiers/$(name)/config.json)
 	cp -R out/classifiers/. revealgym/assets/
 
 out/classifiers/%/config.json: | $(VENV)/.installed

@@ -5,6 +5,8 @@ from revealgym.policies.base import Policy
 from revealgym.policies.loading import load_policy, shipped_policy
 from revealgym.policies.methods.direct import DirectConfig, fit_direct
 from revealgym.policies.methods.fixed_k import FixedK, calibrate_fixed_k
+from revealgym.policies.methods.fixed_order import FixedOrder, fit_best_order, fit_random_order
+from revealgym.policies.methods.greedy import Greedy, fit_greedy
 from revealgym.policies.methods.induction import BackwardInduction, fit_backward_induction
 from revealgym.policies.methods.network import NetworkPolicy
 from revealgym.policies.methods.risk import calibrate_risk
@@ -19,6 +21,8 @@ __all__ = [
     "ConfidenceThreshold",
     "DirectConfig",
     "FixedK",
+    "FixedOrder",
+    "Greedy",
     "NetworkPolicy",
     "Policy",
     "SlidingWindow",
@@ -30,7 +34,10 @@ __all__ = [
     "calibrate_sliding_window",
     "calibrate_threshold",
     "fit_backward_induction",
+    "fit_best_order",
     "fit_direct",
+    "fit_greedy",
+    "fit_random_order",
     "fit_temperature",
     "load_policy",
     "save_policy",

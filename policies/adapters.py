@@ -1,14 +1,16 @@
 """Let functions, stateful objects and Stable-Baselines3 models act as policies."""
 
+import inspect
 from typing import Any
 
 import numpy as np
 
 from revealgym.errors import RevealError
 from revealgym.game import Game, Observations
-from revealgym.observations import FRACTION
+from revealgym.observations import FRACTION, masked_patches_of
 from revealgym.policies.base import Policy
 from revealgym.rules import Rules
+from revealgym.state import action_mask
 
 
 class FunctionPolicy(Policy):
@@ -35,6 +37,7 @@ class ModelPolicy(Policy):
 
     def __init__(self, model: Any) -> None:
         self.model = model
+        self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
         self._state = None
 
     def reset(self, rules: Rules, episodes: int) -> None:
@@ -43,9 +46,11 @@ class ModelPolicy(Policy):
 
     def __call__(self, observations: Observations) -> np.ndarray:
         probs = observations["probs"] if isinstance(observations, dict) else observations
-        actions, self._state = self.model.predict(
-            observations, self._state, episode_start=probs[:, FRACTION] == 0, deterministic=True
-        )
+        options = {"episode_start": probs[:, FRACTION] == 0, "deterministic": True}
+        if self._takes_masks and self._rules is not None:
+            shows = ~masked_patches_of(probs, self.rules)
+            options["action_masks"] = action_mask(shows).astype(bool)
+        actions, self._state = self.model.predict(observations, self._state, **options)
         return actions
 
     def __deepcopy__(self, memo: object) -> "ModelPolicy":

@@ -23,6 +23,7 @@ ALGORITHMS = {
     "stable_baselines3.common.policies": ("stable_baselines3", "PPO", "tanh"),
     "stable_baselines3.dqn.policies": ("stable_baselines3", "DQN", "relu"),
     "sb3_contrib.common.recurrent.policies": ("sb3_contrib", "RecurrentPPO", "tanh"),
+    "sb3_contrib.common.maskable.policies": ("sb3_contrib", "MaskablePPO", "tanh"),
     "sb3_contrib.qrdqn.policies": ("sb3_contrib", "QRDQN", "relu"),
 }
 
@@ -57,5 +58,7 @@ def read_archive(path: Path, trust: bool) -> Policy:
             "Loading the rest can run code: pass --trust or trust=True if you trust it"
         )
     return from_action_scores(
-        [(state[f"{n}weight"], state[f"{n}bias"]) for n in layers], activation
+        [(state[f"{n}weight"], state[f"{n}bias"]) for n in layers],
+        activation,
+        "masked" if name == "MaskablePPO" else "top",
     )

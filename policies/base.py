@@ -37,7 +37,7 @@ class Policy(ABC):
 
     @abstractmethod
     def __call__(self, observations: Observations) -> np.ndarray:
-        """One action for each row: 0 waits, 1 commits."""
+        """One action for each row: 0 waits, 1 commits, and 2 + i reveals patch i."""
 
     @property
     def rules(self) -> Rules:
@@ -101,6 +101,8 @@ class Method:
     policy: type[Savable]
     fit: Callable[[Game, int | None], Policy] | None = None
     """From the train split and a limit. None for an agent, which `train_agent` trains."""
+    needs_patches: bool = False
+    """Whether it chooses where to look."""
     ships: bool = False
     """Whether the package may hold one that is already trained."""
     by_default: Callable[[Game], bool] = lambda game: True

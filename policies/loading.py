@@ -31,7 +31,7 @@ def load_policy(source: PathLike, game: Game | None = None, *, trust: bool = Fal
 
 
 def shipped_policy(name: str, game: Game) -> Policy | None:
-    """The shipped "ppo", "dqn" or "direct" policy that was trained on this game, if any was."""
+    """The shipped policy of this name, such as "ppo", that was trained on this game, or None."""
     for path in sorted(SHIPPED_FOLDER.glob(f"{name}-*.safetensors")):
         policy = read_policy(path)
         if not policy.differences(game):

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from revealgym.actions import check_actions
-from revealgym.beliefs.table import TableBeliefs
-from revealgym.episodes import Episodes
+from revealgym.episodes import Episodes, beliefs_for
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies.base import Policy
@@ -26,15 +25,18 @@ class Result:
     revealed: np.ndarray  # pixels seen
     predictions: np.ndarray
     labels: np.ndarray
+    taken: np.ndarray | None = None  # (images, patches): the step that showed each, or 0
 
     @classmethod
     def of(cls, ended: Episodes) -> "Result":
         rewards, info = ended.outcome()
-        return cls(rewards, info["revealed"], info["prediction"], info["label"])
+        taken = ended.state.taken.copy() if ended.rules.patches else None
+        return cls(rewards, info["revealed"], info["prediction"], info["label"], taken)
 
     @classmethod
     def joined(cls, parts: Sequence["Result"]) -> "Result":
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        names = [name for name, values in vars(parts[0]).items() if values is not None]
+        return cls(**{n: np.concatenate([getattr(part, n) for part in parts]) for n in names})
 
     @property
     def correct(self) -> np.ndarray:
@@ -58,12 +60,9 @@ def play(
 ) -> dict[Name, Result]:
     """Play each policy on the first `limit` images. Each trace is read once for all of them."""
     count = game.count(limit)
-    private = not game.store.remembers(count)
     parts = [
-        _play_each(
-            policies, Episodes(game, len(part), TableBeliefs(game.store, len(part), private)), part
-        )
-        for part in game.store.parts(count)
+        _play_each(policies, Episodes(game, len(part), beliefs_for(game, len(part), count)), part)
+        for part in game.parts(count)
     ]
     return {name: Result.joined([part[name] for part in parts]) for name in policies}
 

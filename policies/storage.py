@@ -25,12 +25,16 @@ def weights_sha256(policy: Policy) -> str | None:
     return sha256(*arrays.values()) if arrays else None
 
 
+def suffix_of(policy: Policy) -> str:
+    return ".json" if settings_of(policy) else ".safetensors"
+
+
 def save_policy(policy: Policy, path: PathLike) -> None:
     """Write a heuristic to a .json file, or a learned rule to a .safetensors file."""
     if not isinstance(policy, Savable) or not (settings_of(policy) or weights_sha256(policy)):
         raise RevealError(f"only built-in policies can be saved, not a {type(policy).__name__}")
     settings, arrays = policy.state()
-    suffix, content = ".safetensors" if arrays else ".json", {"kind": policy.kind, **settings}
+    suffix, content = suffix_of(policy), {"kind": policy.kind, **settings}
     if Path(path).suffix.lower() != suffix:
         raise RevealError(f"the file of a {type(policy).__name__} must end in {suffix}: {path}")
     if arrays:

@@ -8,21 +8,22 @@ from numpy.typing import ArrayLike
 
 from revealgym.actions import COMMIT
 from revealgym.beliefs.live import LiveBeliefs
-from revealgym.classifiers.base import Reader
 from revealgym.episodes import Episodes
 from revealgym.errors import RevealError
 from revealgym.game import make_game
 from revealgym.policies.adapters import as_policy
 from revealgym.policies.playing import act
+from revealgym.state import PatchState
 
 Answer = int | Literal["wait"]
 ONLY = np.zeros(1, np.int64)  # slot, and example
 
 
 class Stream:
-    """Feed it pixels in raster order. It answers "wait" or a class, as the environment would.
+    """Feed it pixels in the game's order. It answers "wait" or a class, as the environment would.
 
     The keywords are the environment's. `answer`, `revealed` and `classes` can be read at any time.
+    In PatchReveal-v0 the policy chooses, and `wanted` says which patch to feed next.
     """
 
     def __init__(self, policy: object, env_id: str = "PixelReveal-v0", **keywords: Any) -> None:
@@ -31,7 +32,7 @@ class Stream:
         self._policy = copy.deepcopy(as_policy(policy))  # so that two streams can share one policy
         self._policy.check(game)
         game.images = self._example = self._kind.blank(game.images)  # the game's only example
-        beliefs = LiveBeliefs(Reader(game.classifier), self._example, game.rules, 1)
+        beliefs = LiveBeliefs(game.classifier.reader(game.rules, 1), self._example, game.rules, 1)
         self._episode = Episodes(game, 1, beliefs)
         self.reset()
 
@@ -39,6 +40,14 @@ class Stream:
     def revealed(self) -> int:
         """How many pixels the policy has seen."""
         return self._episode.state.seen.item()
+
+    @property
+    def wanted(self) -> tuple[slice, slice]:
+        """The rows and columns of the patch that the policy asks for: feed `image[wanted]`."""
+        state = self._episode.state
+        if not isinstance(state, PatchState) or self.answer != "wait":
+            raise RevealError("only a Stream of PatchReveal-v0 that is still waiting wants a patch")
+        return self._rules.order.window(state.chosen(ONLY, self._action).item())
 
     def reset(self) -> Answer:
         """Start a new image. A policy may answer before it has seen anything."""
@@ -56,16 +65,35 @@ class Stream:
         RGB pixels have three values each. Once given, the answer stands until `reset`.
         """
         rules, state = self._rules, self._episode.state
-        places = self._kind.by_place(self._example[0])
         values = self._kind.arriving(np.asarray(pixels), self._example[0])
-        if self._received + len(values) > rules.pixels:
-            raise RevealError(f"an image has {rules.pixels} pixels: call reset() for the next one")
-        places[rules.order.pixels[self._received : self._received + len(values)]] = values
-        self._received += len(values)
-        while self.answer == "wait" and rules.revealed[state.step.item() + 1] <= self._received:
-            self._episode.step(self._action)
-            self._decide()
+        if not rules.patches:
+            self._receive(
+                values, rules.order.pixels, 0, "an image", ": call reset() for the next one"
+            )
+            while self.answer == "wait" and rules.revealed[state.step.item() + 1] <= self._received:
+                self._move()
+        elif self.answer == "wait":
+            places = np.arange(rules.pixels).reshape(rules.height, -1)[self.wanted].ravel()
+            self._receive(
+                values, places, self.revealed, "the wanted patch", ": feed image[stream.wanted]"
+            )
+            if self._received == self.revealed + len(places):
+                self._move()
         return self.answer
+
+    def _receive(
+        self, values: np.ndarray, places: np.ndarray, first: int, what: str, advice: str
+    ) -> None:
+        """Put values into `places`, the first of which is for the pixel with number `first`."""
+        start = self._received - first
+        if start + len(values) > len(places):
+            raise RevealError(f"{what} has {len(places)} pixels{advice}")
+        self._kind.by_place(self._example[0])[places[start : start + len(values)]] = values
+        self._received += len(values)
+
+    def _move(self) -> None:
+        self._episode.step(self._action)
+        self._decide()
 
     def _decide(self) -> None:
         """Answer, or keep the policy's action until its pixels have arrived."""

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from revealgym.errors import RevealError
 
 WAIT, COMMIT = 0, 1
+FIRST_PATCH = 2  # where the agent chooses, action FIRST_PATCH + i reveals patch i
 
 
 def check_actions(given: ArrayLike, shape: tuple[int, ...], count: int) -> np.ndarray:
@@ -17,10 +18,12 @@ def check_actions(given: ArrayLike, shape: tuple[int, ...], count: int) -> np.nd
         raise RevealError(f"an action is the integer {_choices(count)}, not {actions.dtype}")
     # Read as unsigned, a negative number is huge, so one pass checks both ends.
     unsigned = actions.astype(np.int64, copy=False).view(np.uint64)
-    if np.count_nonzero(wrong := unsigned >= count):
-        raise RevealError(f"an action is {_choices(count)}, not {actions[wrong][0]}")
+    if unsigned.size and unsigned.item(unsigned.argmax()) >= count:
+        raise RevealError(f"an action is {_choices(count)}, not {actions[unsigned >= count][0]}")
     return actions
 
 
 def _choices(count: int) -> str:
+    if count > FIRST_PATCH:
+        return f"0 (wait), 1 (commit) or 2 to {count - 1} (reveal a patch)"
     return "0 (wait) or 1 (commit)"

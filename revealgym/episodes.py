@@ -11,11 +11,13 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
 from revealgym.actions import COMMIT, check_actions
+from revealgym.beliefs.live import LiveBeliefs
 from revealgym.beliefs.table import TableBeliefs
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game, Observations
+from revealgym.observations import with_marks
 from revealgym.rewards import Numbers
-from revealgym.state import ALL, Slots, State
+from revealgym.state import ALL, PatchState, Slots, State, action_mask
 
 Info = dict[str, Any]
 NO_LABEL = -1
@@ -43,9 +45,9 @@ class Episodes:
     def __init__(self, game: Game, count: int, beliefs: Beliefs | None = None) -> None:
         self.game, self.rules = game, game.rules
         self.count = check_integer("the number of environments", count, 1)
-        self.state = State(game.rules, self.count)
-        self.beliefs = beliefs or TableBeliefs(game.store, self.count)
-        self.started = False
+        self.state = (PatchState if game.rules.patches else State)(game.rules, self.count)
+        self.beliefs = beliefs or beliefs_for(game, self.count)
+        self.started, self._no_labels = False, np.full(count, NO_LABEL)
 
     @classmethod
     def on(cls, game: Game, indices: ArrayLike, beliefs: Beliefs | None = None) -> "Episodes":
@@ -77,7 +79,8 @@ class Episodes:
 
     def probs(self, slots: Slots = ALL) -> np.ndarray:
         """The observations without any image."""
-        return self.beliefs.observe(self.state, slots)
+        probs = self.beliefs.observe(self.state, slots)
+        return with_marks(probs, self.state.taken[slots] == 0) if self.rules.patches else probs
 
     def observe(self, slots: Slots = ALL) -> Observations:
         probs = self.probs(slots)
@@ -90,11 +93,15 @@ class Episodes:
         """The rewards and info of these slots. Only an episode that has ended is paid."""
         state, answers = self.state, self.answers(slots)
         index, seen = state.index[slots].copy(), state.seen[slots].copy()
-        labels, rewards = np.full(len(index), NO_LABEL), np.zeros(len(index))
+        labels, rewards = self._no_labels[: len(index)].copy(), np.zeros(len(index))
         ended = state.ended[slots].nonzero()[0]
         labels[ended] = known = self.game.labels[index[ended]]
         rewards[ended] = self.rules.pay(known, answers[ended], seen[ended])
-        return rewards, info_of(index, seen, answers, labels)
+        mask = self.action_masks(slots) if self.rules.patches else None
+        return rewards, info_of(index, seen, answers, labels, mask)
+
+    def action_masks(self, slots: Slots = ALL) -> np.ndarray:
+        return action_mask(self.state.taken[slots])
 
     def restart(
         self, slots: np.ndarray, random: np.random.Generator, chosen: ArrayLike | None = None
@@ -112,15 +119,29 @@ class Episodes:
         self.start(slots, np.broadcast_to(indices, self.count)[slots])
 
 
-def info_of(index: Numbers, seen: Numbers, answer: Numbers, label: Numbers) -> Info:
+def beliefs_for(game: Game, count: int, examples: int = 0) -> Beliefs:
+    """For `count` slots. A single walk through some `examples` says so, to bound its memory."""
+    if game.rules.patches:
+        return LiveBeliefs(
+            game.classifier.reader(game.rules, count), game.images, game.rules, count
+        )
+    return TableBeliefs(game.store, count, private=not game.store.remembers(examples))
+
+
+def info_of(
+    index: Numbers, seen: Numbers, answer: Numbers, label: Numbers, mask: np.ndarray | None = None
+) -> Info:
     """The info of one episode, or of many. `label` is NO_LABEL until the end."""
-    return {
+    info = {
         "index": index,
         "revealed": seen,
         "prediction": answer,
         "label": label,
         "is_success": answer == label,
     }
+    if mask is not None:
+        info["action_mask"] = mask
+    return info
 
 
 def pick(batch: Observations, which: int | np.ndarray) -> Observations:

@@ -1,7 +1,7 @@
 """A game: one split of a data set, a frozen classifier and the rules, from the user's keywords."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,11 +13,14 @@ from revealgym._support.formats import Json
 from revealgym.beliefs.store import TraceStore, shared_store
 from revealgym.classifiers import load_classifier
 from revealgym.data import SPLITS, load_dataset
-from revealgym.errors import check_choice, check_integer
+from revealgym.errors import RevealError, check_choice, check_integer
 from revealgym.ids import IDS, defaults_of, id_of
 from revealgym.observations import FEATURES
+from revealgym.orders import Order, make_order
 from revealgym.rules import Rules
 
+DEFAULT_PATCH = 4
+LIVE_PIXELS = 2**21  # of the images that a live classifier reads at a time
 Observations = Any  # an array, or under observation="image" a dict of arrays
 
 
@@ -33,7 +36,10 @@ class Game:
         observation: "probs", or "image" for a Dict that adds the masked image and its mask.
         device: Where the classifier runs.
         trust: Allow a classifier file that can run code when it is loaded.
-        unit: "pixel" or "row". The environment's id sets it.
+        unit: "pixel", "row" or "patch". The environment's id sets it.
+        order: In which order waits reveal the units: "raster", "columns", "centre-out", "random",
+            or a list that is a permutation.
+        patch: The side of a patch, if not 4, or the side that the classifier was trained on.
     """
 
     def __init__(
@@ -48,6 +54,8 @@ class Game:
         device: str = "cpu",
         trust: bool = False,
         unit: str = "pixel",
+        order: str | Sequence[int] = "raster",
+        patch: int | None = None,
     ) -> None:
         check_choice("split", split, SPLITS)
         check_choice("observation", observation, ("probs", "image"))
@@ -57,15 +65,44 @@ class Game:
         self.dataset = load_dataset(defaults.dataset if dataset is None else dataset)
         read = self.dataset.images if observation == "image" else self.dataset.split
         self.images, self.labels = read(split)
-        classifier = defaults.classifier if classifier is None else classifier
+        if classifier is None:
+            classifier = defaults.classifier if self.dataset.kind.has_classifier else "causal"
         self.classifier = load_classifier(
             classifier, self.dataset, fill=fill, device=device, trust=trust
         )
+        self._step_size = pixels_per_step
+        self.rules = self._rules(order, patch, pixels_per_step)
+        self.classifier.check(self.rules)
+
+    def _rules(self, order: str | Sequence[int], patch: int | None, step: int | None) -> Rules:
         _, height, width = self.dataset.image_shape
-        if pixels_per_step is None:
-            pixels_per_step = width if unit == "row" else 1
-        step_size = check_integer("pixels_per_step", pixels_per_step, 1, height * width)
-        self.rules = Rules(height, width, len(self.dataset.classes), step_size)
+        if self.unit == "patch" or not (isinstance(order, str) and order == "raster"):
+            self.dataset.images(self.split)
+        if self.unit == "patch":
+            if step is not None:
+                raise RevealError("a step reveals one patch here: set patch, not pixels_per_step")
+            side = getattr(self.classifier, "side", DEFAULT_PATCH) if patch is None else patch
+            if check_integer("patch", side, 1) > max(height, width):
+                raise RevealError(
+                    f"a patch of side {side} is larger than the {height} × {width} image"
+                )
+            unit = (int(side), int(side))
+        elif patch is not None:
+            raise RevealError(f"patch is for PatchReveal-v0, and {self.env_id} has no patches")
+        elif self.unit == "row":
+            unit = (height, 1) if isinstance(order, str) and order == "columns" else (1, width)
+        else:
+            unit = (1, 1)
+        units = make_order(order, Order(height, width, unit))
+        step = units.sizes.item(0) if step is None else step
+        return Rules(
+            height,
+            width,
+            len(self.dataset.classes),
+            check_integer("pixels_per_step", step, 1, height * width),
+            order=units,
+            patches=len(units.units) if self.unit == "patch" else 0,
+        )
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -80,7 +117,7 @@ class Game:
         return {
             "classifier_sha256": self.classifier.identity.sha256,
             "fill": self.classifier.fill,
-            "observation_size": self.rules.classes + FEATURES,
+            "observation_size": self.observation_size,
             "pixels": self.rules.pixels,
             "pixels_per_step": self.rules.pixels_per_step,
             "order": self.rules.order.name,
@@ -96,10 +133,20 @@ class Game:
             "classifier": self.classifier.identity.name,
             "dataset": self.dataset.name,
             "fill": self.classifier.fill,
-            "pixels_per_step": self.rules.pixels_per_step,
+            "pixels_per_step": None if self.rules.patches else self.rules.pixels_per_step,
             "observation": self.observation,
             "device": str(self.classifier.device),
+            **self._choices,
         }
+
+    @property
+    def _choices(self) -> Json:
+        order = self.rules.order
+        return {"order": order.to_json(), "patch": order.unit[0] if self.rules.patches else None}
+
+    @property
+    def observation_size(self) -> int:
+        return self.rules.classes + self.rules.patches + FEATURES
 
     def on(
         self, split: str, *, pixels_per_step: int | None = None, fill: float | None = None
@@ -110,9 +157,10 @@ class Game:
             classifier=self.classifier,
             dataset=self.dataset,
             fill=fill,
-            pixels_per_step=pixels_per_step or self.rules.pixels_per_step,
+            pixels_per_step=pixels_per_step or self._step_size,
             observation=self.observation,
             unit=self.unit,
+            **self._choices,
         )
 
     def count(self, limit: int | None) -> int:
@@ -126,6 +174,13 @@ class Game:
             )
         return count
 
+    def parts(self, count: int) -> Iterator[np.ndarray]:
+        """The first `count` indices, as many at a time as can be played side by side."""
+        if not self.rules.patches:
+            return self.store.parts(count)
+        size = max(LIVE_PIXELS // self.rules.pixels, 1)
+        return iter(np.split(np.arange(count), range(size, count, size)))
+
     def chunks(self, limit: int | None = None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Traces and labels of the first `limit` images, in order and within bounded memory."""
         count = self.count(limit)
@@ -133,13 +188,13 @@ class Game:
             yield self.store.read(part, self.store.remembers(count))[0], self.labels[part]
 
     def traces(self, indices: ArrayLike) -> np.ndarray:
-        """Every observation of these images, float32 (images, steps, K + 6)."""
+        """What waits show of these images, without patch marks: float32 (images, steps, K + 6)."""
         indices = np.asarray(indices)
         self.store.ensure(indices)
         return self.store.observations[indices]
 
     def observation_space(self) -> spaces.Space[Any]:
-        probs = spaces.Box(0, 1, (self.rules.classes + FEATURES,), np.float32)
+        probs = spaces.Box(0, 1, (self.observation_size,), np.float32)
         if self.observation == "probs":
             return probs
         shape = self.dataset.image_shape

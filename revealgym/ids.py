@@ -17,6 +17,7 @@ class Defaults(NamedTuple):
 IDS = {
     "PixelReveal-v0": Defaults("pixel", "causal"),
     "RowReveal-v0": Defaults("row", "causal"),
+    "PatchReveal-v0": Defaults("patch", "patch"),
 }
 
 

@@ -1,12 +1,15 @@
 """What an agent sees: the K class probabilities, then six features, all within [0, 1].
 
-The features are indexed from the end, so `observation[..., TOP]` holds for any K.
+Where the agent chooses patches, a mark for each patch (1 while it is masked) lies between the two.
+The features are indexed from the end, so `observation[..., TOP]` holds in every game.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from revealgym.errors import RevealError
 from revealgym.rules import Rules
 
 FRACTION = -6  # share of the pixels revealed
@@ -18,8 +21,38 @@ COLUMN = -1  # share of the current row revealed
 FEATURES = 6
 
 
-def probabilities_of(observations: np.ndarray) -> np.ndarray:
-    return observations[..., :-FEATURES]
+def probabilities_of(observations: np.ndarray, rules: Rules | None = None) -> np.ndarray:
+    """The K probabilities. Without `rules`, K is read from the observations themselves."""
+    return observations[..., : rules.classes if rules else _classes_in(observations)]
+
+
+def _classes_in(observations: np.ndarray) -> int:
+    front = observations[..., :-FEATURES]
+    if np.einsum("...k->...", front).max(initial=0) < 1.5:  # no patch is marked
+        return front.shape[-1]
+    # Marks are 0 or 1, so they add no entropy. The ENTROPY feature then gives log K away.
+    row = np.unravel_index(observations[..., ENTROPY].argmax(), front.shape[:-1])
+    values, share = front[row][front[row] > 0].astype(float), observations[row][ENTROPY]
+    if share < 1e-12:
+        raise RevealError("these observations have patch marks: pass the game's rules too")
+    return round(math.exp(-(values * np.log(values)).sum() / share))
+
+
+def masked_patches_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
+    """Whether each patch is still masked."""
+    return observations[..., rules.classes : -FEATURES] > 0.5
+
+
+def with_marks(observations: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    parts = observations[..., :-FEATURES], marks, observations[..., -FEATURES:]
+    return np.concatenate(parts, -1, dtype=np.float32)
+
+
+def without_marks(observations: np.ndarray, rules: Rules | None) -> np.ndarray:
+    """The observations as traces hold them, which is all that a rule for stopping reads."""
+    if rules is None or observations.shape[-1] == rules.classes + FEATURES:
+        return observations
+    return np.concatenate([observations[..., : rules.classes], observations[..., -FEATURES:]], -1)
 
 
 def revealed_of(observations: np.ndarray, rules: Rules) -> np.ndarray:

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from revealgym.actions import COMMIT, WAIT
+from revealgym.actions import COMMIT, FIRST_PATCH, WAIT
 from revealgym.orders import Order
 from revealgym.rewards import Numbers, PixelsLeft
 
-__all__ = ["COMMIT", "WAIT", "Rules", "predict"]
+__all__ = ["COMMIT", "FIRST_PATCH", "WAIT", "Rules", "predict"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Rules:
     pixels_per_step: int = 1
     order: Order = field(default=Order(0, 0), kw_only=True)
     scoring: PixelsLeft = field(default=PixelsLeft(), kw_only=True)
+    patches: int = field(default=0, kw_only=True)  # that the agent may choose from
 
     def __post_init__(self) -> None:
         if not self.order.height:
@@ -34,11 +35,13 @@ class Rules:
     @property
     def actions(self) -> int:
         """How many actions there are."""
-        return 2
+        return FIRST_PATCH + self.patches
 
     @cached_property
     def revealed(self) -> np.ndarray:
-        """Visible pixels after each step, shape (last_step + 1,). The last step may be partial."""
+        """Visible pixels after each wait, shape (last_step + 1,). The last step may be partial."""
+        if self.patches:
+            return np.append(0, self.order.sizes[self.order.units].cumsum())
         return np.append(np.arange(0, self.pixels, self.pixels_per_step), self.pixels)
 
     @cached_property
@@ -47,6 +50,8 @@ class Rules:
 
     def step_at(self, revealed: Numbers) -> Numbers:
         """The first step that shows this many pixels."""
+        if self.patches:
+            return self.revealed.searchsorted(revealed)
         return -(-revealed // self.pixels_per_step)
 
     def visible(self, step: Numbers) -> np.ndarray:

@@ -65,6 +65,10 @@ class RevealVecEnv(VecEnv):
             self.render()
         return observations, rewards, dones, infos
 
+    def action_masks(self) -> np.ndarray:
+        """(n_envs, actions), False for the patches that show already."""
+        return self._episodes.action_masks().astype(bool)
+
     def get_images(self) -> Sequence[Any]:
         return [self._frame(slot) for slot in range(self.num_envs)]
 
@@ -87,6 +91,8 @@ class RevealVecEnv(VecEnv):
     ) -> list[Any]:
         if method_name == "render":
             return [self._frame(slot) for slot in self._get_indices(indices)]
+        if method_name == "action_masks":
+            return list(self.action_masks()[list(self._get_indices(indices))])
         raise AttributeError(f"the copies of a native VecEnv have no method {method_name!r}")
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
@@ -100,13 +106,17 @@ class RevealVecEnv(VecEnv):
         for slot in (predictions != self._predictions).nonzero()[0].tolist():
             kept[slot]["prediction"] = predictions.item(slot)
         self._predictions = predictions
+        if self.rules.patches:
+            for info, mask in zip(kept, self._episodes.action_masks(), strict=True):
+                info["action_mask"] = mask
         return list(map(dict.copy, kept))
 
     def _note_first_infos(self, slots: np.ndarray) -> None:
         self._predictions[slots] = self._episodes.answers(slots)
-        for slot in slots.tolist():
+        masks = self._episodes.action_masks(slots) if self.rules.patches else [None] * len(slots)
+        for slot, mask in zip(slots.tolist(), masks, strict=True):
             index, answer = self._episodes.state.index.item(slot), self._predictions.item(slot)
-            self._infos[slot] = info_of(index, 0, answer, NO_LABEL)
+            self._infos[slot] = info_of(index, 0, answer, NO_LABEL, mask)
             self.reset_infos[slot] = self._infos[slot].copy()
 
     def _frame(self, slot: int) -> Any:

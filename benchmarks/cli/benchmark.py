@@ -12,15 +12,19 @@ from revealgym.benchmarks.reports.report import write_report
 from revealgym.benchmarks.scoring.benchmark import run_benchmark, write_results
 from revealgym.benchmarks.scoring.lineup import build_lineup
 from revealgym.errors import RevealError, check_integer
-from revealgym.policies import load_policy
+from revealgym.policies import load_policy, save_policy
 from revealgym.policies.methods import METHODS
+from revealgym.policies.storage import suffix_of
 
 QUICK_IMAGES = 500
 
 
 @dataclass(frozen=True, kw_only=True)
 class Benchmark(GameFlags):
-    """Compare stopping policies, and write results.json, episodes.csv and report.html."""
+    """Compare stopping policies, and write results.json, episodes.csv and report.html.
+
+    The built-in policies, as they were fitted, are saved in the folder policies beside them.
+    """
 
     out: Path = Path("out/benchmark")
     """The folder for the results."""
@@ -60,6 +64,8 @@ class Benchmark(GameFlags):
         benchmark.record.flags = asdict(self) | {"out": str(self.out)}
         write_results(benchmark, self.out)
         write_report(benchmark, self.out)
+        for name, policy in built_in.items():
+            save_policy(policy, self.out / "policies" / f"{name}{suffix_of(policy)}")
         classifier = game.classifier.identity.name
         print(f"{self.env}, {classifier}, {game.count(limit):,} {self.split} images\n")
         print(tables.policy_table(benchmark.record, without=["harmonic mean"]).as_text())

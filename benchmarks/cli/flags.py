@@ -23,17 +23,27 @@ class DataFlags:
 @dataclass(frozen=True, kw_only=True)
 class GameFlags(DataFlags):
     env: str = "PixelReveal-v0"
-    """PixelReveal-v0 or RowReveal-v0."""
-    classifier: str = "causal"
-    """causal, masked, plain, a folder from train-classifier, package.module:factory, or a .pt2."""
+    """PixelReveal-v0, RowReveal-v0 or PatchReveal-v0."""
+    classifier: str | None = None
+    """causal, masked, plain, patch, a trained folder, package.module:factory, or a .pt2."""
     fill: float | None = None
     """The value of masked pixels from 0 to 1, if not the classifier's own."""
     pixels_per_step: int | None = None
     """How many pixels a wait reveals, if not one pixel or one row."""
     trust: bool = False
     """Load files that can run code: a .pt2 classifier, and all of a Stable-Baselines3 .zip."""
+    order: str = "raster"
+    """What waits reveal: raster, columns, centre-out, random, or a permutation such as 2,0,1."""
+    patch: int | None = None
+    """PatchReveal-v0: the side of a patch, if not the classifier's own or 4."""
 
     def game(self, split: str, **keywords: Any) -> Game:
-        shared = ("classifier", "fill", "pixels_per_step", "device", "trust")
+        shared = ("classifier", "fill", "pixels_per_step", "device", "trust", "patch")
         keywords |= {name: getattr(self, name) for name in shared}
-        return make_game(self.env, split=split, dataset=self.data(), **keywords)
+        return make_game(
+            self.env, split=split, dataset=self.data(), order=self._order(), **keywords
+        )
+
+    def _order(self) -> str | list[int]:
+        entries = self.order.strip("[] ").replace(",", " ").split()
+        return list(map(int, entries)) if all(map(str.isdecimal, entries)) else self.order

@@ -12,7 +12,7 @@ from revealgym.errors import check_integer
 
 @dataclass(frozen=True, kw_only=True)
 class Leaderboard:
-    """Train and score every policy on FashionMNIST, for both ids and three classifiers."""
+    """Train and score every policy on FashionMNIST, for each image id and its classifiers."""
 
     out: Path = Path("out/leaderboard")
     """The folder for leaderboard.json and the plots. Runs in its agents folder are reused."""

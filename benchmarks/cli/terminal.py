@@ -1,8 +1,9 @@
 """A person plays in the terminal."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 
-from revealgym.actions import COMMIT, WAIT
+from revealgym.actions import COMMIT, FIRST_PATCH, WAIT
 from revealgym.benchmarks.reports.tables import Table, number
 from revealgym.episodes import Episodes
 from revealgym.game import Game
@@ -12,6 +13,7 @@ from revealgym.rendering.scene import scene_in
 from revealgym.rendering.text import draw_text
 
 PROMPT = "Enter: wait, a number: wait that often, r: skip a row, c: commit, q: quit > "
+PATCH_PROMPT = "row,column (from 1,1): see that patch, Enter: the next one, c: commit, q: quit > "
 
 
 def play_in_terminal(
@@ -49,7 +51,7 @@ def _person_finishes(episode: Episodes, ask: Callable[[str], str]) -> bool:
     while not episode.state.ended.item():
         print(draw_text(scene_in(episode)))
         try:
-            typed = ask(PROMPT).strip().lower()
+            typed = ask(PATCH_PROMPT if episode.rules.patches else PROMPT).strip().lower()
         except EOFError:
             typed = "q"
         if typed == "q":
@@ -64,8 +66,13 @@ def _person_finishes(episode: Episodes, ask: Callable[[str], str]) -> bool:
 
 def _moves(typed: str, episode: Episodes) -> list[int]:
     rules, line = episode.rules, episode.rules.order.line
-    if typed.isdecimal() and len(typed) < 10:
+    if rules.patches:
+        if place := re.fullmatch(r"(\d{1,5})[, ]+(\d{1,5})", typed):
+            (rows, columns), row, column = rules.order.grid, int(place[1]) - 1, int(place[2]) - 1
+            is_inside = 0 <= row < rows and 0 <= column < columns
+            return [FIRST_PATCH + row * columns + column] if is_inside else []
+    elif typed.isdecimal() and len(typed) < 10:
         return [WAIT] * min(int(typed), rules.last_step)
-    if typed == "r":
+    elif typed == "r":
         return [WAIT] * int(rules.step_at(line - episode.state.seen.item() % line))
     return {"": [WAIT], "w": [WAIT], "c": [COMMIT]}.get(typed, [])

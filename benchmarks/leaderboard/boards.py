@@ -8,14 +8,15 @@ from pathlib import Path
 from revealgym import ENV_IDS
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import write_record
-from revealgym.benchmarks.leaderboard.runs import LEARNERS, Run
+from revealgym.benchmarks.leaderboard.runs import Run, learners_of
 from revealgym.benchmarks.reports import plots
 from revealgym.benchmarks.reports.style import to_png
 from revealgym.benchmarks.scoring.benchmark import run_benchmark
-from revealgym.benchmarks.scoring.lineup import build_lineup
+from revealgym.benchmarks.scoring.lineup import build_lineup, default_names
 from revealgym.benchmarks.scoring.records import Leaderboard, Results, Seed
 from revealgym.benchmarks.workers import run_jobs
 from revealgym.game import Game, make_game
+from revealgym.ids import defaults_of
 from revealgym.policies import load_policy, save_policy
 from revealgym.policies.methods import METHODS
 from revealgym.policies.playing import play
@@ -27,7 +28,7 @@ class Plan:
     """What the leaderboard covers."""
 
     classifiers: tuple[str, ...] = ("causal", "masked", "plain")
-    """Shipped classifiers. Agents get several seeds on the first, and one on the others."""
+    """Shipped classifiers for pixels and rows. Agents get several seeds on the first."""
     env_ids: tuple[str, ...] = tuple(ENV_IDS)
     """The environments."""
     seeds: int = 5
@@ -36,6 +37,17 @@ class Plan:
     """Shorten each training run to this, for a trial."""
     limit: int | None = None
     """Fit the quick rules on this many images and score as many, for a trial."""
+
+    def games(self) -> list[tuple[str, str]]:
+        """Each classifier with pixels and with rows, then the other ids with their own."""
+        own = {env_id: defaults_of(env_id).classifier for env_id in self.env_ids}
+        raster = [env_id for env_id, name in own.items() if name == "causal"]
+        others = [(name, env_id) for env_id, name in own.items() if env_id not in raster]
+        return [*product(self.classifiers, raster), *others]
+
+    def seeds_of(self, learner: str, classifier: str, env_id: str) -> int:
+        is_main = classifier not in self.classifiers[1:]
+        return self.seeds if is_main and learner not in ("direct", "best-order") else 1
 
 
 def run_leaderboard(
@@ -48,12 +60,12 @@ def run_leaderboard(
     report: Callable[[str], object] = print,
 ) -> Leaderboard:
     """Train what `work` lacks, score everything on test, and copy the chosen agents to `ship`."""
-    games = list(product(plan.classifiers, plan.env_ids))
+    games = plan.games()
     runs = [
         Run(learner, env_id, classifier, seed, plan.total_steps, work)
-        for (classifier, env_id), learner in product(games, LEARNERS)
-        for seed in range(plan.seeds)
-        if seed == 0 or (classifier == plan.classifiers[0] and learner != "direct")
+        for classifier, env_id in games
+        for learner in learners_of(env_id)
+        for seed in range(plan.seeds_of(learner, classifier, env_id))
     ]
     report(f"training {len(runs)} learners")
     run_jobs({f"{run.name}, seed {run.seed}": run.train for run in runs}, workers, report)
@@ -80,7 +92,7 @@ def _board(test: Game, runs: Sequence[Run], ship: Path | None, limit: int | None
     on_val = {run: r.mean_reward for run, r in play(agents, test.on("val"), limit).items()}
     seeds = {run.learner: [r for r in runs if r.learner == run.learner] for run in runs}
     train = test.on("train")
-    quick = [name for name, method in METHODS.items() if method.fit and method.by_default(train)]
+    quick = [name for name in default_names(train) if not METHODS[name].ships]
     learned = {name: [agents[run] for run in own] for name, own in seeds.items()}
     benchmark = run_benchmark({**build_lineup(train, quick, limit), **learned}, test, limit)
     for row in benchmark.record.policies:

@@ -8,13 +8,24 @@ from revealgym import ENV_IDS
 from revealgym._support.devices import torch_threads
 from revealgym._support.files import sha256
 from revealgym.game import Game, make_game
-from revealgym.policies import DirectConfig, fit_direct, save_policy
+from revealgym.policies import (
+    DirectConfig,
+    Policy,
+    fit_best_order,
+    fit_direct,
+    fit_greedy,
+    save_policy,
+)
 from revealgym.policies.agents import AgentConfig, train_agent
 from revealgym.policies.curves import CURVE_FILE, Point, read_curve
 from revealgym.policies.loading import AGENT_FILE
 
-LEARNERS = ("direct", "dqn", "ppo")
 TRIAL_UPDATES = 100
+
+
+def learners_of(env_id: str) -> tuple[str, ...]:
+    slow_fits = ("best-order", "greedy") if ENV_IDS[env_id] == "patch" else ("direct",)
+    return (*slow_fits, "dqn", "ppo")
 
 
 @dataclass(frozen=True)
@@ -34,7 +45,7 @@ class Run:
     def folder(self) -> Path:
         """Named after all that decides the run, so that no other run is reused in its place."""
         game = self._game()
-        digest = sha256(repr((self._config(game), game.signature)).encode())
+        digest = sha256(repr((self._config(game) or self.total_steps, game.signature)).encode())
         return self.work / f"{self.name}-seed{self.seed}-{digest[:8]}"
 
     def train(self) -> None:
@@ -48,17 +59,25 @@ class Run:
     def _train(self) -> None:
         game, folder = self._game(), self.folder
         config = self._config(game)
-        if isinstance(config, DirectConfig):
+        if config is None:
             if not (folder / AGENT_FILE).exists():
-                save_policy(fit_direct(game, config=config), folder / AGENT_FILE)
+                save_policy(self._fit(game), folder / AGENT_FILE)
         elif not (folder / CURVE_FILE).exists():
             train_agent(folder, game, config, report=lambda line: None)
+
+    def _fit(self, game: Game) -> Policy:
+        trial = TRIAL_UPDATES if self.total_steps else None
+        if self.learner == "best-order":
+            return fit_best_order(game, trial)
+        if self.learner == "greedy":
+            return fit_greedy(game, updates=trial, seed=self.seed)
+        return fit_direct(game, config=DirectConfig(updates=trial) if trial else None)
 
     def _game(self) -> Game:
         return make_game(self.env_id, classifier=self.classifier)
 
-    def _config(self, game: Game) -> DirectConfig | AgentConfig:
-        if self.learner == "direct":
-            return DirectConfig(updates=TRIAL_UPDATES) if self.total_steps else DirectConfig()
+    def _config(self, game: Game) -> AgentConfig | None:
+        if self.learner not in ("ppo", "dqn"):
+            return None
         algo: Any = self.learner
         return AgentConfig(algo, self.seed, self.total_steps).completed(game.rules)

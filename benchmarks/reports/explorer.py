@@ -3,44 +3,77 @@
 import base64
 import io
 import json
-from collections.abc import Iterator, Mapping
-from itertools import combinations, zip_longest
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations, islice, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from revealgym._support.formats import Json
+from revealgym.actions import COMMIT, FIRST_PATCH
 from revealgym.benchmarks.reports.pages import data_url
+from revealgym.episodes import Episodes
 from revealgym.game import Game
-from revealgym.observations import probabilities_of
 from revealgym.policies.playing import Result
 from revealgym.rendering.scene import MOST_CLASSES
+from revealgym.state import path_of
 
 BUDGET_BYTES = 3_400_000  # leaves room for the rest of a 5 MB page
 MOST_EPISODES, MOST_STEPS, MOST_SIDE = 400, 1000, 128
 
 
 def explorer_data(game: Game, results: Mapping[str, Result]) -> Json:
-    stride = -(-len(game.rules.revealed) // MOST_STEPS)
-    episodes: dict[int, Json] = {}
-    spent = 0
-    for index in _by_interest(results):
-        if index not in episodes:
-            episodes[index] = _episode(game, results, index, stride)
-            spent += len(json.dumps(episodes[index]))
-            if spent > BUDGET_BYTES or len(episodes) == MOST_EPISODES:
-                break
+    rules, spent, episodes = game.rules, 0, []
+    stride = 1 if rules.patches else -(-len(rules.revealed) // MOST_STEPS)
+    indices = list(dict.fromkeys(islice(_by_interest(results), 20 * MOST_EPISODES)))[:MOST_EPISODES]
+    for index, tracks in zip(indices, _tracks(game, results, indices), strict=True):
+        episodes.append(_episode(game, results, index, tracks, stride))
+        if (spent := spent + len(json.dumps(episodes[-1], separators=(",", ":")))) > BUDGET_BYTES:
+            break
     return {
         "classes": game.dataset.classes,
         "policies": list(results),
-        "height": game.rules.height,
-        "width": game.rules.width,
-        "rank": game.rules.order.rank.ravel().tolist(),
-        "revealed": game.rules.revealed.tolist(),
-        "stakes": game.rules.reward(True, np.arange(game.rules.last_step + 1)).tolist(),
+        "height": rules.height,
+        "width": rules.width,
+        "side": rules.order.unit[0] if rules.patches else 0,
+        "rank": rules.order.rank.ravel().tolist(),
+        "revealed": rules.revealed.tolist(),
+        "stakes": [_short(rules.pay_if(True, seen)) for seen in range(rules.pixels + 1)],
         "stride": stride,
-        "episodes": [episodes[index] for index in sorted(episodes)],
+        "episodes": sorted(episodes, key=lambda episode: episode["index"]),
     }
+
+
+class _Track(NamedTuple):
+    """One way through an image. With a fixed order, all policies share the one that there is."""
+
+    probabilities: np.ndarray  # (steps, K)
+    path: list[int] | None = None  # the patches taken
+
+
+def _tracks(
+    game: Game, results: Mapping[str, Result], indices: list[int]
+) -> Iterable[list[_Track]]:
+    if not game.rules.patches:
+        return ([_Track(game.traces([index])[0, :, : game.rules.classes])] for index in indices)
+    paths = [result.taken[indices] for result in results.values() if result.taken is not None]
+    return map(list, zip(*(_replay(game, indices, taken) for taken in paths), strict=True))
+
+
+def _replay(game: Game, indices: list[int], taken: np.ndarray) -> list[_Track]:
+    episodes = Episodes.on(game, indices)
+    steps = [episodes.probs()[:, : game.rules.classes]]
+    for step in range(1, taken.max() + 1):
+        now = taken == step
+        episodes.step(np.where(now.any(1), FIRST_PATCH + now.argmax(1), COMMIT))
+        steps.append(episodes.probs()[:, : game.rules.classes])
+    each = zip(np.stack(steps, 1), taken, strict=True)
+    return [_Track(values[: row.max() + 1], path_of(row)) for values, row in each]
+
+
+def _short(value: float) -> float:
+    return int(value) if value == int(value) else float(f"{value:.4g}")
 
 
 def _by_interest(results: Mapping[str, Result]) -> Iterator[int]:
@@ -54,11 +87,17 @@ def _by_interest(results: Mapping[str, Result]) -> Iterator[int]:
         yield from (int(index) for index in turn if index is not None)
 
 
-def _episode(game: Game, results: Mapping[str, Result], index: int, stride: int) -> Json:
-    probabilities, label = probabilities_of(game.traces([index])[0]), int(game.labels[index])
-    peaks = probabilities.max(0) + (np.arange(game.rules.classes) == label)
+def _episode(
+    game: Game, results: Mapping[str, Result], index: int, tracks: list[_Track], stride: int
+) -> Json:
+    label = int(game.labels[index])
+    peaks = np.concatenate([track.probabilities for track in tracks]).max(0)
+    peaks[label] = 2
     shown = np.sort(np.argsort(-peaks, kind="stable")[:MOST_CLASSES])
-    as_bytes = np.rint(255 * probabilities[::stride, shown]).astype(np.uint8)
+
+    def packed(track: _Track) -> Json:
+        as_bytes = np.rint(255 * track.probabilities[::stride, shown]).astype(np.uint8)
+        return {"probabilities": base64.b64encode(as_bytes.tobytes()).decode(), "path": track.path}
 
     picture, png = Image.fromarray(game.dataset.kind.picture(game.images[index])), io.BytesIO()
     picture.thumbnail((MOST_SIDE, MOST_SIDE))
@@ -68,9 +107,9 @@ def _episode(game: Game, results: Mapping[str, Result], index: int, stride: int)
         "label": label,
         "picture": data_url(png.getvalue()),
         "shown": shown.tolist(),
-        "probabilities": base64.b64encode(as_bytes.tobytes()).decode(),
+        "tracks": list(map(packed, tracks)),
         "stops": [
-            [int(r.revealed[index]), int(r.predictions[index]), int(r.rewards[index])]
+            [int(r.revealed[index]), int(r.predictions[index]), _short(r.rewards[index])]
             for r in results.values()
         ],
     }

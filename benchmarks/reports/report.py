@@ -4,6 +4,7 @@ from pathlib import Path
 
 from revealgym.benchmarks.reports import plots, tables
 from revealgym.benchmarks.reports.explorer import explorer_data
+from revealgym.benchmarks.reports.looks import looks_png
 from revealgym.benchmarks.reports.pages import write_page
 from revealgym.benchmarks.reports.style import to_png
 from revealgym.benchmarks.scoring.benchmark import Benchmark
@@ -23,5 +24,6 @@ def write_report(benchmark: Benchmark, out: Path) -> None:
             plots.accuracy_against_pixels, record, benchmark.game.rules, size=(11, 4.4)
         ),
         stop_times=to_png(plots.stop_times, revealed, record.pixels, size=(11, 3.8)),
+        looks=looks_png(benchmark.game, benchmark.results),
         explorer=explorer_data(benchmark.game, benchmark.results),
     )

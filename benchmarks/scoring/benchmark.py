@@ -10,7 +10,7 @@ from revealgym._support.formats import write_record
 from revealgym.benchmarks.scoring import summary
 from revealgym.benchmarks.scoring.episodes_file import write_episodes
 from revealgym.benchmarks.scoring.harness import hindsight
-from revealgym.benchmarks.scoring.records import Results
+from revealgym.benchmarks.scoring.records import Results, Row
 from revealgym.game import Game
 from revealgym.policies import Policy
 from revealgym.policies.playing import Result, play
@@ -58,8 +58,6 @@ def run_benchmark(
     for row in rows:
         row.vs_fixed_k, row.vs_threshold = vs_fixed_k.get(row.name), vs_threshold.get(row.name)
         row.settings, row.sha256 = settings_of(firsts[row.name]), weights_sha256(firsts[row.name])
-    oracle = summary.summarise(ORACLE, [hindsight(game, limit)], game)
-    oracle.reachable = False
     record = Results(
         package_version=__version__,
         env_id=game.env_id,
@@ -72,10 +70,17 @@ def run_benchmark(
         classes=game.dataset.classes,
         seed=seed,
         policies=rows,
-        bounds=[oracle],
+        bounds=[] if game.rules.patches else [_oracle(game, limit)],
         curves=summary.family_curves(firsts, game, limit),
     )
     return Benchmark(game, seeds, record)
+
+
+def _oracle(game: Game, limit: int | None) -> Row:
+    """It follows the game's order, so it would be no bound on a policy that chooses patches."""
+    row = summary.summarise(ORACLE, [hindsight(game, limit)], game)
+    row.reachable = False
+    return row
 
 
 def write_results(benchmark: Benchmark, out: Path) -> None:

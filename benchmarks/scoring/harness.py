@@ -33,7 +33,10 @@ def evaluate(
 
 
 def hindsight(game: Game, limit: int | None = None) -> Result:
-    """Stop at the best-paid step. It reads the label, so it is a bound and not a policy."""
+    """Stop at the best-paid step. It reads the label, so it is a bound and not a policy.
+
+    It follows the game's order: on PatchReveal-v0 it bounds only policies that wait or commit.
+    """
     parts = []
     for chunk in endings(game, limit):
         payoffs = chunk.payoffs()

@@ -8,6 +8,16 @@ from revealgym.policies import Policy, shipped_policy
 from revealgym.policies.methods import METHODS
 
 
+def default_names(game: Game) -> list[str]:
+    """The methods that suit a game, and that ship or are quick to fit."""
+    return [
+        name
+        for name, method in METHODS.items()
+        if (game.rules.patches or not method.needs_patches)
+        and (method.ships or method.by_default(game))
+    ]
+
+
 def build_lineup(
     train: Game, names: Sequence[str] | None = None, limit: int | None = None
 ) -> dict[str, Policy]:
@@ -15,7 +25,7 @@ def build_lineup(
     for name in names or ():
         check_choice("policy", name, METHODS)
     lineup = {}
-    for name in METHODS if names is None else names:
+    for name in default_names(train) if names is None else names:
         method = METHODS[name]
         if method.ships and (shipped := shipped_policy(name, train)):
             lineup[name] = shipped

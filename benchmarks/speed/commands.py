@@ -18,6 +18,9 @@ def time_commands(repeats: int, effort: float, device: str, scale: bool) -> list
             timed("benchmark, empty cache", benchmark),
             timed("benchmark, second run", benchmark, repeats),
         ]
+    with empty_cache() as folder:
+        patches = [*benchmark, "--out", folder, "--env", "PatchReveal-v0"]
+        runs.append(timed("benchmark of PatchReveal-v0, empty cache", patches))
     for count in (10_000, 100_000) if scale else ():
         with empty_cache():
             script = ["-m", "revealgym.benchmarks.speed.scale", str(max(int(effort * count), 20))]

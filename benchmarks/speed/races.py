@@ -11,8 +11,11 @@ import gymnasium as gym
 import numpy as np
 import torch
 from stable_baselines3.common.vec_env import DummyVecEnv
+from threadpoolctl import threadpool_limits
 
-from revealgym.benchmarks.speed.baselines import PerStepEnv, trace_per_prefix
+from revealgym._support.devices import torch_threads
+from revealgym.actions import FIRST_PATCH
+from revealgym.benchmarks.speed.baselines import PREFIXES_PER_CALL, PerStepEnv, trace_per_prefix
 from revealgym.benchmarks.speed.machine import empty_cache
 from revealgym.benchmarks.speed.records import RaceResult
 from revealgym.classifiers import load_classifier
@@ -57,30 +60,65 @@ def run_races(
 
 
 def _races(effort: float, device: str) -> Iterator[Race]:
+    yield from _table_races(effort, device)
+    with torch_threads(1), threadpool_limits(1):
+        yield from _patch_races(effort, device)
+
+
+def _patch_races(effort: float, device: str) -> Iterator[Race]:
+    """Both sides run on one thread, and every step of ours reads a new patch."""
+    plain, game = (
+        load_network(shipped_folder("plain"))[0].to(device),
+        make_game(ENV_ID, device=device),
+    )
+    env, per_step = gym.make("PatchReveal-v0"), PerStepEnv(game, plain)
+    random, steps = np.random.default_rng(0), max(round(20_000 * effort), 2)
+    picks = random.integers(FIRST_PATCH, FIRST_PATCH + 49, steps)
+    yield Race(
+        "patches: single environment", "the plain CNN once a step", "steps/s", 5,
+        lambda: _single(env, picks), lambda: _single(per_step, _actions(steps // 5 + 1)),
+    )  # fmt: skip
+    envs = gym.make_vec("PatchReveal-v0", 1024, autoreset_mode="SameStep")
+    picks_each = random.integers(FIRST_PATCH, FIRST_PATCH + 49, (max(round(98 * effort), 2), 1024))
+    tuned = copy.deepcopy(plain).to(memory_format=torch.channels_last)
+    seen = np.arange(PREFIXES_PER_CALL * 6)
+    batches = _trace_trial(
+        lambda images: trace_per_prefix(tuned, images, seen), game.images[: steps // 2000 + 1]
+    )
+    yield Race(
+        "patches: vector environment, 1,024", "the plain CNN in batches of 128", "steps/s", 15,
+        _vector_trial(envs, picks_each), lambda: batches() * len(seen),
+    )  # fmt: skip
+
+
+def _table_races(effort: float, device: str) -> Iterator[Race]:
     def scaled(count: int) -> int:
         return max(round(count * effort), 2)
 
     plain = load_network(shipped_folder("plain"))[0].to(device)
     game = make_game(ENV_ID, device=device)
     game.store.ensure(np.arange(len(game)))
+    moves = _actions(scaled(100_000))
     ours, cartpole = gym.make(ENV_ID, device=device), gym.make("CartPole-v1")
     yield Race(
         "single environment, warm", "CartPole-v1", "steps/s", 1.5,
-        lambda: _single(ours, scaled(100_000)), lambda: _single(cartpole, scaled(100_000)),
+        lambda: _single(ours, moves), lambda: _single(cartpole, moves),
     )  # fmt: skip
 
     def cold() -> float:
         with empty_cache():
-            return _single(gym.make(ENV_ID, device=device), scaled(50_000))
+            return _single(gym.make(ENV_ID, device=device), _actions(scaled(50_000)))
 
     per_step = PerStepEnv(game, plain)
     yield Race(
         "single environment, cold", "the plain CNN once a step", "steps/s", 15,
-        cold, lambda: _single(per_step, scaled(4_000)),
+        cold, lambda: _single(per_step, _actions(scaled(4_000))),
     )  # fmt: skip
     for count in (1024, 4096):
         envs = gym.make_vec(ENV_ID, count, device=device), gym.make_vec("CartPole-v1", count)
-        trials = (_vector_trial(each, scaled(2_000_000 // count)) for each in envs)
+        trials = (
+            _vector_trial(each, _actions((scaled(2_000_000 // count), count))) for each in envs
+        )
         what = f"vector environment, {count:,}, warm"
         yield Race(what, "CartPole's native vector environment", "steps/s", 1, *trials)
 
@@ -88,7 +126,8 @@ def _races(effort: float, device: str) -> Iterator[Race]:
     dummy = DummyVecEnv([lambda: gym.make(ENV_ID, device=device)] * 256)
     yield Race(
         "VecEnv, 256, warm", "DummyVecEnv over the single environment", "steps/s", 20,
-        _vector_trial(native, scaled(3_000)), _vector_trial(dummy, scaled(300)),
+        _vector_trial(native, _actions((scaled(3_000), 256))),
+        _vector_trial(dummy, _actions((scaled(300), 256))),
     )  # fmt: skip
 
     # The channels-last layout is this CNN's fastest, and so the fairest baseline.
@@ -118,19 +157,18 @@ def _actions(shape: Any) -> np.ndarray:
     return (np.random.default_rng(0).random(shape) < 1 / MEAN_EPISODE).astype(np.int64)
 
 
-def _single(env: gym.Env[Any, Any], steps: int) -> float:
+def _single(env: gym.Env[Any, Any], chosen: np.ndarray) -> float:
     # CartPole gets the same actions. Its episodes are shorter, but its resets cost little.
-    actions, started = _actions(steps).tolist(), time.perf_counter()
+    actions, started = chosen.tolist(), time.perf_counter()
     env.reset(seed=0)
     for action in actions:
         _, _, terminated, truncated, _ = env.step(action)
         if terminated or truncated:
             env.reset()
-    return steps / (time.perf_counter() - started)
+    return len(actions) / (time.perf_counter() - started)
 
 
-def _vector_trial(envs: Any, steps: int) -> Trial:
-    actions = _actions((steps, envs.num_envs))
+def _vector_trial(envs: Any, actions: np.ndarray) -> Trial:
     envs.reset()
 
     def trial() -> float:

@@ -52,4 +52,4 @@ class TrainingAids(VecEnvWrapper):
         self._worth = self._rules.worth(
             raw[:, : self._rules.classes], revealed_of(raw, self._rules)
         )
-        return (raw - self._standardiser.mean) / self._standardiser.scale
+        return self._standardiser.apply(raw)

@@ -14,12 +14,21 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"n_envs": 256, "n_steps": 64, "batch_size": 2048, "learning_rate": 3e-3},
     "dqn": {"n_envs": 64, "n_steps": 3, "batch_size": 512, "learning_rate": 1e-3},
 }
+SHARED = {"n_epochs": 4, "gae_lambda": 0.9, "width": 64, "entropy": 0.0}
+WITH_PATCHES: dict[str, dict[str, Any]] = {
+    "ppo": {"n_envs": 512, "n_steps": 32, "n_epochs": 3, "gae_lambda": 0.6, "entropy": 0.01},
+    "dqn": {"n_envs": 128, "n_steps": 1},
+}
+PATCH_STEPS = {"ppo": 3_000_000, "dqn": 2_000_000}
 TOTAL_STEPS = {"ppo": (2_000_000, 6_000_000), "dqn": (1_000_000, 2_000_000)}  # short, long
 
 
 @dataclass(frozen=True)
 class AgentConfig:
-    """How to train an agent. A setting left as None takes a value that suits the game."""
+    """How to train an agent. A setting left as None takes a value that suits the game.
+
+    The values below are those for pixels and rows. curve.json records the ones that a run used.
+    """
 
     algo: Algorithm = "ppo"
     """The algorithm."""
@@ -35,12 +44,12 @@ class AgentConfig:
     """PPO: 2048. DQN: 512."""
     learning_rate: float | None = None
     """It falls linearly to 0. PPO: 0.003. DQN: 0.001."""
-    n_epochs: int = 4
-    """PPO: passes over each rollout."""
-    gae_lambda: float = 0.9
-    """PPO: the bias-variance trade of the advantage estimate."""
-    width: int = 64
-    """The width of the two hidden layers."""
+    n_epochs: int | None = None
+    """PPO: passes over each rollout, 4."""
+    gae_lambda: float | None = None
+    """PPO: the bias-variance trade of the advantage estimate, 0.9."""
+    width: int | None = None
+    """The width of the two hidden layers, 64."""
     evaluations: int = 10
     """How often to score on val, keep the best agent and save a checkpoint."""
     start_bias: float | None = None
@@ -55,6 +64,8 @@ class AgentConfig:
     """Aid: a wait takes this many steps while training. 3, or 1 for episodes under 100 steps."""
     standardise: bool = True
     """Aid: standardise observations while training. The saved agent takes raw ones."""
+    entropy: float | None = None
+    """PPO: the weight of the bonus for keeping its options open, 0."""
 
     def __post_init__(self) -> None:
         check_choice("algo", self.algo, get_args(Algorithm))
@@ -72,7 +83,7 @@ class AgentConfig:
                 check_integer(name, getattr(self, name), 1)
         if self.batch_size is not None:
             check_integer("batch_size", self.batch_size, 2)
-        for name in ("learning_rate", "gae_lambda", "smoothing"):
+        for name in ("learning_rate", "gae_lambda", "smoothing", "entropy"):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), 0, 1)
         check_number("start_bias", self.start_bias or 0, -50, 50)
@@ -83,12 +94,24 @@ class AgentConfig:
 
     def completed(self, rules: Rules) -> "AgentConfig":
         """This config with every None filled in."""
-        is_long = rules.last_step >= LONG_EPISODE
+        is_long = rules.last_step >= LONG_EPISODE and not rules.patches
+        if rules.patches and (self.stride or 1) > 1:
+            raise RevealError("a step reveals one chosen patch here, so the stride must be 1")
         stride = self.stride or (3 if is_long else 1)
-        defaults: dict[str, Any] = DEFAULTS[self.algo] | {
-            "total_steps": TOTAL_STEPS[self.algo][is_long],
-            "stride": stride,
-            "start_bias": -math.log(max(rules.last_step / stride / 5, 1)),
-            "reward_scale": 10 / rules.scale,
-        }
+        defaults: dict[str, Any] = (
+            SHARED
+            | DEFAULTS[self.algo]
+            | {
+                "total_steps": TOTAL_STEPS[self.algo][is_long],
+                "stride": stride,
+                "start_bias": -math.log(max(rules.last_step / stride / 5, 1)),
+                "reward_scale": 10 / rules.scale,
+            }
+        )
+        if rules.patches:
+            defaults |= WITH_PATCHES[self.algo] | {
+                "total_steps": PATCH_STEPS[self.algo],
+                "width": 128,
+                "start_bias": math.log((rules.patches + 1) / 6),  # a chance of 1 in 7
+            }
         return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})

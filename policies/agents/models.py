@@ -6,11 +6,12 @@ import torch
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecEnv
 
+from revealgym.policies.agents.masking import MaskedActorCritic, MaskedDQN
 from revealgym.policies.methods.network import NetworkPolicy, from_action_scores
 from revealgym.rules import COMMIT
 
 
-def build_model(venv: VecEnv, config: Any) -> PPO | DQN:
+def build_model(venv: VecEnv, config: Any, masked: bool) -> PPO | DQN:
     """`config` is a completed `AgentConfig`."""
     shared: dict[str, Any] = {
         "gamma": 1.0,  # the reward already pays for being early
@@ -23,7 +24,7 @@ def build_model(venv: VecEnv, config: Any) -> PPO | DQN:
     }
     if config.algo == "dqn":
         return DQN(
-            "MlpPolicy",
+            MaskedDQN if masked else "MlpPolicy",
             venv,
             buffer_size=500_000,
             learning_starts=0,
@@ -33,7 +34,14 @@ def build_model(venv: VecEnv, config: Any) -> PPO | DQN:
             exploration_final_eps=0.02,
             **shared,
         )
-    model = PPO("MlpPolicy", venv, n_epochs=config.n_epochs, gae_lambda=config.gae_lambda, **shared)
+    model = PPO(
+        MaskedActorCritic if masked else "MlpPolicy",
+        venv,
+        ent_coef=config.entropy,
+        n_epochs=config.n_epochs,
+        gae_lambda=config.gae_lambda,
+        **shared,
+    )
     with torch.no_grad():
         model.policy.action_net.bias[COMMIT] = config.start_bias  # type: ignore[operator]
     return model
@@ -46,4 +54,4 @@ def greedy_policy(model: PPO | DQN) -> NetworkPolicy:
         modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
         activation = "tanh"
     layers = [(m.weight, m.bias) for m in modules if isinstance(m, torch.nn.Linear)]
-    return from_action_scores(layers, activation)
+    return from_action_scores(layers, activation, "masked" if isinstance(model, DQN) else "pooled")

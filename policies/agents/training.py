@@ -60,9 +60,10 @@ class _Run:
             raise RevealError(f"{out} already holds an agent: remove it, or choose another folder")
         out.mkdir(parents=True, exist_ok=True)
         step_size = min(game.rules.pixels_per_step * config.stride, game.rules.pixels)
-        train = game.on("train", pixels_per_step=step_size)
-        train.store.ensure(np.arange(len(train)))
-        self.standardiser = Standardiser.of(train.store.observations, config.standardise)
+        train = game.on("train", pixels_per_step=step_size if config.stride > 1 else None)
+        if not game.rules.patches:
+            train.store.ensure(np.arange(len(train)))
+        self.standardiser = Standardiser.of_game(train, config.standardise)
         venv = TrainingAids(
             RevealVecEnv(train, config.n_envs),
             self.standardiser,
@@ -70,7 +71,7 @@ class _Run:
             shaping=config.shaping,
             scale=config.reward_scale,
         )
-        self.model = build_model(venv, config)
+        self.model = build_model(venv, config, masked=bool(game.rules.patches))
 
         self.settings = {**asdict(config), **game.signature, "dataset": game.dataset.name}
         parts: Any = {"policy": self.model.policy, "optimiser": self.model.policy.optimizer}

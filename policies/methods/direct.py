@@ -67,7 +67,7 @@ def fit_direct(
     for _ in progress_bar("direct rule", range(config.updates)):
         batch = random.integers(len(traces), size=config.batch_size)
         steps = slice(random.integers(stride), None, stride)
-        inputs = (traces[batch, steps] - standardiser.mean) / standardiser.scale
+        inputs = standardiser.apply(traces[batch, steps])
         values = torch.from_numpy(inputs).flatten(0, 1).expand(config.networks, -1, -1)
         for layer, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
             values = torch.baddbmm(bias, values.relu_() if layer else values, weight)

@@ -7,7 +7,15 @@ import numpy as np
 from revealgym._support.formats import Json
 from revealgym.errors import RevealError, check_number
 from revealgym.game import Game
-from revealgym.observations import ENTROPY, HELD, MARGIN, TOP, probabilities_of, step_of
+from revealgym.observations import (
+    ENTROPY,
+    FEATURES,
+    HELD,
+    MARGIN,
+    TOP,
+    step_of,
+    without_marks,
+)
 from revealgym.policies.base import Method, Savable
 from revealgym.policies.offline import fitting_endings
 
@@ -27,7 +35,9 @@ class BackwardInduction(Savable):
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         weights = self.weights[step_of(observations, self.rules)]
-        return (np.einsum("bn,nb->n", _basis(observations), weights) <= 0).astype(np.int64)
+        return (
+            np.einsum("bn,nb->n", _basis(without_marks(observations, self.rules)), weights) <= 0
+        ).astype(np.int64)
 
 
 def fit_backward_induction(
@@ -53,7 +63,7 @@ def fit_backward_induction(
 def _basis(observations: np.ndarray) -> np.ndarray:
     """(basis functions, images). The probabilities sum to 1, so they include a constant."""
     columns = np.ascontiguousarray(observations.T)
-    by_class, top = probabilities_of(columns.T).T, columns[TOP]
+    by_class, top = columns[:-FEATURES], columns[TOP]
     shape = [top, top * top, top * top * top, columns[MARGIN], columns[ENTROPY], columns[HELD]]
     return np.concatenate([by_class, by_class * by_class, np.sqrt(by_class), shape])
 

@@ -7,9 +7,13 @@ import numpy as np
 import torch
 
 from revealgym._support.formats import Json
+from revealgym.actions import COMMIT, FIRST_PATCH
 from revealgym.errors import RevealError, check_choice
+from revealgym.game import Game
+from revealgym.observations import FEATURES, with_marks, without_marks
 from revealgym.policies.base import Method, Savable
 
+SAMPLE = 256  # traces that set the mean and scale of the inputs
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "tanh": np.tanh,
     "relu": lambda values: np.maximum(values, 0),
@@ -21,19 +25,39 @@ class NetworkPolicy(Savable):
     """Commit when the mean output of some small networks of one shape is positive.
 
     `weights[layer]` is (networks, inputs, outputs) and `biases[layer]` is (networks, 1, outputs).
+
+    Where the agent picks patches there is an output for each action, and `choice` reads them:
+    "top" takes the highest, and "masked" the highest that is not for a patch that shows. "pooled"
+    is "masked", but commits only when that is likelier than all the other actions together.
     """
 
     weights: list[np.ndarray]
     biases: list[np.ndarray]
     activation: str
     trained_on: Json | None = None
+    choice: str = "top"
     kind = "network"
     memoryless = True
 
     def __post_init__(self) -> None:
         check_choice("activation", self.activation, ACTIVATIONS)
+        check_choice("choice", self.choice, ("top", "masked", "pooled"))
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
+        if self.weights[-1].shape[2] == 1:
+            return (self.outputs(without_marks(observations, self._rules))[:, 0] > 0).astype(
+                np.int64
+            )
+        scores = self.outputs(observations)
+        if self.choice != "top":
+            marks = observations[:, FIRST_PATCH - scores.shape[1] - FEATURES : -FEATURES]
+            scores[:, FIRST_PATCH:][marks < 0.5] = -np.inf
+        if self.choice != "pooled":
+            return scores.argmax(1)
+        commit, scores[:, COMMIT] = scores[:, COMMIT].copy(), -np.inf
+        return np.where(commit > np.logaddexp.reduce(scores, 1), COMMIT, scores.argmax(1))
+
+    def outputs(self, observations: np.ndarray) -> np.ndarray:
         if observations.shape[-1] != self.weights[0].shape[1]:
             raise RevealError(
                 f"the policy takes observations of size {self.weights[0].shape[1]}, "
@@ -42,19 +66,36 @@ class NetworkPolicy(Savable):
         values = observations @ self.weights[0] + self.biases[0]
         for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
             values = ACTIVATIONS[self.activation](values) @ weight + bias
-        return (values[..., 0].mean(0) > 0).astype(np.int64)
+        return values.mean(0)
+
+    def check(self, game: Game) -> None:
+        super().check(game)
+        if (outputs := self.weights[-1].shape[2]) not in (1, game.rules.actions):
+            raise RevealError(
+                f"the network has {outputs} actions, and the game has {game.rules.actions}"
+            )
 
 
-def from_action_scores(
-    layers: Iterable[tuple[torch.Tensor, torch.Tensor]], activation: str
-) -> NetworkPolicy:
-    """The greedy policy of a network with two outputs, from its layers' weights and biases."""
+Layers = Iterable[tuple[torch.Tensor, torch.Tensor]]  # weights and biases
+
+
+def from_layers(layers: Layers, activation: str) -> NetworkPolicy:
     arrays = [(w.detach().cpu().numpy().T, b.detach().cpu().numpy()[None]) for w, b in layers]
-    if arrays[-1][0].shape[1] != 2:
-        raise RevealError(f"the network has {arrays[-1][0].shape[1]} actions, and the game has 2")
-    arrays[-1] = np.diff(arrays[-1][0]), np.diff(arrays[-1][1])  # commit minus wait
     weights, biases = ([part[None].copy() for part in parts] for parts in zip(*arrays, strict=True))
     return NetworkPolicy(weights, biases, activation)
+
+
+def from_action_scores(layers: Layers, activation: str, choice: str = "top") -> NetworkPolicy:
+    """The greedy policy of a network with an output for each action."""
+    policy = from_layers(layers, activation)
+    if policy.weights[-1].shape[2] == FIRST_PATCH:  # one output will do: commit minus wait
+        policy.weights[-1], policy.biases[-1] = (
+            np.diff(policy.weights[-1]),
+            np.diff(policy.biases[-1]),
+        )
+    else:
+        policy.choice = choice
+    return policy
 
 
 @dataclass(frozen=True)
@@ -68,9 +109,19 @@ class Standardiser:
     def of(cls, traces: np.ndarray, enabled: bool = True) -> "Standardiser":
         if not enabled:
             return cls(np.zeros_like(traces[0, 0]), np.ones_like(traces[0, 0]))
-        early = traces[:256, : traces.shape[1] // 2 + 1].reshape(-1, traces.shape[2])
+        early = traces[:SAMPLE, : traces.shape[1] // 2 + 1].reshape(-1, traces.shape[2])
         spread = early.std(0, dtype=np.float64).clip(min=0.02)
         return cls(early.mean(0, dtype=np.float64).astype(np.float32), spread.astype(np.float32))
+
+    @classmethod
+    def of_game(cls, game: Game, enabled: bool = True) -> "Standardiser":
+        """For the environment's own observations. It turns patch marks into -1 and 1."""
+        plain = cls.of(game.traces(np.arange(min(len(game), SAMPLE))), enabled)
+        halves = np.full(game.rules.patches, 0.5)
+        return cls(with_marks(plain.mean, halves), with_marks(plain.scale, halves))
+
+    def apply(self, observations: np.ndarray) -> np.ndarray:
+        return (observations - self.mean) / self.scale
 
     def fold_into(self, policy: NetworkPolicy) -> NetworkPolicy:
         """Change a policy of standardised observations into one of raw observations."""

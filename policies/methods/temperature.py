@@ -10,6 +10,7 @@ from scipy.special import log_softmax
 from revealgym.errors import RevealError, check_number
 from revealgym.game import Game
 from revealgym.observations import FRACTION, TOP, probabilities_of
+from revealgym.rules import Rules
 
 KNOTS = 25
 TINY = np.float32(1e-30)
@@ -31,14 +32,16 @@ class StepTemperature:
             check_number("a temperature", temperature, 1e-3, 1e3)
 
 
-def confidence_of(observations: np.ndarray, scaling: StepTemperature | None) -> np.ndarray:
+def confidence_of(
+    observations: np.ndarray, scaling: StepTemperature | None, rules: Rules | None = None
+) -> np.ndarray:
     """The top probability, after scaling if there is any. The top class itself cannot change."""
     top = observations[..., TOP].copy()
     if scaling is None:
         return top
     temperature = np.interp(observations[..., FRACTION], scaling.fractions, scaling.temperatures)
     power = (1 / temperature).astype(np.float32)
-    by_class = np.moveaxis(probabilities_of(observations), -1, 0)
+    by_class = np.moveaxis(probabilities_of(observations, rules), -1, 0)
     return np.reciprocal(sum(np.exp(np.log(np.maximum(p / top, TINY)) * power) for p in by_class))
 
 

@@ -36,7 +36,7 @@ class ConfidenceThreshold(Savable):
         self.threshold = check_number("threshold", self.threshold, 0, 1 + self.slope)
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
-        confidence = confidence_of(observations, self.temperature)
+        confidence = confidence_of(observations, self.temperature, self._rules)
         score = self.score(confidence, observations[..., FRACTION])
         return (score >= np.float32(self.threshold)).astype(np.int64)
 
@@ -74,7 +74,7 @@ def sweep_threshold(
     """Outcomes of each slope at each of THRESHOLDS, shape (slopes, thresholds)."""
 
     def stops(chunk: Endings) -> Iterator[np.ndarray]:
-        confidence = confidence_of(chunk.traces, temperature)
+        confidence = confidence_of(chunk.traces, temperature, game.rules)
         for slope in slopes:
             scores = ConfidenceThreshold(0, slope).score(confidence, chunk.traces[0, :, FRACTION])
             yield first_reaching(scores, THRESHOLDS)

@@ -92,7 +92,7 @@ class SlidingWindow(Savable):
         self, observations: np.ndarray, leader: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The new leader, this step's vote, and whether this step may commit."""
-        probabilities = probabilities_of(observations)
+        probabilities = probabilities_of(observations, self._rules)
         top = predict(probabilities)
         if self.hysteresis:
             lead = observations[:, TOP] - probabilities[np.arange(len(top)), leader]

@@ -41,7 +41,7 @@ class Checkpoint:
         changed = [
             f"{key} was {content['settings'].get(key)!r}"
             for key, value in self._settings.items()
-            if content["settings"].get(key) != value
+            if content["settings"].get(key, value) != value  # an older release had fewer settings
         ]
         if changed:
             raise RevealError(

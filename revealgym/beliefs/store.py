@@ -40,7 +40,7 @@ class TraceStore:
 
     def ensure(self, indices: np.ndarray) -> None:
         """Make these traces ready. Read `observations` afresh afterwards: it may have moved."""
-        if self.complete or self.ready[indices].all():
+        if self.complete or np.count_nonzero(self.ready[indices]) == len(indices):
             return
         missing = self._not_on_disk(np.unique(indices[~self.ready[indices]]))
         # A pass costs the same however few images it has, so top it up with others.

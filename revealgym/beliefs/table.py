@@ -15,29 +15,26 @@ class TableBeliefs:
     def __init__(self, store: TraceStore, count: int, private: bool = False) -> None:
         self._store, self._steps = store, store.shape[1]
         self._table: TraceStore | _Private = _Private(store, count) if private else store
-        self._first_row = np.zeros(count, np.int64)  # in the table, with its first two axes as one
+        self._rows = np.zeros(count, np.int64)  # in the table, with its first two axes as one
 
     def start(self, state: State, slots: np.ndarray) -> None:
         indices = state.index[slots]
         if isinstance(self._table, _Private):
             self._table.hold(slots, indices)
-            self._first_row[slots] = slots * self._steps
+            self._rows[slots] = slots * self._steps
         else:
             self._store.ensure(indices)
-            self._first_row[slots] = indices * self._steps
+            self._rows[slots] = indices * self._steps
 
     def update(self, state: State, moved: np.ndarray) -> None:
-        """The table holds every step already."""
+        self._rows += moved
 
     def observe(self, state: State, slots: Slots) -> np.ndarray:
         table = self._table.observations
-        return table.reshape(-1, table.shape[2]).take(self._rows(state, slots), axis=0)
+        return table.reshape(-1, table.shape[2]).take(self._rows[slots], axis=0)
 
     def top(self, state: State, slots: Slots) -> np.ndarray:
-        return self._table.predictions.take(self._rows(state, slots))
-
-    def _rows(self, state: State, slots: Slots) -> np.ndarray:
-        return self._first_row[slots] + state.step[slots]
+        return self._table.predictions.take(self._rows[slots])
 
 
 class _Private:

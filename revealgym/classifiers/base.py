@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
 
 from revealgym.data.kinds import Shape
+from revealgym.errors import RevealError
 from revealgym.orders import Order
+from revealgym.rules import Rules
 from revealgym.state import State
 
 
@@ -32,6 +35,23 @@ class Classifier(ABC):
         """How many images one pass takes. Fewer cost as much."""
         return 1
 
+    @property
+    def is_quick(self) -> bool:
+        """Whether a step costs microseconds, so that a search may take millions of them."""
+        return False
+
+    def check(self, rules: Rules) -> None:
+        """Refuse a game that this classifier cannot read. By default it reads raster order."""
+        if rules.patches or not rules.order.is_raster:
+            raise RevealError(
+                f"the classifier {self.identity.name} reads pixels in raster order only. For "
+                "patches or another order, choose masked, plain or a module of your own"
+                + (", or leave the classifier out" if rules.patches else "")
+            )
+
+    def reader(self, rules: Rules, count: int) -> "Reader":
+        return Reader(self, rules)
+
     @abstractmethod
     def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
         """Probabilities, float32 (N, steps, K), with `revealed[step]` pixels visible.
@@ -42,6 +62,10 @@ class Classifier(ABC):
     def trace_in(self, order: Order, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
         """`trace`, with the pixels in this order."""
         return self.trace(images, revealed)
+
+    def classify(self, images: np.ndarray, visible: np.ndarray) -> np.ndarray:
+        """The probabilities (N, K) of images that show where `visible` (N, H, W) is true."""
+        raise NotImplementedError
 
     def read(self, images: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         """The probabilities (slots, K) of what shows now: exactly those of the traces."""
@@ -58,16 +82,31 @@ class Classifier(ABC):
 class Reader:
     """A classifier on episodes in progress. This one keeps nothing, and reads each step afresh."""
 
-    def __init__(self, classifier: Classifier) -> None:
-        self._classifier = classifier
+    def __init__(self, classifier: Classifier, rules: Rules) -> None:
+        self._classifier, self._rules = classifier, rules
 
     def start(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         """The probabilities (slots, K) of new episodes, in which nothing shows."""
-        return self.read(examples, state, slots)
+        if not self._rules.patches:
+            return self.read(examples, state, slots)
+        return np.broadcast_to(self.prior, (len(slots), self._rules.classes))
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         """The probabilities (slots, K) of episodes that have just moved one step."""
-        return self._classifier.read(examples[state.index[slots]], state, slots)
+        if not self._rules.patches:
+            return self._classifier.read(examples[state.index[slots]], state, slots)
+        return self._classifier.classify(examples[state.index[slots]], state.visible(slots))
+
+    def read_one(self, image: np.ndarray, taken: np.ndarray, patch: int) -> np.ndarray:
+        """`read` for the single environment, after it took `patch`. `taken` is as in `State`."""
+        return self._classifier.classify(image[None], taken[None, self._rules.order.unit_of] > 0)[0]
+
+    @cached_property
+    def prior(self) -> np.ndarray:
+        """The probabilities of an image of which no patch shows."""
+        colours, *size = self._classifier.image_shape
+        blank = np.zeros((1, *size, 3) if colours == 3 else (1, *size), np.uint8)
+        return self._classifier.classify(blank, np.zeros((1, *size), bool))[0]
 
 
 @dataclass(eq=False, repr=False)

@@ -78,9 +78,7 @@ class CausalCNN(nn.Module):
         """
         pixels = images.permute(0, 2, 3, 1)
         flag = changes.view(-1, 1, 1, 1).expand_as(pixels[..., :1])
-        # Faint pixels around an object say much about it, so two views magnify them.
-        views = [2 * pixels, (pixels > 0).to(pixels.dtype), torch.log1p(255 * pixels) / 3, flag]
-        features = self.stem(torch.cat(views, 3).permute(0, 3, 1, 2)).relu_()
+        features = self.stem(torch.cat([*views(pixels), flag], 3).permute(0, 3, 1, 2)).relu_()
         for block in self.blocks:
             features = features + block(features).relu_()
         return features.permute(0, 2, 3, 1)
@@ -93,6 +91,11 @@ class CausalCNN(nn.Module):
 
     def head(self, summary: torch.Tensor) -> torch.Tensor:
         return self.output(self.hidden(summary).relu_())
+
+
+def views(pixels: torch.Tensor) -> list[torch.Tensor]:
+    """Faint pixels around an object say much about it, so two of three views magnify them."""
+    return [2 * pixels, (pixels > 0).to(pixels.dtype), torch.log1p(255 * pixels) / 3]
 
 
 def _dense(values: torch.Tensor, layer: nn.Linear) -> torch.Tensor:

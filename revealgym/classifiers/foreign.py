@@ -14,12 +14,9 @@ from torch.export.passes import move_to_device_pass
 
 from revealgym._support.files import sha256
 from revealgym.classifiers.base import Identity
-from revealgym.classifiers.frozen import FrozenFunction, as_tensor
+from revealgym.classifiers.frozen import FrozenFunction, as_tensor, prefixes_per_call
 from revealgym.data import Dataset
 from revealgym.errors import RevealError
-
-# 128 prefixes of 28 × 28 keep a small CNN's activations in the processor's cache.
-VALUES_PER_CALL = 128 * 784
 
 
 def freeze(function: Any, dataset: Dataset, device: torch.device) -> FrozenFunction:
@@ -69,9 +66,16 @@ def _checked(
     device: torch.device,
     fixed_batch: int | None = None,
 ) -> FrozenFunction:
-    size = fixed_batch or int(np.clip(VALUES_PER_CALL // np.prod(dataset.image_shape), 8, 512))
+    size = fixed_batch or prefixes_per_call(dataset.image_shape)
     classifier = FrozenFunction(
-        identity, dataset.image_shape, len(dataset.classes), 0.0, device, function, size
+        identity,
+        dataset.image_shape,
+        len(dataset.classes),
+        0.0,
+        device,
+        function,
+        size,
+        not fixed_batch,
     )
     images = dataset.split("train")[0]
     probe = as_tensor(images[np.arange(size) % len(images)], device)

@@ -20,6 +20,7 @@ from revealgym.classifiers.plain import PlainCNN
 from revealgym.data.kinds import Shape
 from revealgym.errors import RevealError
 from revealgym.orders import Order
+from revealgym.rules import Rules
 from revealgym.state import State
 
 
@@ -40,6 +41,9 @@ class FrozenCausal(Classifier):
 
 class Filling(Classifier):
     """A classifier of whole images, which reads the fill in masked pixels. Any order suits it."""
+
+    def check(self, rules: Rules) -> None:
+        pass
 
     def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
         return self.trace_in(Order(*self.image_shape[1:]), images, revealed)
@@ -68,6 +72,14 @@ class FrozenPlain(Filling):
                 self._passes[key] = IncrementalPass(self.network, order, revealed, self.fill or 0.0)
         return _in_passes(self, images, self._passes[key])
 
+    def classify(self, images: np.ndarray, visible: np.ndarray) -> np.ndarray:
+        return self._as_function.classify(images, visible)
+
+    @functools.cached_property
+    def _as_function(self) -> "FrozenFunction":
+        described = self.identity, self.image_shape, self.classes, self.fill, self.device
+        return FrozenFunction(*described, self.network, prefixes_per_call(self.image_shape))
+
 
 @dataclass(eq=False, repr=False)
 class FrozenFunction(Filling):
@@ -75,6 +87,7 @@ class FrozenFunction(Filling):
 
     function: Callable[[torch.Tensor], object]
     prefixes_per_call: int
+    takes_any_batch: bool = True
 
     def trace_in(self, order: Order, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
         differs = images.astype(np.float32) / 255 != np.float32(self.fill or 0.0)
@@ -89,6 +102,11 @@ class FrozenFunction(Filling):
     def read(self, images: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         image = np.arange(len(slots))
         return self._probabilities(images, image, lambda rows: state.visible(slots[rows]))
+
+    def classify(self, images: np.ndarray, visible: np.ndarray) -> np.ndarray:
+        """Not padded, since one environment would then pay for a whole batch at every step."""
+        size = len(images) if self.takes_any_batch else self.prefixes_per_call
+        return self._probabilities(images, np.arange(len(images)), visible.__getitem__, size)
 
     def logits(self, images: torch.Tensor) -> torch.Tensor:
         """The function's checked output for a batch of float images. Call it `undisturbing`."""
@@ -111,11 +129,15 @@ class FrozenFunction(Filling):
         return logits
 
     def _probabilities(
-        self, images: np.ndarray, image: np.ndarray, visible: Callable[[np.ndarray], np.ndarray]
+        self,
+        images: np.ndarray,
+        image: np.ndarray,
+        visible: Callable[[np.ndarray], np.ndarray],
+        most: float = np.inf,
     ) -> np.ndarray:
         """One row for each entry of `image`. `visible` gives the masks of some of those rows."""
         _keep_freed_memory()
-        size, parts = self.prefixes_per_call, []
+        size, parts = int(min(self.prefixes_per_call, most)), []
         padded = np.minimum(np.arange(-(-len(image) // size) * size), len(image) - 1)
         with undisturbing():
             pixels = as_tensor(images, self.device)
@@ -126,6 +148,11 @@ class FrozenFunction(Filling):
                     self.logits(prefixes.masked_fill_(masked, self.fill or 0.0)).softmax(1)
                 )
             return torch.cat(parts)[: len(image)].cpu().numpy()
+
+
+def prefixes_per_call(shape: Shape) -> int:
+    """128 prefixes of 28 × 28 keep a small CNN's activations in the processor's cache."""
+    return int(np.clip(128 * 784 // np.prod(shape), 8, 512))
 
 
 def as_tensor(images: np.ndarray, device: torch.device | str = "cpu") -> torch.Tensor:

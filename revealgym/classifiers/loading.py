@@ -14,11 +14,13 @@ from revealgym.classifiers import foreign, storage
 from revealgym.classifiers.base import Classifier, Identity, Precomputed
 from revealgym.classifiers.causal import CausalCNN
 from revealgym.classifiers.frozen import FrozenCausal, FrozenPlain
+from revealgym.classifiers.patch import PatchNetwork
+from revealgym.classifiers.patch_sums import FrozenPatch
 from revealgym.classifiers.recipes import Masking, Recipe
 from revealgym.data import Dataset, load_dataset
 from revealgym.errors import RevealError, check_choice, check_number
 
-SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow")
+SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow", "patch")
 ALIASES = {"masked": "masked-narrow"}
 
 
@@ -142,6 +144,8 @@ def _from_folder(folder: Path, name: str, device: torch.device) -> Classifier:
         name, config["sha256"], cacheable=True, class_names=tuple(config["classes"])
     )
     classes = len(config["classes"])
+    if isinstance(network, PatchNetwork):
+        return FrozenPatch(identity, network.image_shape, classes, None, device, network)
     if isinstance(network, CausalCNN):
         return FrozenCausal(identity, network.image_shape, classes, None, device, network)
     return FrozenPlain(identity, network.image_shape, classes, config["fill"], device, network)

@@ -8,11 +8,13 @@ from torch.nn import functional as F
 
 from revealgym.classifiers.augmentation import RandomMask, jitter
 from revealgym.classifiers.causal import CHANNELS, SUMMARY, CausalCNN
+from revealgym.classifiers.patch import WIDE, PatchNetwork
 from revealgym.classifiers.plain import PlainCNN
 from revealgym.classifiers.recipes import Recipe
 
 TOP_SHARE = 3 / 7  # of the rows: policies stop within them nearly always
 SKETCH_SIDE = 14
+SETS = 8  # of patches, for each image
 
 
 class PlainObjective(nn.Module):
@@ -64,3 +66,47 @@ class CausalObjective(nn.Module):
 
         target = F.adaptive_avg_pool2d(images, SKETCH_SIDE).view(count, 1, -1).expand(-1, rows, -1)
         return loss + self.recipe.foresight * F.mse_loss(self.sketch(summary[0]), target)
+
+
+class PatchObjective(nn.Module):
+    """Cross-entropy on the whole image and on random sets of patches, plus the sketch loss.
+
+    The sets' sizes are uniform on a log scale, since policies stop after a few patches.
+    """
+
+    def __init__(self, network: PatchNetwork, recipe: Recipe) -> None:
+        super().__init__()
+        self.network, self.recipe = network, recipe
+        self.sketch = nn.Linear(WIDE, network.image_shape[0] * SKETCH_SIDE**2)
+
+    def dense_weights(self) -> list[torch.Tensor]:
+        return [self.network.wide.weight, self.network.narrow.weight]
+
+    def forward(
+        self, images: torch.Tensor, labels: torch.Tensor, mirrored: torch.Tensor
+    ) -> torch.Tensor:
+        count, patches = len(images), len(self.network.own)
+        images, across = jitter(images, self.recipe.shift, self.recipe.brightness)
+        turned, down = jitter(images.mT, self.recipe.shift, 0)
+        images = turned.mT
+        sizes = (patches ** torch.rand(count, SETS, 1)).round()
+        sizes[:, 0], sizes[0, 1] = patches, 0
+        # A patch comes early in proportion to how much it varies (Efraimidis and Spirakis, 2006).
+        variety = self.network.patches(images).std(1, correction=0).mean(1).cpu() + 1e-3
+        ranks = (-torch.rand(count, SETS, patches).log() / variety).argsort(2).argsort(2)
+        shown = (ranks < sizes).to(images)
+        logits, wide = self.network(images, shown, torch.stack([mirrored, across, down], 1))
+        loss = F.cross_entropy(logits.flatten(0, 1), labels.repeat_interleave(SETS))
+
+        target = F.adaptive_avg_pool2d(images, SKETCH_SIDE).view(count, 1, -1).expand(-1, SETS, -1)
+        return loss + self.recipe.foresight * F.mse_loss(self.sketch(wide), target)
+
+
+def objective_of(
+    network: CausalCNN | PlainCNN | PatchNetwork, recipe: Recipe
+) -> CausalObjective | PlainObjective | PatchObjective:
+    if isinstance(network, PatchNetwork):
+        return PatchObjective(network, recipe)
+    if isinstance(network, CausalCNN):
+        return CausalObjective(network, recipe)
+    return PlainObjective(network, recipe)

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from revealgym.errors import RevealError, check_choice, check_integer, check_number
 
 MaskKind = Literal["row-suffix", "pixel-suffix", "row-band", "block"]
-Architecture = Literal["causal", "plain"]
+Architecture = Literal["causal", "plain", "patch"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Recipe:
     """How to train a classifier."""
 
     architecture: Architecture = "causal"
-    """causal predicts after every pixel in one pass; plain is an ordinary CNN."""
+    """causal reads pixels in raster order, patch any set of patches, and plain whole images."""
     epochs: int = 48
     """Passes over the fit split."""
     batch_size: int = 128
@@ -50,24 +50,26 @@ class Recipe:
     weight_decay: float = 0.12
     """Decoupled weight decay, for both optimisers."""
     mirror: float | None = None
-    """The chance that an image is mirrored: 0.5 for causal, which is told so, and 0 for plain."""
+    """The chance that an image is mirrored: 0 for plain, and 0.5 for the others, which are told."""
     shift: float = 0.4
-    """causal: the chance that an image moves one pixel left or right. It is told that too."""
+    """causal, patch: the chance that an image moves by one pixel. They are told that too."""
     brightness: float = 0.15
-    """causal: the standard deviation of the logarithm of a random gain."""
+    """causal, patch: the standard deviation of the logarithm of a random gain."""
     whole_share: float = 0.25
     """causal: the share of batches that use all rows, and not only those where policies stop."""
     foresight: float = 10.0
-    """causal: the weight of a second loss, for sketching the whole image from its prefix."""
+    """causal, patch: the weight of a second loss, for sketching the image from a part of it."""
     masking: Masking = field(default_factory=Masking)
     bfloat16: bool = True
     """Train in bfloat16 on hardware that has it, which is about twice as fast."""
     seed: int = 0
     """Seeds the weights, the order of the images and the augmentation."""
+    patch: int = 4
+    """patch: the side of a patch."""
 
     def __post_init__(self) -> None:
         check_choice("architecture", self.architecture, get_args(Architecture))
-        for name in ("epochs", "batch_size"):
+        for name in ("epochs", "batch_size", "patch"):
             check_integer(name, getattr(self, name), 1)
         for name in (
             "muon_rate",
@@ -81,5 +83,7 @@ class Recipe:
         check_number("mirror", self.mirror or 0, 0, 1)
         check_number("foresight", self.foresight, 0)
         check_integer("seed", self.seed, 0, 2**32 - 1)
-        if self.architecture == "causal" and self.masking != Masking():
-            raise RevealError("a causal network never reads masked pixels: mask with the plain one")
+        if self.architecture != "plain" and self.masking != Masking():
+            raise RevealError(
+                f"a {self.architecture} network never reads masked pixels: mask with the plain one"
+            )

@@ -1,6 +1,6 @@
 """A classifier's folder: config.json beside weights.safetensors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,21 @@ from revealgym._support.devices import undisturbing
 from revealgym._support.files import sha256, write_atomically
 from revealgym._support.formats import read_json, write_json
 from revealgym.classifiers.causal import CausalCNN
+from revealgym.classifiers.patch import PatchNetwork
 from revealgym.classifiers.plain import PlainCNN
-from revealgym.errors import RevealError
+from revealgym.data.kinds import Shape
+from revealgym.errors import RevealError, check_choice, check_integer
 
-Network = CausalCNN | PlainCNN
+Network = CausalCNN | PlainCNN | PatchNetwork
 
-ARCHITECTURES: dict[str, Callable[..., Network]] = {"causal": CausalCNN, "plain": PlainCNN}
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
+
+
+def build_network(architecture: str, shape: Shape, classes: int, patch: int) -> Network:
+    if architecture == "patch":
+        return PatchNetwork(shape, classes, check_integer("patch", patch, 1, max(shape[1:])))
+    check_choice("architecture", architecture, ("causal", "plain"))
+    return (CausalCNN if architecture == "causal" else PlainCNN)(shape, classes)
 
 
 def save_network(folder: Path, network: Network, config: Mapping[str, Any]) -> None:
@@ -45,9 +53,10 @@ def load_network(folder: Path) -> tuple[Network, dict[str, Any]]:
         if sha256(weights) != config["sha256"]:
             raise ValueError(f"{WEIGHTS} does not match the hash in {CONFIG}")
         with undisturbing():
-            build = ARCHITECTURES[config["architecture"]]
-            network = build(tuple(config["image_shape"]), len(config["classes"]))
-        network.load_state_dict(safetensors.torch.load(weights))
+            size = tuple(config["image_shape"]), len(config["classes"])
+            patch = config.get("recipe", {}).get("patch")
+            network = build_network(config["architecture"], *size, patch)
+            network.load_state_dict(safetensors.torch.load(weights))
     except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise RevealError(f"the classifier in {folder} is damaged: {error}") from error
     return network.float().eval().requires_grad_(False), config

@@ -14,11 +14,10 @@ from revealgym._support.devices import check_device, has_bfloat16
 from revealgym._support.files import PathLike, sha256
 from revealgym._support.progress import progress_bar
 from revealgym.classifiers import storage
-from revealgym.classifiers.causal import CausalCNN
 from revealgym.classifiers.frozen import as_tensor
 from revealgym.classifiers.loading import load_classifier
 from revealgym.classifiers.muon import Muon
-from revealgym.classifiers.objectives import CausalObjective, PlainObjective
+from revealgym.classifiers.objectives import objective_of
 from revealgym.classifiers.recipes import Recipe
 from revealgym.data import Dataset, load_dataset
 from revealgym.errors import RevealError
@@ -72,20 +71,16 @@ class _Run:
         self.recipe, self.device = recipe, device
         self.bfloat16 = recipe.bfloat16 and has_bfloat16(device)
         self.mirror = (
-            0.5 * (recipe.architecture == "causal") if recipe.mirror is None else recipe.mirror
+            0.5 * (recipe.architecture != "plain") if recipe.mirror is None else recipe.mirror
         )
         self.images, self.labels = data.split("fit")
         self.batches = max(len(self.images) // recipe.batch_size, 1)
         self.updates = self.batches * recipe.epochs
 
         torch.manual_seed(recipe.seed)
-        build = storage.ARCHITECTURES[recipe.architecture]
-        self.network = network = build(data.image_shape, len(data.classes)).to(device)
-        self.objective = (
-            CausalObjective(network, recipe)
-            if isinstance(network, CausalCNN)
-            else PlainObjective(network, recipe)
-        ).to(device)
+        size = data.image_shape, len(data.classes), recipe.patch
+        self.network = network = storage.build_network(recipe.architecture, *size).to(device)
+        self.objective = objective_of(network, recipe).to(device)
         decay = 1 - 1 / max(AVERAGED_SHARE * self.updates, 1)
         self.average: Any = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay))
 

@@ -1,6 +1,6 @@
 """The native Gymnasium vector environment."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -80,6 +80,10 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         info = _with_masks(info, True) | final
         return observations, rewards, terminated, np.zeros(self.num_envs, bool), info
 
+    def action_masks(self) -> np.ndarray:
+        """(num_envs, actions), False for the patches that show already."""
+        return self._episodes.action_masks().astype(bool)
+
     def render(self) -> Any:
         """One frame for each copy. The "human" window shows the first copy."""
         scenes = [partial(scene_in, self._episodes, slot) for slot in range(self.num_envs)]
@@ -100,7 +104,7 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         final_obs = np.full(self.num_envs, None, object)
         for slot in slots.tolist():
             final_obs[slot] = pick(observations, slot)
-        final_info = _with_masks({key: values * ended for key, values in info.items()}, ended)
+        final_info = _with_masks({key: (values.T * ended).T for key, values in info.items()}, ended)
         self._episodes.restart(slots, self.np_random)
         put(observations, slots, self._episodes.observe(slots))
         put(info, slots, self._episodes.outcome(slots)[1])
@@ -110,7 +114,12 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
 def _with_masks(info: Info, mask: np.ndarray | bool) -> Info:
     masks = np.empty((len(info), len(next(iter(info.values())))), bool)
     masks[:] = mask
-    return info | {f"_{key}": masks[row] for row, key in enumerate(info)}
+    return info | dict(zip(_mask_keys(*info), masks, strict=True))
+
+
+@cache
+def _mask_keys(*keys: str) -> list[str]:
+    return [f"_{key}" for key in keys]
 
 
 def _as_mode(mode: AutoresetMode | str) -> AutoresetMode:

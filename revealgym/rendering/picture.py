@@ -11,6 +11,7 @@ WIDTH, HEIGHT = 592, 368  # multiples of 16, as video encoders want
 MARGIN, PICTURE, LINE = 16, 280, 28
 NAMES_LEFT, BARS_LEFT, BAR_LENGTH = 312, 412, 120
 PAPER, INK, TRACK, BAR, TOP_BAR = "#ffffff", "#1c2330", "#e9ecf1", "#9aa5b5", "#d55e00"
+NUMBER_ROOM = 16  # a narrower patch is not numbered
 MASK_STRIPES = np.array([(0, 114, 178), (40, 140, 198)], np.uint8)
 
 
@@ -38,7 +39,15 @@ def _masked_image(scene: Scene) -> Image.Image:
     rows, columns = np.arange(tall) * height // tall, np.arange(wide) * width // wide
     stripes = MASK_STRIPES[np.add.outer(np.arange(tall), np.arange(wide)) // 7 % 2]
     cells = np.ix_(rows, columns)
-    return Image.fromarray(np.where(scene.visible[cells][..., None], scene.picture[cells], stripes))
+    image = Image.fromarray(
+        np.where(scene.visible[cells][..., None], scene.picture[cells], stripes)
+    )
+    draw = ImageDraw.Draw(image)
+    if (side := scene.side * wide / width) >= NUMBER_ROOM:
+        for turn, (row, column) in enumerate(scene.path, 1):
+            corner = column * side + 2, row * side + 1
+            draw.text(corner, str(turn), "#ffd75e", _font(12), stroke_width=1, stroke_fill="black")
+    return image
 
 
 def _write(draw: ImageDraw.ImageDraw, at: tuple[int, int], text: str, size: int, room: int) -> None:

@@ -7,6 +7,7 @@ from gymnasium.error import ResetNeeded
 
 from revealgym.episodes import Episodes
 from revealgym.game import Game
+from revealgym.state import path_of
 
 MOST_CLASSES = 10
 
@@ -18,6 +19,8 @@ class Scene:
     bars: list[tuple[str, float, bool]]  # class name, probability, whether it is the answer
     progress: str
     verdict: str
+    side: int  # of a patch, or 0 if the game has none
+    path: list[tuple[int, int]]  # the row and column of each patch, in the order taken
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Moment:
     index: int
     observation: np.ndarray
     visible: np.ndarray
+    taken: np.ndarray  # as in `State`
     ended: bool
 
 
@@ -35,7 +39,7 @@ def scene_in(episodes: Episodes, slot: int = 0) -> Scene:
         raise ResetNeeded("call reset() before render()")
     state, slots = episodes.state, np.array([slot])
     observation, visible = episodes.beliefs.observe(state, slots)[0], state.visible(slots)[0]
-    moment = Moment(state.index[slot], observation, visible, state.ended[slot])
+    moment = Moment(state.index[slot], observation, visible, state.taken[slot], state.ended[slot])
     return scene_of(episodes.game, moment)
 
 
@@ -56,6 +60,8 @@ def scene_of(game: Game, moment: Moment) -> Scene:
         bars=[(names[i], float(probabilities[i]), bool(i == answer)) for i in shown],
         progress=f"{seen} of {rules.pixels} pixels",
         verdict=verdict,
+        side=rules.order.unit[0] if rules.patches else 0,
+        path=[divmod(patch, rules.order.grid[1]) for patch in path_of(moment.taken)],
     )
 
 

@@ -27,4 +27,19 @@ def draw_text(scene: Scene) -> str:
         f"{row:<{len(rows[0])}} {bar}".rstrip()
         for row, bar in zip_longest(rows, bars, fillvalue="")
     ]
+    if scene.side:
+        lines = _with_rulers(lines, len(rows), scene.side, stride, scene.visible.shape[1])
+        lines.append("patches taken: " + " ".join(f"{r + 1},{c + 1}" for r, c in scene.path))
     return "\n".join([*lines, f"{scene.progress}; {scene.verdict}"]) + "\n"
+
+
+def _with_rulers(lines: list[str], rows: int, side: int, stride: int, width: int) -> list[str]:
+    """Number the rows and columns of patches from 1, as a person types them."""
+
+    def number(cell: int) -> str:
+        patch = cell * stride // side
+        return str(patch + 1) if patch != (cell - 1) * stride // side else ""
+
+    top = "".join(f"{number(cell):<2}" for cell in range(-(-width // stride)))
+    numbered = [f"{number(i) if i < rows else '':>2}{line}" for i, line in enumerate(lines)]
+    return [f"   {top}".rstrip(), *numbered]

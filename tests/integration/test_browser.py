@@ -10,8 +10,8 @@ from playwright.sync_api import sync_playwright
 from revealgym.benchmarks.reports.report import write_report
 from revealgym.benchmarks.scoring.benchmark import run_benchmark, write_results
 from revealgym.data import from_arrays
-from revealgym.game import Game
-from revealgym.policies import ConfidenceThreshold, FixedK
+from revealgym.game import Game, make_game
+from revealgym.policies import ConfidenceThreshold, FixedK, FixedOrder
 
 MARKUP = '</script><img src=x onerror="document.title=1">$\\frac{$ {{7*7}}'
 LINEUP = {
@@ -147,3 +147,18 @@ def test_names_stay_text(colour, visit, tmp_path):
     ):
         assert page.locator(selector).first.text_content() == MARKUP
     assert ",'=1+1," in (tmp_path / "episodes.csv").read_text()
+
+
+def test_the_explorer_follows_each_policys_patches(visit, tmp_path):
+    lineup = {"back": FixedOrder(range(48, -1, -1), threshold=0.9), "fixed-k": FixedK(32)}
+    benchmark = run_benchmark(lineup, make_game("PatchReveal-v0", split="val"), limit=40)
+    write_report(benchmark, tmp_path)
+    page = visit(tmp_path / "report.html")
+    assert page.get_by_role("heading", name="Where policies look").is_visible()
+    for name, result in benchmark.results.items():
+        page.select_option("#followed", label=name)
+        pixels = page.evaluate(
+            "[...byId('picture').getContext('2d').getImageData(0, 0, 280, 280).data]"
+        )
+        corners = np.reshape(pixels, (280, 280, 4))[35::40, 35::40, :3].reshape(49, 3)
+        assert ((np.ptp(corners, axis=1) == 0) == (result.taken[listed(page)[0]] > 0)).all()

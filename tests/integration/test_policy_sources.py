@@ -12,7 +12,6 @@ import torch
 from stable_baselines3 import A2C, DQN, PPO
 from toys import Coins, by_hand, given
 
-from revealgym import ENV_IDS
 from revealgym.benchmarks import evaluate
 from revealgym.classifiers.loading import shipped_folder
 from revealgym.classifiers.storage import load_network
@@ -166,7 +165,7 @@ def test_an_untrusted_archive_is_never_unpickled(tmp_path):
         load_policy(tmp_path / "c.zip")
 
 
-@pytest.mark.parametrize("env_id", ENV_IDS)
+@pytest.mark.parametrize("env_id", ["PixelReveal-v0", "RowReveal-v0"])
 @pytest.mark.parametrize("classifier", ["causal", "masked", "module"])
 def test_a_stream_sees_and_decides_exactly_as_the_environment(env_id, classifier, few):
     if classifier == "module":

@@ -15,6 +15,8 @@ from revealgym.game import make_game
 GAMES = [
     ("PixelReveal-v0", {"pixels_per_step": 100}),
     ("RowReveal-v0", {"observation": "image"}),
+    ("PatchReveal-v0", {"order": "centre-out"}),
+    ("PatchReveal-v0", {"patch": 12, "classifier": "masked", "observation": "image"}),
 ]
 
 

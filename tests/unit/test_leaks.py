@@ -33,3 +33,23 @@ def test_masked_pixels_and_labels_never_reach_an_observation(classifier, index, 
 
     assert data_equivalence(view(0), view(1), exact=True)
     assert not np.array_equal(*env.unwrapped.game.traces([0, 1]))
+
+
+@pytest.mark.parametrize(("classifier", "side"), [("patch", 4), ("masked", 9)])
+@given(index=st.integers(0, 999), actions=st.lists(st.integers(2, 17), max_size=8))
+def test_nor_do_they_where_the_agent_picks_patches(classifier, side, index, actions):
+    images, labels = load_dataset().split("val")
+
+    def view(image, label):
+        data = from_arrays(images[:60], labels[:60], test=(image[None], [label]), classes=range(10))
+        keywords = {"classifier": classifier, "patch": side, "observation": "image"}
+        env = gym.make("PatchReveal-v0", dataset=data, split="test", **keywords)
+        observation, info = env.reset()
+        for action in actions:
+            observation, *_, info = env.step(action)
+        return observation, info
+
+    first = view(images[index], labels[index])
+    noise = np.random.default_rng(index).integers(256, size=(28, 28))
+    other = np.where(first[0]["mask"][0], noise, images[index])
+    assert data_equivalence(first, view(other, (labels[index] + 1) % 10), exact=True)

@@ -1,5 +1,7 @@
 """The vector environments follow the single one, and the harness follows them all."""
 
+from functools import partial
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -27,23 +29,30 @@ def one_image():
 
 
 @pytest.mark.parametrize("observation", ["probs", "image"])
+@pytest.mark.parametrize(
+    ("env_id", "own"), [("PixelReveal-v0", {}), ("PatchReveal-v0", {"patch": 1})]
+)
 @pytest.mark.parametrize("mode", AutoresetMode)
-def test_every_autoreset_mode_equals_gymnasiums_own_loop(mode, observation, one_image):
-    keywords = one_image | {"observation": observation}
-    native = gym.make_vec("PixelReveal-v0", 5, autoreset_mode=mode, **keywords)
-    looped = gym.make_vec("PixelReveal-v0", 5, "sync", {"autoreset_mode": mode}, **keywords)
+def test_every_autoreset_mode_equals_gymnasiums_own_loop(env_id, own, mode, observation, one_image):
+    keywords = one_image | own | {"observation": observation}
+    same = partial(
+        data_equivalence, exact=not own
+    )  # the scalar features of patches round otherwise
+    native = gym.make_vec(env_id, 5, autoreset_mode=mode, **keywords)
+    looped = gym.make_vec(env_id, 5, "sync", {"autoreset_mode": mode}, **keywords)
     assert native.metadata["autoreset_mode"] is mode
-    assert data_equivalence(native.reset(seed=0), looped.reset(seed=0), exact=True)
-    for actions in (np.random.default_rng(0).random((60, 5)) < 0.2).astype(int):
+    assert same(native.reset(seed=0), looped.reset(seed=0))
+    moves = [0, 0, 0, *range(native.single_action_space.n)]
+    for actions in np.random.default_rng(0).choice(moves, (60, 5)):
         ours, theirs = native.step(actions), looped.step(actions)
         final = [step[4].pop("final_obs", []) for step in (ours, theirs)]
-        assert data_equivalence(list(final[0]), list(final[1]), exact=True)
-        assert data_equivalence(ours, theirs, exact=True)
+        assert same(list(final[0]), list(final[1]))
+        assert same(ours, theirs)
         assert ours[0] in native.observation_space
         if mode is AutoresetMode.DISABLED and ours[2].any():
             options = {"reset_mask": ours[2]}
             first = native.reset(options=options)[0]
-            assert data_equivalence(first, looped.reset(options=options)[0], exact=True)
+            assert same(first, looped.reset(options=options)[0])
 
 
 @pytest.mark.parametrize("env_id", ENV_IDS)
@@ -87,16 +96,17 @@ def test_vecenv_resets_in_the_same_step_and_reports_the_end(one_image):
     assert not venv.has_attr("missing")
 
 
-def test_vecenv_infos_equal_the_vector_environments(few):
-    venv = make_vec_env("RowReveal-v0", 6, dataset=few)
-    envs = gym.make_vec("RowReveal-v0", 6, autoreset_mode="Disabled", dataset=few)
+@pytest.mark.parametrize("env_id", ["RowReveal-v0", "PatchReveal-v0"])
+def test_vecenv_infos_equal_the_vector_environments(env_id, few):
+    venv = make_vec_env(env_id, 6, dataset=few)
+    envs = gym.make_vec(env_id, 6, autoreset_mode="Disabled", dataset=few)
     venv.reset()
     ended = np.ones(6, bool)
     for actions in (np.random.default_rng(0).random((100, 6)) < 0.1).astype(int):
         envs.reset(options={"index": [i["index"] for i in venv.reset_infos], "reset_mask": ended})
         infos, (*_, ended, _, expected) = venv.step(actions)[3], envs.step(actions)
-        for key in ("index", "revealed", "prediction", "label", "is_success"):
-            assert [info[key] for info in infos] == expected[key].tolist()
+        for key in (key for key in expected if not key.startswith("_")):
+            assert np.array_equal([info[key] for info in infos], expected[key])
 
 
 def test_a_seed_fixes_the_episodes_of_both_vector_environments(few):

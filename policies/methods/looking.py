@@ -1,0 +1,75 @@
+"""What the policies share that rank the patches and stop at a threshold."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from revealgym.actions import COMMIT, FIRST_PATCH
+from revealgym.episodes import Episodes
+from revealgym.errors import RevealError
+from revealgym.game import Game
+from revealgym.observations import FRACTION, TOP, masked_patches_of
+from revealgym.policies.base import Savable
+from revealgym.policies.methods.threshold import THRESHOLDS, ConfidenceThreshold
+from revealgym.policies.offline import first_reaching
+
+# Steeper than for raster order, because these policies stop within the first tenth of an image.
+SLOPES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
+
+
+@dataclass(eq=False)
+class Looker(Savable):
+    """Reveal the best-ranked masked patch, until a `ConfidenceThreshold` would commit."""
+
+    threshold: float = field(default=1.0, kw_only=True)
+    slope: float = field(default=0.0, kw_only=True)
+    memoryless = True
+
+    def __post_init__(self) -> None:
+        self._stop = ConfidenceThreshold(self.threshold, self.slope)
+
+    @abstractmethod
+    def appeal(self, observations: np.ndarray) -> np.ndarray:
+        """A score for each patch. The highest is taken first."""
+
+    def look(self, observations: np.ndarray) -> np.ndarray:
+        masked = masked_patches_of(observations, self.rules)
+        return FIRST_PATCH + np.where(masked, self.appeal(observations), -np.inf).argmax(1)
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        return np.where(self._stop(observations), COMMIT, self.look(observations))
+
+    def with_best_stop(self, game: Game, limit: int | None) -> Self:
+        """This policy with the threshold and slope that earn most along its own paths."""
+        totals = np.zeros((len(SLOPES), len(THRESHOLDS)))
+        for part in game.parts(game.count(limit)):
+            top, fraction, pay = self._walk(Episodes.on(game, part))
+            for row, slope in enumerate(SLOPES):
+                stops = first_reaching(
+                    ConfidenceThreshold(0, slope).score(top, fraction), THRESHOLDS
+                )
+                totals[row] += np.take_along_axis(pay, stops, 1).sum(0)
+        row, level = divmod(int(totals.argmax()), len(THRESHOLDS))
+        threshold = min(float(THRESHOLDS[level]), 1 + SLOPES[row])
+        return replace(self, threshold=threshold, slope=SLOPES[row])
+
+    def _walk(self, episodes: Episodes) -> list[np.ndarray]:
+        """Never commit. At each step: the top probability, the share seen, and a commit's pay."""
+        state, labels, steps = episodes.state, episodes.game.labels[episodes.state.index], []
+        self.reset(episodes.rules, episodes.count)
+        while True:
+            observations = episodes.probs()
+            pay = episodes.rules.pay(labels, episodes.answers(), state.seen)
+            steps.append((observations[:, TOP].copy(), observations[:, FRACTION].copy(), pay))
+            if state.ended.all():
+                return [np.stack(column, 1) for column in zip(*steps, strict=True)]
+            episodes.step(self.look(observations))
+
+
+def check_patches(game: Game) -> None:
+    if not game.rules.patches:
+        raise RevealError(
+            f"this policy chooses patches, and {game.env_id} has none: use PatchReveal-v0"
+        )
