@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TRAINERS := .venv-trainers
 
-.PHONY: benchmark test unit integration lint trainers data classifiers leaderboard study speed docs
+.PHONY: benchmark test unit integration lint trainers data classifiers leaderboard rewards study speed docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
@@ -42,10 +42,19 @@ out/classifiers/%/config.json: | $(VENV)/.installed
 	OMP_NUM_THREADS=1 $(BIN)/revealgym train-classifier $(recipe-$*) --out $(@D)
 
 leaderboard: $(VENV)/.installed
+	$(BIN)/python scripts/reuse_shipped.py out/leaderboard
 	$(BIN)/revealgym leaderboard --out out/leaderboard --ship policies/trained
 	cp out/leaderboard/leaderboard.json benchmarks/results/
 	cp out/leaderboard/*-pixel-causal.png out/leaderboard/frontier-pixel-masked.png docs/images/
 	$(BIN)/revealgym play --policy ppo --index 17 --gif docs/images/episode.gif
+	$(MAKE) docs
+
+rewards: $(VENV)/.installed
+	$(BIN)/revealgym benchmark --env RowReveal-v0 --reward examples/dear-shirts.json --out out/shirts
+	$(BIN)/revealgym sweep --env RowReveal-v0 --out out/sweep
+	cp out/shirts/results.json benchmarks/results/dear-shirts.json
+	cp out/sweep/sweep.json benchmarks/results/
+	cp out/sweep/sweep.png docs/images/
 	$(MAKE) docs
 
 study: $(VENV)/.installed

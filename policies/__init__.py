@@ -9,7 +9,7 @@ from revealgym.policies.methods.fixed_order import FixedOrder, fit_best_order, f
 from revealgym.policies.methods.greedy import Greedy, fit_greedy
 from revealgym.policies.methods.induction import BackwardInduction, fit_backward_induction
 from revealgym.policies.methods.network import NetworkPolicy
-from revealgym.policies.methods.risk import calibrate_risk
+from revealgym.policies.methods.risk import calibrate_accuracy, calibrate_risk
 from revealgym.policies.methods.temperature import StepTemperature, fit_temperature
 from revealgym.policies.methods.threshold import ConfidenceThreshold, calibrate_threshold
 from revealgym.policies.methods.window import SlidingWindow, calibrate_sliding_window
@@ -29,6 +29,7 @@ __all__ = [
     "StepTemperature",
     "Stream",
     "as_policy",
+    "calibrate_accuracy",
     "calibrate_fixed_k",
     "calibrate_risk",
     "calibrate_sliding_window",

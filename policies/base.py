@@ -1,5 +1,7 @@
 """The policy protocol, and what a built-in method adds to it."""
 
+import textwrap
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
@@ -11,6 +13,8 @@ from revealgym._support.formats import Json
 from revealgym.errors import RevealError
 from revealgym.game import Game, Observations
 from revealgym.rules import Rules
+
+TERMS = ("reward", "deadline")
 
 
 class Policy(ABC):
@@ -48,19 +52,37 @@ class Policy(ABC):
         return self._rules
 
     def check(self, game: Game) -> None:
-        """Raise an error if this policy was trained on another classifier or observation."""
-        if differences := self.differences(game):
+        """Raise an error if this policy was trained on another classifier or observation.
+
+        Under another reward or deadline it can still play, so that is a warning.
+        """
+        found = self._differing(game)
+        if differences := [text for key, text in found.items() if key not in TERMS]:
             raise RevealError(
                 f"the policy was trained on another game ({'; '.join(differences)}): use the id, "
                 "classifier and keywords that it was trained with, or train one for these"
             )
+        if found:
+            warnings.warn(
+                f"the policy was fitted for another reward or deadline "
+                f"({'; '.join(found.values())}), so it may stop at the wrong times here",
+                stacklevel=2,
+            )
 
     def differences(self, game: Game) -> list[str]:
-        return [
-            f"its {key} is {str(value)[:12]}, not {str(game.signature.get(key))[:12]}"
+        return list(self._differing(game).values())
+
+    def _differing(self, game: Game) -> dict[str, str]:
+        now = game.signature
+        return {
+            key: f"its {key} is {_brief(value)}, not {_brief(now.get(key))}"
             for key, value in (self.trained_on or {}).items()
-            if game.signature.get(key) != value
-        ]
+            if now.get(key) != value
+        }
+
+
+def _brief(value: object) -> str:
+    return textwrap.shorten(str(value), 80) if isinstance(value, dict) else str(value)[:12]
 
 
 class Savable(Policy):

@@ -23,7 +23,7 @@ class Endings:
 
     @classmethod
     def of(cls, game: Game, part: np.ndarray, remember: bool = True) -> "Endings":
-        return cls(game.rules, *game.store.read(part, remember), game.labels[part])
+        return cls(game.rules, *game.timed(*game.store.read(part, remember)), game.labels[part])
 
     @cached_property
     def correct(self) -> np.ndarray:
@@ -35,17 +35,21 @@ class Endings:
         For a calibrated classifier the mean is the same, and the noise of the labels is gone.
         """
         rules = self.rules
-        paid = rules.pay(self.labels[:, None], self.answers, rules.revealed).astype(np.float64)
+        paid = self._pay(self.answers, rules.revealed)
         if not smoothing:
             return paid
-        worth = rules.worth(self.traces[..., : rules.classes], rules.revealed)
+        worth = rules.per_trace(rules.worth, self.traces)
         return (1 - smoothing) * paid + smoothing * worth
 
     def totals(self, stops: np.ndarray) -> np.ndarray:
         """Summed pay, right answers and pixels seen for each column of `stops`, (3, columns)."""
         answers, labels = np.take_along_axis(self.answers, stops, 1), self.labels[:, None]
         seen = self.rules.revealed[stops]
-        return np.stack([self.rules.pay(labels, answers, seen), answers == labels, seen]).sum(1)
+        return np.stack([self._pay(answers, seen), answers == labels, seen]).sum(1)
+
+    def _pay(self, answers: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        paid = self.rules.pay(self.labels[:, None], answers.astype(np.int64), seen)
+        return np.broadcast_to(paid, answers.shape).astype(np.float64)
 
 
 def endings(game: Game, limit: int | None = None) -> Iterator[Endings]:

@@ -75,7 +75,12 @@ class Episodes:
 
     def answers(self, slots: Slots = ALL) -> np.ndarray:
         """The class that each episode would end with now."""
-        return self.beliefs.top(self.state, slots).astype(np.int64)
+        state, rules = self.state, self.rules
+        if rules.scoring.answers_top:
+            return self.beliefs.top(state, slots).astype(np.int64)
+        return rules.answer(
+            self.beliefs.observe(state, slots)[:, : rules.classes], state.seen[slots]
+        )
 
     def probs(self, slots: Slots = ALL) -> np.ndarray:
         """The observations without any image."""

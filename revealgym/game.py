@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +18,7 @@ from revealgym.errors import RevealError, check_choice, check_integer
 from revealgym.ids import IDS, defaults_of, id_of
 from revealgym.observations import FEATURES
 from revealgym.orders import Order, make_order
+from revealgym.rewards import as_reward
 from revealgym.rules import Rules
 
 DEFAULT_PATCH = 4
@@ -40,6 +42,8 @@ class Game:
         order: In which order waits reveal the units: "raster", "columns", "centre-out", "random",
             or a list that is a permutation.
         patch: The side of a patch, if not 4, or the side that the classifier was trained on.
+        reward: What an ending pays, if not the id's own: see `revealgym.rewards`.
+        deadline: The episode ends with the last step that keeps within this many pixels.
     """
 
     def __init__(
@@ -56,6 +60,8 @@ class Game:
         unit: str = "pixel",
         order: str | Sequence[int] = "raster",
         patch: int | None = None,
+        reward: object = None,
+        deadline: int | None = None,
     ) -> None:
         check_choice("split", split, SPLITS)
         check_choice("observation", observation, ("probs", "image"))
@@ -71,7 +77,9 @@ class Game:
             classifier, self.dataset, fill=fill, device=device, trust=trust
         )
         self._step_size = pixels_per_step
-        self.rules = self._rules(order, patch, pixels_per_step)
+        scoring = as_reward({"kind": defaults.reward} if reward is None else reward)
+        untimed = self._rules(order, patch, pixels_per_step)
+        self.rules = replace(untimed, scoring=scoring, deadline=deadline)
         self.classifier.check(self.rules)
 
     def _rules(self, order: str | Sequence[int], patch: int | None, step: int | None) -> Rules:
@@ -121,8 +129,15 @@ class Game:
             "pixels": self.rules.pixels,
             "pixels_per_step": self.rules.pixels_per_step,
             "order": self.rules.order.name,
-            "reward": self.rules.scoring.to_json(),
-            "deadline": None,
+            **self._stakes,
+        }
+
+    @cached_property
+    def _stakes(self) -> Json:
+        rules = self.rules
+        return {
+            "reward": rules.scoring.to_json(rules.classes, rules.pixels),
+            "deadline": rules.deadline,
         }
 
     @property
@@ -137,6 +152,7 @@ class Game:
             "observation": self.observation,
             "device": str(self.classifier.device),
             **self._choices,
+            **self._stakes,
         }
 
     @property
@@ -145,13 +161,29 @@ class Game:
         return {"order": order.to_json(), "patch": order.unit[0] if self.rules.patches else None}
 
     @property
+    def terms(self) -> str:
+        """The reward and the deadline, in words."""
+        rules, unit = self.rules, self.dataset.kind.unit
+        sentences = [rules.scoring.describe(unit)]
+        if not rules.scoring.answers_top:
+            sentences.append("The answer is the class with the best expected pay.")
+        if rules.deadline is not None:
+            sentences.append(f"An answer is due within {rules.deadline} {unit}.")
+        return " ".join(sentences)
+
+    @property
     def observation_size(self) -> int:
         return self.rules.classes + self.rules.patches + FEATURES
 
     def on(
-        self, split: str, *, pixels_per_step: int | None = None, fill: float | None = None
+        self,
+        split: str,
+        *,
+        pixels_per_step: int | None = None,
+        fill: float | None = None,
+        reward: object = None,
     ) -> "Game":
-        """The same game on another split, and perhaps with another step size or fill."""
+        """The same game on another split, and perhaps with another step size, fill or reward."""
         return Game(
             split=split,
             classifier=self.classifier,
@@ -160,6 +192,8 @@ class Game:
             pixels_per_step=pixels_per_step or self._step_size,
             observation=self.observation,
             unit=self.unit,
+            reward=self.rules.scoring if reward is None else reward,
+            deadline=self.rules.deadline,
             **self._choices,
         )
 
@@ -185,13 +219,22 @@ class Game:
         """Traces and labels of the first `limit` images, in order and within bounded memory."""
         count = self.count(limit)
         for part in self.store.parts(count):
-            yield self.store.read(part, self.store.remembers(count))[0], self.labels[part]
+            traces, _ = self.store.read(part, self.store.remembers(count))
+            yield traces[:, : self.rules.last_step + 1], self.labels[part]
 
     def traces(self, indices: ArrayLike) -> np.ndarray:
         """What waits show of these images, without patch marks: float32 (images, steps, K + 6)."""
         indices = np.asarray(indices)
         self.store.ensure(indices)
-        return self.store.observations[indices]
+        return self.store.observations[indices][..., : self.rules.last_step + 1, :]
+
+    def timed(self, traces: np.ndarray, top: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The store's traces and top classes, as this game's steps and the answers at them."""
+        rules, steps = self.rules, self.rules.last_step + 1
+        traces = traces[..., :steps, :]
+        if rules.scoring.answers_top:
+            return traces, top[..., :steps]
+        return traces, rules.per_trace(rules.answer, traces)
 
     def observation_space(self) -> spaces.Space[Any]:
         probs = spaces.Box(0, 1, (self.observation_size,), np.float32)

@@ -11,6 +11,7 @@ class Defaults(NamedTuple):
     unit: str
     classifier: str
     dataset: str = "fashion-mnist"
+    reward: str = "pixels-left"
 
 
 # No two ids share a unit, so a unit names its id.

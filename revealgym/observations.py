@@ -76,7 +76,7 @@ def observe(probabilities: np.ndarray, rules: Rules) -> np.ndarray:
 
     A step's observation depends on that step and earlier ones only.
     """
-    return observe_after(None, probabilities, rules.revealed[: probabilities.shape[1]], rules)[0]
+    return observe_after(None, probabilities, rules.untimed[: probabilities.shape[1]], rules)[0]
 
 
 def observe_after(
@@ -109,3 +109,9 @@ def observe_after(
     columns[COLUMN] = revealed % rules.order.line / rules.order.line
     observations = np.ascontiguousarray(columns.transpose(1, 2, 0))
     return observations, Leaders(leader[:, -1], last_change[:, -1])
+
+
+def with_risk(observations: np.ndarray, rules: Rules) -> np.ndarray:
+    """One more entry, for learners whose answer weighs costs: `Rules.risk`."""
+    risk = rules.risk(observations[..., : rules.classes], revealed_of(observations, rules))
+    return np.concatenate([observations, risk[..., None]], -1)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from revealgym.actions import FIRST_PATCH
+from revealgym.rewards import Numbers
 from revealgym.rules import Rules
 
 Slots = np.ndarray | slice
@@ -59,8 +60,19 @@ class PatchState(State):
         patches[waits] = units[self.taken[slots[waits]][:, units].argmin(1)]
         return patches
 
+    def out_of_time(self) -> np.ndarray:
+        return out_of_time(self.rules, self.taken, self.step, self.seen)
+
     def visible(self, slots: Slots) -> np.ndarray:
         return (self.taken[slots] > 0)[:, self.rules.order.unit_of]
+
+
+def out_of_time(rules: Rules, taken: np.ndarray, step: Numbers, seen: Numbers) -> Numbers:
+    """Whether every patch shows, or some masked patch would pass the deadline."""
+    if rules.deadline is None:
+        return step == rules.patches
+    largest = (rules.order.sizes * (taken == 0)).max(-1)
+    return (largest == 0) | (seen + largest > rules.deadline)
 
 
 def action_mask(taken: np.ndarray) -> np.ndarray:

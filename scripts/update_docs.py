@@ -8,7 +8,9 @@ from revealgym import ENV_IDS
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import read_record
 from revealgym.benchmarks.reports import tables
-from revealgym.benchmarks.scoring.records import Leaderboard
+from revealgym.benchmarks.reports.sweep import sweep_table
+from revealgym.benchmarks.scoring.records import Leaderboard, Results
+from revealgym.benchmarks.scoring.sweep import AlphaSweep
 from revealgym.benchmarks.speed.records import Speed
 from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.tables import all_tables
@@ -27,6 +29,9 @@ def blocks() -> dict[str, str]:
     for board in leaderboard.boards:
         name = f"{ENV_IDS[board.env_id]}-{board.keywords['classifier']}"
         found[name] = tables.policy_table(board, without=["vs fixed-k"])
+    shirts = read_record(RESULTS / "dear-shirts.json", "results", Results)
+    found["dear-shirts"] = tables.policy_table(shirts, without=["harmonic mean", "vs fixed-k"])
+    found["sweep"] = sweep_table(read_record(RESULTS / "sweep.json", "sweep", AlphaSweep))
     default = leaderboard.boards[0]
     found["headline"] = tables.policy_table(
         default, without=["range of seeds", "harmonic mean", "vs fixed-k"]

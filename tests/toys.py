@@ -57,17 +57,19 @@ class Coins:
     def posterior(self, lead):
         return 1 / (1 + ((1 - self.BIAS) / self.BIAS) ** lead)
 
-    def value(self, policy):
-        return evaluate(policy, dataset=self.data).rewards @ self.weights
+    def value(self, policy, **terms):
+        return evaluate(policy, dataset=self.data, **terms).rewards @ self.weights
 
-    def optimum(self):
+    def optimum(self, pay=lambda label, answer, step: (label == answer) * (40 - step), last=FLIPS):
         """By dynamic programming over the step and the lead of heads over tails."""
 
         @cache
         def best(step, lead):
             one = self.posterior(lead)
-            stop = max(one, 1 - one) * (self.PAYS - step)
-            if step == self.FLIPS:
+            stop = max(
+                one * pay(1, answer, step) + (1 - one) * pay(0, answer, step) for answer in (0, 1)
+            )
+            if step == last:
                 return stop
             heads = one * self.BIAS + (1 - one) * (1 - self.BIAS)
             return max(

@@ -3,6 +3,7 @@
 import importlib
 import io
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ COMMANDS = {
     "play": ("play", "Play"),
     "train-agent": ("training", "TrainAgent"),
     "train-classifier": ("training", "TrainClassifier"),
+    "sweep": ("sweep", "Sweep"),
     "study": ("study", "Study"),
     "leaderboard": ("leaderboard", "Leaderboard"),
     "speed": ("speed", "Speed"),
@@ -34,13 +36,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal may lack "±", or a user's alphabet
     try:
-        with working_folder_importable():
+        with working_folder_importable(), warnings.catch_warnings():
+            warnings.showwarning = _show_warning
             _parse(arguments).run()
     except (RevealError, OSError) as error:
         sys.exit(f"revealgym: {error}")
     except KeyboardInterrupt:
         print("revealgym: interrupted", file=sys.stderr)
         sys.exit(130)
+
+
+def _show_warning(message: Warning | str, *where: object, **more: object) -> None:
+    print(f"revealgym: warning: {message}", file=sys.stderr)
 
 
 def command_class(name: str) -> Any:

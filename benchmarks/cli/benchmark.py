@@ -6,13 +6,13 @@ from typing import Literal
 
 import tyro
 
-from revealgym.benchmarks.cli.flags import GameFlags
+from revealgym.benchmarks.cli.flags import GameFlags, listed
 from revealgym.benchmarks.reports import tables
 from revealgym.benchmarks.reports.report import write_report
 from revealgym.benchmarks.scoring.benchmark import run_benchmark, write_results
 from revealgym.benchmarks.scoring.lineup import build_lineup
 from revealgym.errors import RevealError, check_integer
-from revealgym.policies import load_policy, save_policy
+from revealgym.policies import calibrate_accuracy, load_policy, save_policy
 from revealgym.policies.methods import METHODS
 from revealgym.policies.storage import suffix_of
 
@@ -42,6 +42,10 @@ class Benchmark(GameFlags):
     """The same as --limit 500."""
     seed: int = 0
     """Seeds the bootstrap intervals."""
+    accuracy: float | None = None
+    """Add the earliest threshold that is right this often, such as 0.9."""
+    delta: float = 0.05
+    """The chance that the guarantee of --accuracy fails."""
 
     def run(self) -> None:
         check_integer("seed", self.seed, 0)
@@ -52,9 +56,13 @@ class Benchmark(GameFlags):
                 raise RevealError(f"{source} is built in: choose it with --policies {source}")
         own = {source: load_policy(source, game, trust=self.trust) for source in self.policy}
         self.out.mkdir(parents=True, exist_ok=True)
-        names = self.policies and [name for part in self.policies for name in part.split(",")]
+        names = listed(self.policies)
         train = game.on("train")
-        built_in = build_lineup(train, names, limit)
+        certified = {}
+        if self.accuracy is not None:
+            rule = calibrate_accuracy(train, self.accuracy, self.delta, limit=limit)
+            certified[f"accuracy-{self.accuracy:g}"] = rule
+        built_in = {**build_lineup(train, names, limit), **certified}
         lineup = built_in | {
             f"./{name}" if name in built_in else name: policy for name, policy in own.items()
         }
@@ -67,7 +75,8 @@ class Benchmark(GameFlags):
         for name, policy in built_in.items():
             save_policy(policy, self.out / "policies" / f"{name}{suffix_of(policy)}")
         classifier = game.classifier.identity.name
-        print(f"{self.env}, {classifier}, {game.count(limit):,} {self.split} images\n")
+        print(f"{self.env}, {classifier}, {game.count(limit):,} {self.split} images")
+        print(f"{game.terms}\n")
         print(tables.policy_table(benchmark.record, without=["harmonic mean"]).as_text())
         print(f"\n{tables.LEGEND}")
         if names is None and "ppo" not in lineup:
@@ -75,7 +84,7 @@ class Benchmark(GameFlags):
         if (
             limit is not None
             and limit < len(train)
-            and any(METHODS[name].ships for name in built_in)
+            and any(m.ships for m in METHODS.values() if m.name in built_in)
         ):
             print(
                 f"Rules fitted in this run saw {limit:,} images and shipped ones saw all, "

@@ -1,9 +1,14 @@
 """The flags that several commands share."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
+from revealgym._support.files import user_path
+from revealgym._support.formats import load_json
+from revealgym._support.naming import build_object, import_object, is_import_name
 from revealgym.data import Dataset, load_dataset
+from revealgym.errors import RevealError
 from revealgym.game import Game, make_game
 
 
@@ -36,9 +41,14 @@ class GameFlags(DataFlags):
     """What waits reveal: raster, columns, centre-out, random, or a permutation such as 2,0,1."""
     patch: int | None = None
     """PatchReveal-v0: the side of a patch, if not the classifier's own or 4."""
+    reward: str | None = None
+    """JSON such as '{"kind": "cost", "alpha": 0.8}', a JSON file, or package.module:name."""
+    deadline: int | None = None
+    """An answer is due within this many pixels."""
 
     def game(self, split: str, **keywords: Any) -> Game:
-        shared = ("classifier", "fill", "pixels_per_step", "device", "trust", "patch")
+        shared = ("classifier", "fill", "pixels_per_step", "device", "trust", "patch", "deadline")
+        keywords["reward"] = None if self.reward is None else read_reward(self.reward)
         keywords |= {name: getattr(self, name) for name in shared}
         return make_game(
             self.env, split=split, dataset=self.data(), order=self._order(), **keywords
@@ -47,3 +57,21 @@ class GameFlags(DataFlags):
     def _order(self) -> str | list[int]:
         entries = self.order.strip("[] ").replace(",", " ").split()
         return list(map(int, entries)) if all(map(str.isdecimal, entries)) else self.order
+
+
+def read_reward(given: str) -> object:
+    if is_import_name(given):
+        found = import_object(given)
+        return build_object(found, given) if isinstance(found, type) else found
+    is_text = given.lstrip().startswith(("{", "["))
+    if not is_text and not user_path(given).is_file():
+        raise RevealError(f'--reward {given} is neither a file nor JSON such as {{"kind": "cost"}}')
+    try:
+        return json.loads(given) if is_text else load_json(user_path(given))
+    except (ValueError, RecursionError) as error:
+        raise RevealError(f"--reward is not valid JSON: {error}") from error
+
+
+def listed(names: tuple[str, ...] | None) -> list[str] | None:
+    """Names may be parted by spaces or by commas."""
+    return None if names is None else [name for part in names for name in part.split(",")]

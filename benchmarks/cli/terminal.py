@@ -38,7 +38,7 @@ def play_in_terminal(
     rows = [
         [
             name,
-            number(r.mean_reward),
+            f"{r.mean_reward:.1f}" if game.rules.scale > 20 else f"{r.mean_reward:.3f}",
             f"{r.correct.sum()} of {len(played)}",
             number(r.mean_revealed),
         ]

@@ -54,6 +54,6 @@ class TrainAgent(GameFlags):
             self.out / "curve.png", to_png(learning_curves, {self.agent.algo: [curve]})
         )
         best = max(point.val_reward for point in curve)
-        print(f"Kept the checkpoint with {best:.1f} on val. Score it with --policy {self.out}")
-        if best == 0:
+        print(f"Kept the checkpoint with {best:.4g} on val. Score it with --policy {self.out}")
+        if best == 0 and self.reward is None:
             print("It earns nothing yet, which usually means that it needs more --total-steps.")

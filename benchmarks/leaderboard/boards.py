@@ -17,10 +17,13 @@ from revealgym.benchmarks.scoring.records import Leaderboard, Results, Seed
 from revealgym.benchmarks.workers import run_jobs
 from revealgym.game import Game, make_game
 from revealgym.ids import defaults_of
-from revealgym.policies import load_policy, save_policy
+from revealgym.policies import load_policy, save_policy, shipped_policy
+from revealgym.policies.loading import SHIPPED_FOLDER
 from revealgym.policies.methods import METHODS
 from revealgym.policies.playing import play
 from revealgym.policies.storage import weights_sha256
+
+GAINS_MOST = ("ppo", "plain", "PixelReveal-v0")  # so it gets several seeds too
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,16 @@ class Plan:
     """Shorten each training run to this, for a trial."""
     limit: int | None = None
     """Fit the quick rules on this many images and score as many, for a trial."""
+    device: str = "cpu"
+    """Where the classifiers run: cpu or cuda."""
+
+    def runs(self, work: Path) -> list[Run]:
+        return [
+            Run(learner, env_id, classifier, seed, self.total_steps, work, self.device)
+            for classifier, env_id in self.games()
+            for learner in learners_of(env_id)
+            for seed in range(self.seeds_of(learner, classifier, env_id))
+        ]
 
     def games(self) -> list[tuple[str, str]]:
         """Each classifier with pixels and with rows, then the other ids with their own."""
@@ -47,6 +60,7 @@ class Plan:
 
     def seeds_of(self, learner: str, classifier: str, env_id: str) -> int:
         is_main = classifier not in self.classifiers[1:]
+        is_main |= (learner, classifier, env_id) == GAINS_MOST
         return self.seeds if is_main and learner not in ("direct", "best-order") else 1
 
 
@@ -61,12 +75,7 @@ def run_leaderboard(
 ) -> Leaderboard:
     """Train what `work` lacks, score everything on test, and copy the chosen agents to `ship`."""
     games = plan.games()
-    runs = [
-        Run(learner, env_id, classifier, seed, plan.total_steps, work)
-        for classifier, env_id in games
-        for learner in learners_of(env_id)
-        for seed in range(plan.seeds_of(learner, classifier, env_id))
-    ]
+    runs = plan.runs(work)
     report(f"training {len(runs)} learners")
     run_jobs({f"{run.name}, seed {run.seed}": run.train for run in runs}, workers, report)
 
@@ -74,7 +83,7 @@ def run_leaderboard(
     for classifier, env_id in games:
         report(f"scoring {env_id} with {classifier}")
         own = [run for run in runs if (run.classifier, run.env_id) == (classifier, env_id)]
-        test = make_game(env_id, classifier=classifier, split="test")
+        test = make_game(env_id, classifier=classifier, split="test", device=plan.device)
         boards.append(_board(test, own, ship, plan.limit))
         name = f"{ENV_IDS[env_id]}-{classifier}"
         frontier = to_png(plots.accuracy_against_pixels, boards[-1], test.rules, size=(11, 4.4))
@@ -97,12 +106,14 @@ def _board(test: Game, runs: Sequence[Run], ship: Path | None, limit: int | None
     benchmark = run_benchmark({**build_lineup(train, quick, limit), **learned}, test, limit)
     for row in benchmark.record.policies:
         if own := seeds.get(row.name):
-            best = max(own, key=on_val.__getitem__)
+            shipped = shipped_policy(row.name, test)
+            digest = shipped and weights_sha256(shipped)  # a released agent stays the shipped one
+            best = max(own, key=lambda run: (weights_sha256(agents[run]) == digest, on_val[run]))
             row.sha256 = weights_sha256(agents[best])
             row.seeds = tuple(
                 Seed(run.seed, result.mean_reward, on_val[run], run == best, run.curve())
                 for run, result in zip(own, benchmark.seeds[row.name], strict=True)
             )
-            if ship:
+            if ship and (row.sha256 != digest or ship.resolve() != SHIPPED_FOLDER.resolve()):
                 save_policy(agents[best], ship / f"{best.name}.safetensors")
     return benchmark.record

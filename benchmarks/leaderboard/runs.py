@@ -36,6 +36,7 @@ class Run:
     seed: int
     total_steps: int | None  # set for a short trial
     work: Path
+    device: str = "cpu"
 
     @property
     def name(self) -> str:
@@ -74,7 +75,7 @@ class Run:
         return fit_direct(game, config=DirectConfig(updates=trial) if trial else None)
 
     def _game(self) -> Game:
-        return make_game(self.env_id, classifier=self.classifier)
+        return make_game(self.env_id, classifier=self.classifier, device=self.device)
 
     def _config(self, game: Game) -> AgentConfig | None:
         if self.learner not in ("ppo", "dqn"):

@@ -26,6 +26,7 @@ MOST_EPISODES, MOST_STEPS, MOST_SIDE = 400, 1000, 128
 def explorer_data(game: Game, results: Mapping[str, Result]) -> Json:
     rules, spent, episodes = game.rules, 0, []
     stride = 1 if rules.patches else -(-len(rules.revealed) // MOST_STEPS)
+    seen = np.arange(rules.pixels + 1)
     indices = list(dict.fromkeys(islice(_by_interest(results), 20 * MOST_EPISODES)))[:MOST_EPISODES]
     for index, tracks in zip(indices, _tracks(game, results, indices), strict=True):
         episodes.append(_episode(game, results, index, tracks, stride))
@@ -39,7 +40,7 @@ def explorer_data(game: Game, results: Mapping[str, Result]) -> Json:
         "side": rules.order.unit[0] if rules.patches else 0,
         "rank": rules.order.rank.ravel().tolist(),
         "revealed": rules.revealed.tolist(),
-        "stakes": [_short(rules.pay_if(True, seen)) for seen in range(rules.pixels + 1)],
+        "stakes": list(map(_short, np.broadcast_to(rules.pay_if(True, seen), seen.shape))),
         "stride": stride,
         "episodes": sorted(episodes, key=lambda episode: episode["index"]),
     }

@@ -33,7 +33,8 @@ def accuracy_against_pixels(figure: Figure, record: Results, rules: Rules) -> No
         title="Around the best policies",
     )
     for axes in (whole, close):
-        _equal_reward_lines(axes, rules)
+        if rules.scoring.answers_top:
+            _equal_reward_lines(axes, rules)
         handles = []
         for row, entry in enumerate(entries):
             point = entry.mean_revealed, entry.accuracy

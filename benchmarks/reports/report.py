@@ -18,6 +18,7 @@ def write_report(benchmark: Benchmark, out: Path) -> None:
         "report.html",
         record=record,
         leaderboard=tables.policy_table(record),
+        terms=benchmark.game.terms,
         legend=tables.LEGEND,
         by_class=tables.class_table(record),
         frontier=to_png(

@@ -1,6 +1,6 @@
 """Tables of results, for the terminal, the report and the docs alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tabulate import tabulate
@@ -22,45 +22,40 @@ class Table:
         return tabulate(rows, self.header, style, disable_numparse=True, colalign=align)
 
 
-def difference(entry: Difference | None) -> str:
+def difference(entry: Difference | None, digits: int = 1) -> str:
     if entry is None:
         return ""
-    low, high = entry.ci95
-    return f"{entry.mean:+.1f} [{low:+.1f}, {high:+.1f}]" + (" ~" if entry.is_noise else "")
+    mean, low, high = (f"{value:+.{digits}f}" for value in (entry.mean, *entry.ci95))
+    return f"{mean} [{low}, {high}]" + (" ~" if entry.is_noise else "")
 
 
 def number(value: float | None, digits: int = 1) -> str:
     return "" if value is None else f"{value:.{digits}f}"
 
 
-def _reward(entry: Row) -> str:
-    return f"{entry.mean_reward:.1f} ± {entry.ci95[1] - entry.mean_reward:.1f}"
+def _cells(entry: Row, record: Results) -> dict[str, str]:
+    digits, half = record.digits, (entry.ci95[1] - entry.ci95[0]) / 2
+    seeds = [number(reward, digits) for reward in sorted(run.mean_reward for run in entry.seeds)]
+    return {
+        "policy": entry.name + ("" if entry.reachable else " (unreachable)"),
+        "reward": f"{number(entry.mean_reward, digits)} ± {number(half, digits)}",
+        "range of seeds": f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else "",
+        "accuracy": number(entry.accuracy, 3),
+        f"{record.unit} seen": number(entry.mean_revealed),
+        "harmonic mean": number(entry.harmonic_mean, 3),
+        "vs fixed-k": difference(entry.vs_fixed_k, digits),
+        "vs threshold": difference(entry.vs_threshold, digits),
+    }
 
 
-def _seeds(entry: Row) -> str:
-    rewards = [run.mean_reward for run in entry.seeds]
-    return f"{min(rewards):.1f} to {max(rewards):.1f}" if len(rewards) > 1 else ""
-
-
-COLUMNS: dict[str, Callable[[Row], str]] = {
-    "policy": lambda e: e.name + ("" if e.reachable else " (unreachable)"),
-    "reward": _reward,
-    "range of seeds": _seeds,
-    "accuracy": lambda e: number(e.accuracy, 3),
-    "pixels seen": lambda e: number(e.mean_revealed),
-    "harmonic mean": lambda e: number(e.harmonic_mean, 3),
-    "vs fixed-k": lambda e: difference(e.vs_fixed_k),
-    "vs threshold": lambda e: difference(e.vs_threshold),
-}
 LEGEND = "± and [ ] are 95% intervals. ~ marks a difference that is within noise."
 
 
 def policy_table(record: Results, without: Sequence[str] = ()) -> Table:
     """One row for each policy and bound. Columns with nothing in them are left out."""
-    entries = record.policies + record.bounds
-    columns = {name: [cell(entry) for entry in entries] for name, cell in COLUMNS.items()}
-    columns = {name: cells for name, cells in columns.items() if any(cells) and name not in without}
-    return Table(list(columns), list(zip(*columns.values(), strict=True)))
+    rows = [_cells(entry, record) for entry in record.policies + record.bounds]
+    header = [name for name in rows[0] if any(row[name] for row in rows) and name not in without]
+    return Table(header, [[row[name] for name in header] for row in rows])
 
 
 def class_table(record: Results, names: Sequence[str] | None = None) -> Table:
@@ -69,7 +64,7 @@ def class_table(record: Results, names: Sequence[str] | None = None) -> Table:
 
     def cell(entry: Row, label: int) -> str:
         reward, revealed = entry.by_class.reward[label], entry.by_class.revealed[label]
-        return "" if reward is None else f"{reward:.0f} ({revealed:.0f})"
+        return "" if reward is None else f"{reward:.{record.digits - 1}f} ({revealed:.0f})"
 
     rows = [[name, *(cell(e, i) for e in entries)] for i, name in enumerate(record.classes)]
     return Table(["class", *(entry.name for entry in entries)], rows)

@@ -29,7 +29,7 @@ def write_episodes(
                 [classes[label] for label in labels],
                 result.predictions.tolist(),
                 result.revealed.tolist(),
-                result.rewards.astype(int).tolist(),
+                [int(paid) if paid.is_integer() else paid for paid in result.rewards.tolist()],
             )
             writer.writerows(zip(*columns, strict=True))
     write_atomically(out / EPISODES_FILE, text.getvalue())

@@ -1,8 +1,10 @@
 """What results.json and leaderboard.json hold."""
 
+import math
+
 from msgspec import UNSET, Struct, UnsetType
 
-from revealgym._support.formats import Json
+from revealgym._support.formats import FIRST_GAME, Json
 from revealgym.policies.curves import Point
 
 Interval = tuple[float, float]
@@ -75,7 +77,20 @@ class Results(Struct, omit_defaults=True):
     bounds: list[Row]
     curves: dict[str, Family]
     flags: Json | None = None
+    unit: str = "pixels"
+
+    @property
+    def digits(self) -> int:
+        """How many decimals show these rewards: one for hundreds, and more for smaller ones."""
+        size = max(abs(row.mean_reward) for row in self.policies + self.bounds)
+        return decimals(size, self.keywords["reward"])
 
 
 class Leaderboard(Struct):
     boards: list[Results]
+
+
+def decimals(size: float, reward: Json) -> int:
+    if reward == FIRST_GAME["reward"]:  # whole pixels
+        return 1
+    return min(max(2 - math.floor(math.log10(size or 1)), 1), 9)

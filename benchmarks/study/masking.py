@@ -30,5 +30,7 @@ def _accuracy_without_faint_pixels(game: Game, limit: int | None) -> list[float]
     cleaned = Dataset(
         "cleaned", game.dataset.classes, {"test": (images * (images >= FAINT), labels)}
     )
-    predictions = row_predictions(Game(split="test", dataset=cleaned, classifier=game.classifier))
+    predictions = row_predictions(
+        Game(split="test", dataset=cleaned, classifier=game.classifier, reward=game.rules.scoring)
+    )
     return (predictions == labels[:, None]).mean(0).tolist()

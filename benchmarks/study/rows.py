@@ -6,6 +6,7 @@ from revealgym.benchmarks.scoring import statistics
 from revealgym.benchmarks.study.records import (
     Rows,
 )
+from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.observations import TOP
 from revealgym.policies.methods.fixed_k import sweep_fixed_k
@@ -15,6 +16,10 @@ HELD_OUT = ("train", "val")  # no classifier was fitted on these, so they may ch
 
 
 def by_rows(game: Game, split: str) -> Game:
+    if game.rules.patches or not game.rules.order.is_raster or game.rules.deadline is not None:
+        raise RevealError(
+            "the study reveals whole images from the top: leave out order and deadline"
+        )
     return game.on(split, pixels_per_step=game.rules.width)
 
 

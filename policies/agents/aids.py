@@ -43,13 +43,20 @@ class TrainingAids(VecEnvWrapper):
     def step_wait(self) -> VecEnvStepReturn:
         raw, rewards, dones, infos = self.venv.step_wait()
         before, observations = self._worth, self._take(raw)
-        rewards = (1 - self._smoothing) * rewards + self._smoothing * self._committed * before
+        expected = self._committed * before
+        for slot in np.flatnonzero(dones & ~self._committed):  # its time ran out
+            expected[slot] = self._worth_of(infos[slot]["terminal_observation"])
+        if self._standardiser.rules:  # it lacks the risk, and no value follows an ending anyway
+            for slot in np.flatnonzero(dones):
+                del infos[slot]["terminal_observation"]
+        rewards = (1 - self._smoothing) * rewards + self._smoothing * expected
         if self._shaping:
             rewards += ~dones * self._worth - before
         return observations, (self._scale * rewards).astype(np.float32), dones, infos
 
     def _take(self, raw: Any) -> np.ndarray:
-        self._worth = self._rules.worth(
-            raw[:, : self._rules.classes], revealed_of(raw, self._rules)
-        )
+        self._worth = self._worth_of(raw)
         return self._standardiser.apply(raw)
+
+    def _worth_of(self, raw: np.ndarray) -> np.ndarray:
+        return self._rules.worth(raw[..., : self._rules.classes], revealed_of(raw, self._rules))

@@ -14,9 +14,9 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"n_envs": 256, "n_steps": 64, "batch_size": 2048, "learning_rate": 3e-3},
     "dqn": {"n_envs": 64, "n_steps": 3, "batch_size": 512, "learning_rate": 1e-3},
 }
-SHARED = {"n_epochs": 4, "gae_lambda": 0.9, "width": 64, "entropy": 0.0}
+SHARED = {"n_epochs": 4, "gae_lambda": 0.9, "width": 64, "entropy": 0.0, "smoothing": 0.5}
 WITH_PATCHES: dict[str, dict[str, Any]] = {
-    "ppo": {"n_envs": 512, "n_steps": 32, "n_epochs": 3, "gae_lambda": 0.6, "entropy": 0.01},
+    "ppo": {"n_envs": 512, "n_steps": 32, "n_epochs": 3, "gae_lambda": 0.8, "entropy": 0.01},
     "dqn": {"n_envs": 128, "n_steps": 1},
 }
 PATCH_STEPS = {"ppo": 3_000_000, "dqn": 2_000_000}
@@ -54,12 +54,12 @@ class AgentConfig:
     """How often to score on val, keep the best agent and save a checkpoint."""
     start_bias: float | None = None
     """Aid, PPO: the commit logit at the start. By default, stop about a fifth of the way in."""
-    smoothing: float = 0.5
-    """Aid: how far the top probability stands in for "right" in the training reward, 0 to 1."""
+    smoothing: float | None = None
+    """Aid: how far the expected pay stands in for the pay in the training reward, 0.5."""
     shaping: bool = True
     """Aid: pay each change in the worth of committing as it happens. It keeps the optimum."""
     reward_scale: float | None = None
-    """Aid: multiplies the training reward. By default 10 / pixels."""
+    """Aid: multiplies the training reward. By default 10 / the stakes, such as 784."""
     stride: int | None = None
     """Aid: a wait takes this many steps while training. 3, or 1 for episodes under 100 steps."""
     standardise: bool = True
@@ -112,6 +112,7 @@ class AgentConfig:
             defaults |= WITH_PATCHES[self.algo] | {
                 "total_steps": PATCH_STEPS[self.algo],
                 "width": 128,
+                "smoothing": 0.7,
                 "start_bias": math.log((rules.patches + 1) / 6),  # a chance of 1 in 7
             }
         return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})

@@ -8,17 +8,21 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from revealgym.policies.agents.masking import MaskedActorCritic, MaskedDQN
 from revealgym.policies.methods.network import NetworkPolicy, from_action_scores
-from revealgym.rules import COMMIT
+from revealgym.rules import COMMIT, Rules
 
 
-def build_model(venv: VecEnv, config: Any, masked: bool) -> PPO | DQN:
+def build_model(venv: VecEnv, config: Any, rules: Rules) -> PPO | DQN:
     """`config` is a completed `AgentConfig`."""
+    masked = bool(rules.patches)
     shared: dict[str, Any] = {
         "gamma": 1.0,  # the reward already pays for being early
         "learning_rate": lambda remaining: config.learning_rate * max(remaining, 0),
         "batch_size": config.batch_size,
         "n_steps": config.n_steps,
-        "policy_kwargs": {"net_arch": [config.width] * 2},
+        "policy_kwargs": {
+            "net_arch": [config.width] * 2,
+            **({"classes": rules.classes} if masked else {}),
+        },
         "seed": config.seed,
         "device": "cpu",  # networks this small are slower on a GPU
     }

@@ -59,7 +59,7 @@ class _Run:
         if (out / CURVE_FILE).exists():
             raise RevealError(f"{out} already holds an agent: remove it, or choose another folder")
         out.mkdir(parents=True, exist_ok=True)
-        step_size = min(game.rules.pixels_per_step * config.stride, game.rules.pixels)
+        step_size = min(game.rules.pixels_per_step * config.stride, game.rules.revealed.item(-1))
         train = game.on("train", pixels_per_step=step_size if config.stride > 1 else None)
         if not game.rules.patches:
             train.store.ensure(np.arange(len(train)))
@@ -71,7 +71,7 @@ class _Run:
             shaping=config.shaping,
             scale=config.reward_scale,
         )
-        self.model = build_model(venv, config, masked=bool(game.rules.patches))
+        self.model = build_model(venv, config, game.rules)
 
         self.settings = {**asdict(config), **game.signature, "dataset": game.dataset.name}
         parts: Any = {"policy": self.model.policy, "optimiser": self.model.policy.optimizer}
@@ -125,4 +125,4 @@ class _Run:
         self.model.logger.record("val/reward", reward)
         self.model.logger.dump(steps)
         with self.bar.external_write_mode():
-            self.report(f"step {steps:,}: reward {reward:.1f} on val")
+            self.report(f"step {steps:,}: reward {reward:.4g} on val")

@@ -1,6 +1,6 @@
 """A stopping rule trained by gradient on the exact expected reward of whole traces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,11 +8,13 @@ import torch
 from torch.nn import functional as F
 
 from revealgym._support.progress import progress_bar
+from revealgym.actions import COMMIT
 from revealgym.errors import check_integer, check_number
 from revealgym.game import Game
 from revealgym.policies.base import Method
 from revealgym.policies.methods.network import NetworkPolicy, Standardiser
-from revealgym.policies.offline import fitting_endings
+from revealgym.policies.offline import Endings, fitting_endings
+from revealgym.policies.playing import play
 
 MOST_STEPS = 200  # a longer trace is thinned to about this many steps, differently each update
 
@@ -26,7 +28,7 @@ class DirectConfig:
     batch_size: int = 128
     learning_rate: float = 0.01
     smoothing: float = 0.0
-    """How far the top probability stands in for "right" in the training reward."""
+    """How far the expected pay stands in for the pay in the training reward."""
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -48,11 +50,24 @@ def fit_direct(
 ) -> NetworkPolicy:
     config = config or DirectConfig()
     endings = fitting_endings(game, limit)
+    policy = _climb(game, endings, config)
+    # Where answering at once pays well, a fast start can get stuck on it.
+    policy.reset(game.rules, 1)
+    if policy(endings.traces[:1, 0])[0] == COMMIT:
+        slower = _climb(game, endings, replace(config, learning_rate=config.learning_rate / 4))
+        results = play({"first": policy, "slower": slower}, game, len(endings.labels))
+        return slower if results["slower"].mean_reward > results["first"].mean_reward else policy
+    return policy
+
+
+def _climb(game: Game, endings: Endings, config: DirectConfig) -> NetworkPolicy:
     traces, payoff = endings.traces, endings.payoffs(config.smoothing) / game.rules.scale
-    standardiser = Standardiser.of(traces)
+    standardiser = Standardiser.of_game(game, marks=False)
+    # A path that never stops ends at the last step, so only gains over that ending count.
+    payoff = payoff - payoff[:, -1:]
     random = np.random.default_rng(config.seed)
 
-    sizes = [traces.shape[2], config.width, config.width, 1]
+    sizes = [len(standardiser.mean), config.width, config.width, 1]
     weights = [
         torch.tensor(random.normal(0, a**-0.5, (config.networks, a, b)), dtype=torch.float32)
         for a, b in pairwise(sizes)

@@ -57,7 +57,7 @@ def fit_greedy(
     episodes = Episodes.on(
         game, random.integers(count, size=QUICK_EPISODES if quick else SLOW_EPISODES)
     )
-    standardiser = Standardiser.of_game(game)
+    standardiser = Standardiser.of_game(game, risk=False)
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
         sizes = [(game.observation_size, WIDTH), (WIDTH, WIDTH), (WIDTH, rules.patches)]

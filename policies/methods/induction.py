@@ -14,10 +14,12 @@ from revealgym.observations import (
     MARGIN,
     TOP,
     step_of,
+    with_risk,
     without_marks,
 )
 from revealgym.policies.base import Method, Savable
 from revealgym.policies.offline import fitting_endings
+from revealgym.rules import Rules
 
 
 @dataclass(eq=False)
@@ -26,6 +28,7 @@ class BackwardInduction(Savable):
 
     weights: np.ndarray  # (steps, basis functions)
     trained_on: Json | None = None
+    reads_risk: bool = False
     kind = "backward-induction"
     memoryless = True
 
@@ -34,10 +37,10 @@ class BackwardInduction(Savable):
             raise RevealError(f"weights must have two axes, not shape {self.weights.shape}")
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
-        weights = self.weights[step_of(observations, self.rules)]
-        return (
-            np.einsum("bn,nb->n", _basis(without_marks(observations, self.rules)), weights) <= 0
-        ).astype(np.int64)
+        # Past the deadline that it was fitted for, it meets its last row of zeros, and commits.
+        weights = self.weights[np.minimum(step_of(observations, self.rules), len(self.weights) - 1)]
+        basis = _basis(without_marks(observations, self.rules), self.rules, self.reads_risk)
+        return (np.einsum("bn,nb->n", basis, weights) <= 0).astype(np.int64)
 
 
 def fit_backward_induction(
@@ -48,23 +51,27 @@ def fit_backward_induction(
     endings = fitting_endings(game, limit)
     traces, payoffs = endings.traces, endings.payoffs(smoothing)
     value = payoffs[:, -1]  # what each image earns from the next step on
-    size = len(_basis(traces[:1, 0]))
+    reads_risk = not game.rules.scoring.answers_top  # or else the top probability says the same
+    size = len(_basis(traces[:1, 0], game.rules, reads_risk))
     weights = np.zeros((game.rules.last_step + 1, size), np.float32)
     for step in reversed(range(game.rules.last_step)):
         observations = traces[:, step].copy()
-        basis = _basis(observations).astype(np.float64)
+        basis = _basis(observations, game.rules, reads_risk).astype(np.float64)
         payoff = payoffs[:, step]
         gram = basis @ basis.T + ridge * np.eye(size)
         weights[step] = np.linalg.solve(gram, basis @ (value - payoff))
         value = np.where(weights[step] @ basis <= 0, payoff, value)
-    return BackwardInduction(weights, game.signature)
+    return BackwardInduction(weights, game.signature, reads_risk)
 
 
-def _basis(observations: np.ndarray) -> np.ndarray:
+def _basis(observations: np.ndarray, rules: Rules, reads_risk: bool) -> np.ndarray:
     """(basis functions, images). The probabilities sum to 1, so they include a constant."""
     columns = np.ascontiguousarray(observations.T)
     by_class, top = columns[:-FEATURES], columns[TOP]
     shape = [top, top * top, top * top * top, columns[MARGIN], columns[ENTROPY], columns[HELD]]
+    if reads_risk:
+        risk = with_risk(observations, rules)[:, -1]
+        shape += [risk, risk * risk, np.sqrt(np.abs(risk))]
     return np.concatenate([by_class, by_class * by_class, np.sqrt(by_class), shape])
 
 

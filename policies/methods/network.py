@@ -10,8 +10,9 @@ from revealgym._support.formats import Json
 from revealgym.actions import COMMIT, FIRST_PATCH
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
-from revealgym.observations import FEATURES, with_marks, without_marks
+from revealgym.observations import FEATURES, with_risk, without_marks
 from revealgym.policies.base import Method, Savable
+from revealgym.rules import Rules
 
 SAMPLE = 256  # traces that set the mean and scale of the inputs
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -29,6 +30,7 @@ class NetworkPolicy(Savable):
     Where the agent picks patches there is an output for each action, and `choice` reads them:
     "top" takes the highest, and "masked" the highest that is not for a patch that shows. "pooled"
     is "masked", but commits only when that is likelier than all the other actions together.
+    With `reads_risk`, the inputs end with `Rules.risk`.
     """
 
     weights: list[np.ndarray]
@@ -36,6 +38,7 @@ class NetworkPolicy(Savable):
     activation: str
     trained_on: Json | None = None
     choice: str = "top"
+    reads_risk: bool = False
     kind = "network"
     memoryless = True
 
@@ -58,6 +61,7 @@ class NetworkPolicy(Savable):
         return np.where(commit > np.logaddexp.reduce(scores, 1), COMMIT, scores.argmax(1))
 
     def outputs(self, observations: np.ndarray) -> np.ndarray:
+        observations = with_risk(observations, self.rules) if self.reads_risk else observations
         if observations.shape[-1] != self.weights[0].shape[1]:
             raise RevealError(
                 f"the policy takes observations of size {self.weights[0].shape[1]}, "
@@ -104,6 +108,7 @@ class Standardiser:
 
     mean: np.ndarray
     scale: np.ndarray
+    rules: Rules | None = None  # set if the inputs end with the risk
 
     @classmethod
     def of(cls, traces: np.ndarray, enabled: bool = True) -> "Standardiser":
@@ -114,19 +119,26 @@ class Standardiser:
         return cls(early.mean(0, dtype=np.float64).astype(np.float32), spread.astype(np.float32))
 
     @classmethod
-    def of_game(cls, game: Game, enabled: bool = True) -> "Standardiser":
-        """For the environment's own observations. It turns patch marks into -1 and 1."""
-        plain = cls.of(game.traces(np.arange(min(len(game), SAMPLE))), enabled)
-        halves = np.full(game.rules.patches, 0.5)
-        return cls(with_marks(plain.mean, halves), with_marks(plain.scale, halves))
+    def of_game(
+        cls, game: Game, enabled: bool = True, *, marks: bool = True, risk: bool = True
+    ) -> "Standardiser":
+        """It turns patch marks into -1 and 1, and adds the risk if the answer weighs costs."""
+        rules, traces = game.rules, game.traces(np.arange(min(len(game), SAMPLE)))
+        risk = risk and not rules.scoring.answers_top
+        plain = cls.of(with_risk(traces, rules) if risk else traces, enabled)
+        places = [rules.classes] * (rules.patches if marks else 0)
+        mean, scale = (np.insert(values, places, 0.5) for values in (plain.mean, plain.scale))
+        return cls(mean, scale, rules if risk else None)
 
     def apply(self, observations: np.ndarray) -> np.ndarray:
-        return (observations - self.mean) / self.scale
+        inputs = with_risk(observations, self.rules) if self.rules else observations
+        return (inputs - self.mean) / self.scale
 
     def fold_into(self, policy: NetworkPolicy) -> NetworkPolicy:
         """Change a policy of standardised observations into one of raw observations."""
         policy.weights[0] = policy.weights[0] / self.scale[:, None]
         policy.biases[0] = policy.biases[0] - self.mean[None] @ policy.weights[0]
+        policy.reads_risk = self.rules is not None
         return policy
 
 

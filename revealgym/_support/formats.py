@@ -32,16 +32,19 @@ def _name_the_parts(key: str) -> Callable[[Json], Json]:
     return lambda old: old | {key: FIRST_GAME | old[key]} if old.get(key) else old
 
 
+_name_the_keywords = _name_the_parts("keywords")
+
 # Entry i turns the content of version i + 1 into that of version i + 2.
 UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "classifier": [],
     "policy": [_name_the_parts("trained_on")],
     "checkpoint": [_name_the_parts("settings")],
-    "results": [],
+    "results": [_name_the_keywords],
     "curve": [_name_the_parts("settings")],
-    "leaderboard": [],
+    "leaderboard": [lambda old: {"boards": list(map(_name_the_keywords, old["boards"]))}],
     "study": [],
     "speed": [],
+    "sweep": [],
 }
 
 
@@ -65,11 +68,15 @@ def write_json(path: PathLike, kind: str, content: Mapping[str, Any]) -> None:
     write_atomically(path, json.dumps(_stamped(kind, content), indent=1, allow_nan=False) + "\n")
 
 
+def load_json(path: Path) -> object:
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_JSON_BYTES:,} bytes")
+    return json.loads(path.read_bytes())
+
+
 def read_json(path: PathLike, kind: str) -> Json:
     try:
-        if Path(path).stat().st_size > MAX_JSON_BYTES:
-            raise ValueError(f"it is larger than the limit of {MAX_JSON_BYTES:,} bytes")
-        content = json.loads(Path(path).read_bytes())
+        content = load_json(Path(path))
     except (OSError, ValueError, RecursionError) as error:
         raise RevealError(f"cannot read {path} as a {kind} file: {error}") from error
     return _upgraded(path, kind, content)

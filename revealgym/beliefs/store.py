@@ -27,7 +27,7 @@ class TraceStore:
         self, images: np.ndarray, classifier: Classifier, rules: Rules, key: str | None
     ) -> None:
         self._images, self._classifier, self._rules, self._key = images, classifier, rules, key
-        self.shape = shape = (len(images), rules.last_step + 1, rules.classes + FEATURES)
+        self.shape = shape = (len(images), len(rules.untimed), rules.classes + FEATURES)
         self.trace_bytes = 4 * shape[1] * shape[2]
         self._file = None
         if key and (folder := cache.trace_folder()):
@@ -87,7 +87,7 @@ class TraceStore:
 
     def _compute(self, indices: np.ndarray) -> np.ndarray:
         rules, images = self._rules, self._images[indices]
-        return observe(self._classifier.trace_in(rules.order, images, rules.revealed), rules)
+        return observe(self._classifier.trace_in(rules.order, images, rules.untimed), rules)
 
     def _not_on_disk(self, indices: np.ndarray) -> np.ndarray:
         if self._file and len(indices):
@@ -135,7 +135,7 @@ def shared_store(images: np.ndarray, classifier: Classifier, rules: Rules) -> Tr
     # All that changes an observation, and nothing else: another reward reads the same traces.
     settings = (TRACE_FORMAT, images.shape, identity.sha256, classifier.fill, rules.order.line)
     text = repr((*settings, classifier.device.type)).encode()
-    digest = sha256(text, rules.order.rank, rules.revealed, images)
+    digest = sha256(text, rules.order.rank, rules.untimed, images)
     key = (digest, cache.trace_folder() if identity.cacheable else classifier)
     store = _stores.get(key)
     if store is None:

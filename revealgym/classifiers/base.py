@@ -69,7 +69,7 @@ class Classifier(ABC):
 
     def read(self, images: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         """The probabilities (slots, K) of what shows now: exactly those of the traces."""
-        traces = self.trace_in(state.rules.order, images, state.rules.revealed)
+        traces = self.trace_in(state.rules.order, images, state.rules.untimed)
         return traces[np.arange(len(slots)), state.step[slots]]
 
     def __deepcopy__(self, memo: object) -> "Classifier":

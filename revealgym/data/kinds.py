@@ -13,6 +13,7 @@ Shape = tuple[int, int, int]  # channels, height, width
 
 class Kind(ABC):
     name: str
+    unit = "pixels"  # what is revealed, in words
     has_classifier = True  # and so a "fit" split
 
     @abstractmethod

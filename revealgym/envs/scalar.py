@@ -11,7 +11,7 @@ import numpy as np
 from revealgym.actions import FIRST_PATCH
 from revealgym.game import Game
 from revealgym.observations import FEATURES
-from revealgym.state import action_mask
+from revealgym.state import action_mask, out_of_time
 
 
 class TableEpisode:
@@ -28,7 +28,8 @@ class TableEpisode:
         store = self._game.store
         if not store.ready[index]:
             store.ensure(self._likely_next(index, random))
-        self._trace, self._answers = store.observations[index], store.predictions[index].tolist()
+        trace, answers = self._game.timed(store.observations[index], store.predictions[index])
+        self._trace, self._answers = trace, answers.tolist()
         self._step, self.seen, self.answer = 0, 0, self._answers[0]
 
     def reveal(self, action: int) -> bool:
@@ -77,7 +78,7 @@ class PatchEpisode:
         self.taken[patch] = self._step
         self._observation[rules.classes + patch] = self._mask[FIRST_PATCH + patch] = 0
         self._believe(self._reader.read_one(self._image, self.taken, patch))
-        return self._step == rules.last_step
+        return bool(out_of_time(rules, self.taken, self._step, self.seen))
 
     @property
     def mask(self) -> np.ndarray:
@@ -104,4 +105,6 @@ class PatchEpisode:
             (seen - self._since) / rules.pixels,
             seen % rules.order.line / rules.order.line,
         )
-        self.answer = leader
+        self.answer = (
+            leader if rules.scoring.answers_top else int(rules.answer(probabilities, seen))
+        )

@@ -49,10 +49,10 @@ def scene_of(game: Game, moment: Moment) -> Scene:
     answer, label = int(rules.answer(probabilities, seen)), game.labels[moment.index]
     shown = np.sort(np.argsort(-probabilities, kind="stable")[:MOST_CLASSES])
     if not moment.ended:
-        verdict = f"at stake: {rules.pay(answer, answer, seen):g}"
+        verdict = f"at stake: {rules.pay(answer, answer, seen):.5g}"
     else:
         outcome = "right" if answer == label else f"wrong (truth: {names[label]})"
-        verdict = f"{names[answer]}: {outcome}, reward {rules.pay(label, answer, seen):g}"
+        verdict = f"{names[answer]}: {outcome}, reward {rules.pay(label, answer, seen):.5g}"
     picture = game.dataset.kind.picture(game.images[moment.index])
     return Scene(
         picture=np.broadcast_to(np.atleast_3d(picture), (*picture.shape[:2], 3)),

@@ -38,7 +38,7 @@ def test_the_benchmark_writes_what_the_harness_measures(capsys):
     assert [bound["name"] for bound in record["bounds"]] == ["hindsight-oracle"]
     assert record["classifier_sha256"] == Game().classifier.identity.sha256
     assert (record["format_version"], record["env_id"], record["images"]) == (
-        1,
+        2,
         "PixelReveal-v0",
         200,
     )
@@ -103,6 +103,11 @@ def test_own_policies_and_classifier_join_the_table(monkeypatch, full_data):
         ("play --gif a.gif", "name one"),
         ("play --policy ppo --gif a.mp4", "must end in .gif"),
         ("play --policy ppo --index 10000", "index must be an integer from 0 to 9999"),
+        ("benchmark --reward {kind:cost}", "not valid JSON"),
+        ("benchmark --reward absent.json", "neither a file nor JSON"),
+        ("benchmark --env RowReveal-v0 --accuracy 0.99 --limit 300", "0.99 cannot be met"),
+        ("play --env RowReveal-v0 --deadline 27", "allows no step"),
+        ("sweep --alphas 0.5 2", "alpha must be a number from 0 to 1"),
         ("speed --device cuda:99", "needs a CUDA GPU"),
     ],
 )

@@ -76,7 +76,7 @@ def test_ppo_with_no_aids_finds_a_known_best_stop(tmp_path):
 )
 def test_training_aids_by_hand(smoothing, shaping, expected):
     game = Game(dataset=given([[0.5, 0.5], [0.75, 0.25], [0.75, 0.25], [1, 0], [1, 0]]))
-    standardiser = Standardiser.of(game.traces([0]))
+    standardiser = Standardiser.of_game(game)
     venv = TrainingAids(
         RevealVecEnv(game, 1), standardiser, smoothing=smoothing, shaping=shaping, scale=2
     )

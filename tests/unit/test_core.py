@@ -12,7 +12,10 @@ from revealgym.actions import COMMIT, WAIT
 from revealgym.episodes import Episodes, pick
 from revealgym.game import make_game
 
+DEAR = {"kind": "cost", "errors": (np.arange(100).reshape(10, 10) % 7).tolist()}
 GAMES = [
+    ("RowReveal-v0", {"reward": DEAR, "deadline": 300}),
+    ("PatchReveal-v0", {"patch": 12, "classifier": "masked", "reward": DEAR, "deadline": 400}),
     ("PixelReveal-v0", {"pixels_per_step": 100}),
     ("RowReveal-v0", {"observation": "image"}),
     ("PatchReveal-v0", {"order": "centre-out"}),

@@ -12,13 +12,15 @@ from revealgym._support.files import write_atomically
 from revealgym._support.formats import UPGRADES, newest_version, read_json, read_record
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.reports import tables
+from revealgym.benchmarks.reports.sweep import sweep_table
 from revealgym.benchmarks.scoring.records import Leaderboard, Results
+from revealgym.benchmarks.scoring.sweep import AlphaSweep
 from revealgym.benchmarks.speed.records import Speed
 from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.tables import all_tables
 from revealgym.errors import RevealError
 from revealgym.game import Game
-from revealgym.policies import load_policy
+from revealgym.policies import FixedK, load_policy
 from revealgym.policies.agents import AgentConfig, train_agent
 from revealgym.policies.curves import Curve
 
@@ -98,3 +100,18 @@ def test_a_file_passes_through_each_later_upgrade_in_turn(tmp_path, monkeypatch)
     for version, message in ((5, "upgrade revealgym"), (0, "damaged"), ("1", "damaged")):
         with pytest.raises(RevealError, match=message):
             read(version)
+
+
+def test_later_results_open():
+    run = read_record(SAMPLES / "results-2.json", "results", Results)
+    assert tables.policy_table(run).rows[0][:2] == ["fixed-k", "-0.280 ± 0.075"]
+    sweep = read_record(SAMPLES / "sweep-1.json", "sweep", AlphaSweep)
+    assert sweep_table(sweep).rows == [["fixed-k", "0.147", "0.280"]]
+    (board,) = read_record(SAMPLES / "leaderboard-2.json", "leaderboard", Leaderboard).boards
+    assert [seed.seed for seed in board.policies[-1].seeds] == [0, 1]
+
+
+def test_a_released_run_can_be_repeated_from_its_results():
+    run = read_record(SAMPLES / "results-1.json", "results", Results)
+    again = evaluate(FixedK(run.policies[0].settings["k"]), run.env_id, **run.keywords | TINY)
+    assert again.mean_reward == run.policies[0].mean_reward

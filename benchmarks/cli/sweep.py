@@ -1,0 +1,36 @@
+"""`revealgym sweep`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from revealgym._support.files import write_atomically
+from revealgym._support.formats import write_record
+from revealgym.benchmarks.cli.flags import GameFlags, listed
+from revealgym.benchmarks.reports.style import to_png
+from revealgym.benchmarks.reports.sweep import sweep_figure, sweep_table
+from revealgym.benchmarks.scoring.sweep import ALPHAS, sweep_alpha
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sweep(GameFlags):
+    """Sweep the price of time, refitting each quick method. Writes sweep.json and sweep.png."""
+
+    reward: str | None = '{"kind": "cost"}'
+    """A cost, as JSON or a JSON file. Its errors and its delay stay, and its alpha is swept."""
+    alphas: tuple[float, ...] = ALPHAS
+    """The weights of errors against time, from 0 to 1."""
+    policies: tuple[str, ...] | None = None
+    """Only these built-in policies, by their names in the benchmark's table."""
+    split: Literal["train", "val", "test"] = "test"
+    """The examples to score. Policies are always fitted on train."""
+    limit: int | None = None
+    """Fit on the first this many examples, and score as many."""
+    out: Path = Path("out/sweep")
+    """The folder for the results."""
+
+    def run(self) -> None:
+        sweep = sweep_alpha(self.game(self.split), self.alphas, listed(self.policies), self.limit)
+        write_record(self.out / "sweep.json", "sweep", sweep)
+        write_atomically(self.out / "sweep.png", to_png(sweep_figure, sweep, size=(11, 4.2)))
+        print(f"{sweep_table(sweep).as_text()}\n\nThe figure is {self.out / 'sweep.png'}")
