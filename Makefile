@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TRAINERS := .venv-trainers
 
-.PHONY: benchmark test unit integration lint trainers data classifiers leaderboard rewards study speed docs
+.PHONY: benchmark test unit integration lint trainers floors data classifiers leaderboard rewards study speed docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
@@ -23,6 +23,12 @@ lint: $(VENV)/.installed-dev
 trainers: $(TRAINERS)/.installed
 	$(TRAINERS)/bin/pytest examples/trainers/test_trainers.py tests/integration/test_contracts.py tests/unit/test_vector.py
 
+# The unit tests on the lowest declared version of every dependency.
+floors:
+	$(PYTHON) -m venv .venv-floors
+	.venv-floors/bin/pip install --editable . pytest hypothesis scikit-learn $$($(PYTHON) scripts/floors.py)
+	.venv-floors/bin/pytest tests/unit
+
 # The targets below rebuild committed files.
 data: $(VENV)/.installed
 	$(BIN)/python scripts/pack_data.py
@@ -37,6 +43,7 @@ recipe-masked-narrow := $(MASKED) --masking.size 0.64 0.89
 
 classifiers: $(foreach name,causal plain masked-broad masked-narrow patch,out/classifiers/$(name)/config.json)
 	cp -R out/classifiers/. revealgym/assets/
+	rm revealgym/assets/*/fitted.safetensors  # they share the one that `make data` writes
 
 out/classifiers/%/config.json: | $(VENV)/.installed
 	OMP_NUM_THREADS=1 $(BIN)/revealgym train-classifier $(recipe-$*) --out $(@D)

@@ -1,4 +1,4 @@
-"""Run long jobs side by side, in processes. An error or Ctrl-C ends them all."""
+"""Run long jobs side by side, in processes. An error, Ctrl-C or SIGTERM ends them all."""
 
 import signal
 import threading
@@ -8,6 +8,7 @@ from typing import TypeVar
 import joblib
 from tqdm import tqdm
 
+from revealgym._support.runs import interruptible
 from revealgym.errors import check_integer
 
 Outcome = TypeVar("Outcome")
@@ -22,9 +23,10 @@ def run_jobs(
     pool = joblib.Parallel(
         workers, return_as="generator_unordered", batch_size=1, max_nbytes=None, initializer=_start
     )
-    for name, outcome in pool(joblib.delayed(_named)(*item) for item in jobs.items()):
-        outcomes[name] = outcome
-        report(f"{len(outcomes)} of {len(jobs)} done: {name}")
+    with interruptible():
+        for name, outcome in pool(joblib.delayed(_named)(*item) for item in jobs.items()):
+            outcomes[name] = outcome
+            report(f"{len(outcomes)} of {len(jobs)} done: {name}")
     return {name: outcomes[name] for name in jobs}
 
 

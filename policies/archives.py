@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from stable_baselines3.common.save_util import json_to_data
 
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, warn
 from revealgym.policies.adapters import ModelPolicy
 from revealgym.policies.base import Policy
 from revealgym.policies.methods.network import ACTIVATIONS, from_action_scores
@@ -35,7 +36,16 @@ def read_archive(path: Path, trust: bool) -> Policy:
                 raise ValueError(f"a member is over the limit of {MAX_MEMBER_BYTES:,} bytes")
             data, weights = json.loads(archive.read("data")), archive.read("policy.pth")
         module = data["policy_class"]["__module__"]
+        if trust:  # a policy class of the user's own loads as the class that it extends
+            lineage = json_to_data(json.dumps({"class": data["policy_class"]}))["class"].__mro__
+            module = next((c.__module__ for c in lineage if c.__module__ in ALGORITHMS), module)
         package, name, activation = ALGORITHMS.get(module, next(iter(ALGORITHMS.values())))
+        # An algorithm with a replay buffer always keeps an original, so there it proves nothing.
+        if data.get("_last_original_obs") is not None and "buffer_size" not in data:
+            warn(
+                f"{path} was trained under VecNormalize, whose statistics it does not hold: unless "
+                "that left observations alone, score it with them"
+            )
         if trust:
             algorithm = getattr(importlib.import_module(package), name)
             with torch.random.fork_rng(devices=[]):

@@ -1,7 +1,6 @@
 """The policy protocol, and what a built-in method adds to it."""
 
 import textwrap
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
@@ -10,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from revealgym._support.formats import Json
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, warn
 from revealgym.game import Game, Observations
 from revealgym.rules import Rules
 
@@ -63,10 +62,9 @@ class Policy(ABC):
                 "classifier and keywords that it was trained with, or train one for these"
             )
         if found:
-            warnings.warn(
+            warn(
                 f"the policy was fitted for another reward or deadline "
-                f"({'; '.join(found.values())}), so it may stop at the wrong times here",
-                stacklevel=2,
+                f"({'; '.join(found.values())}), so it may stop at the wrong times here"
             )
 
     def differences(self, game: Game) -> list[str]:

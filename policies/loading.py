@@ -7,7 +7,6 @@ from revealgym._support.naming import build_object, import_object, is_import_nam
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies.adapters import as_policy
-from revealgym.policies.archives import read_archive
 from revealgym.policies.base import Policy
 from revealgym.policies.storage import read_policy
 
@@ -49,4 +48,8 @@ def _resolve(source: PathLike, trust: bool) -> Policy:
         raise RevealError(
             f"found no policy at {path}: give a file, a folder or package.module:name"
         )
-    return read_archive(path, trust) if path.suffix.lower() == ".zip" else read_policy(path)
+    if path.suffix.lower() != ".zip":
+        return read_policy(path)
+    from revealgym.policies.archives import read_archive  # slow to import
+
+    return read_archive(path, trust)

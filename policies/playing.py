@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from revealgym.actions import check_actions
 from revealgym.episodes import Episodes, beliefs_for
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, located
 from revealgym.game import Game
 from revealgym.policies.base import Policy
 
@@ -105,4 +105,4 @@ def blaming(name: object) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise RevealError(f"the policy {name} failed: {type(error).__name__}: {error}") from error
+        raise RevealError(f"the policy {name} failed: {located(error)}") from error

@@ -47,8 +47,10 @@ def read_policy(path: Path) -> Policy:
     is_json = path.suffix.lower() == ".json"
     content, arrays = (read_json(path, "policy"), {}) if is_json else read_arrays(path, "policy")
     try:
+        if not isinstance(content.get("trained_on") or {}, dict):
+            raise TypeError("trained_on is not the signature of a game")
         return KINDS[content.pop("kind")].from_state(content, arrays)
     except KeyError as error:
         raise RevealError(f"the policy in {path} has a missing or unknown {error}") from error
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, AttributeError) as error:
         raise RevealError(f"the policy in {path} is damaged: {error}") from error

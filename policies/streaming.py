@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from revealgym.actions import COMMIT
 from revealgym.beliefs.live import LiveBeliefs
+from revealgym.classifiers.loading import data_like
 from revealgym.episodes import Episodes
 from revealgym.errors import RevealError
 from revealgym.game import make_game
@@ -27,8 +28,11 @@ class Stream:
     """
 
     def __init__(self, policy: object, env_id: str = "PixelReveal-v0", **keywords: Any) -> None:
+        if keywords.get("dataset") is None:
+            keywords["dataset"] = data_like(keywords.get("classifier"))
         game = make_game(env_id, **keywords)
-        self._kind, self._rules, self.classes = game.dataset.kind, game.rules, game.dataset.classes
+        names = list(game.classifier.identity.class_names) or game.dataset.classes
+        self._kind, self._rules, self.classes = game.dataset.kind, game.rules, names
         self._policy = copy.deepcopy(as_policy(policy))  # so that two streams can share one policy
         self._policy.check(game)
         game.images = self._example = self._kind.blank(game.images)  # the game's only example

@@ -1,13 +1,47 @@
-"""The error that bad input raises, and the checks that many modules share."""
+"""The error and the warning that bad input gets, and the checks that many modules share."""
 
 import math
+import sysconfig
+import traceback
+import warnings
 from collections.abc import Iterable
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 
 class RevealError(ValueError):
     """Bad input. The message names the cause, and the command line prints it alone."""
+
+
+class RevealWarning(UserWarning):
+    """Input that may be meant, but that more often gives a wrong figure."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, RevealWarning, stacklevel=2)
+
+
+def some_of(names: Iterable[object], most: int = 5) -> str:
+    texts = [repr(str(name)) for name in names]
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if texts[most:] else "")
+
+
+def located(error: BaseException) -> str:
+    """An error from a user's own code, with the last line of theirs that it passed through."""
+    here = Path(__file__).parent
+    layers = [
+        here,
+        *(top / name for top in (here, here.parent) for name in ("policies", "benchmarks")),
+    ]
+    libraries = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
+    theirs = [
+        f" ({frame.filename}, line {frame.lineno})"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith("<frozen")
+        and not any(map(Path(frame.filename).is_relative_to, layers + libraries))
+    ]
+    return f"{type(error).__name__}: {error}{''.join(theirs[-1:])}"
 
 
 def check_choice(name: str, value: object, choices: Iterable[str]) -> None:

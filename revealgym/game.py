@@ -1,6 +1,5 @@
 """A game: one split of a data set, a frozen classifier and the rules, from the user's keywords."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,8 +12,9 @@ from numpy.typing import ArrayLike
 from revealgym._support.formats import Json
 from revealgym.beliefs.store import TraceStore, shared_store
 from revealgym.classifiers import load_classifier
+from revealgym.classifiers.suitability import check_suitability
 from revealgym.data import SPLITS, load_dataset
-from revealgym.errors import RevealError, check_choice, check_integer
+from revealgym.errors import RevealError, check_choice, check_integer, warn
 from revealgym.ids import IDS, defaults_of, id_of
 from revealgym.observations import FEATURES
 from revealgym.orders import Order, make_order
@@ -81,6 +81,7 @@ class Game:
         untimed = self._rules(order, patch, pixels_per_step)
         self.rules = replace(untimed, scoring=scoring, deadline=deadline)
         self.classifier.check(self.rules)
+        self.fitted_examples = check_suitability(self.classifier, self.dataset, split)
 
     def _rules(self, order: str | Sequence[int], patch: int | None, step: int | None) -> Rules:
         _, height, width = self.dataset.image_shape
@@ -202,9 +203,8 @@ class Game:
         count = len(self) if limit is None else min(check_integer("limit", limit, 1), len(self))
         is_sorted = (np.diff(self.labels) >= 0).all()
         if is_sorted and self.labels[count - 1] < self.labels[-1]:
-            warnings.warn(
-                f"the {self.split} split is sorted by class, so its first {count} images miss some",
-                stacklevel=1,
+            warn(
+                f"the {self.split} split is sorted by class, so its first {count} images miss some"
             )
         return count
 
@@ -224,9 +224,7 @@ class Game:
 
     def traces(self, indices: ArrayLike) -> np.ndarray:
         """What waits show of these images, without patch marks: float32 (images, steps, K + 6)."""
-        indices = np.asarray(indices)
-        self.store.ensure(indices)
-        return self.store.observations[indices][..., : self.rules.last_step + 1, :]
+        return self.store.take(np.asarray(indices))[..., : self.rules.last_step + 1, :]
 
     def timed(self, traces: np.ndarray, top: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The store's traces and top classes, as this game's steps and the answers at them."""

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from revealgym._support.files import sha256
-from revealgym.errors import RevealError, check_choice, check_number
+from revealgym.errors import RevealError, check_choice, check_number, located
 
 Numbers = Any  # a Python number, or a NumPy array that broadcasts with the other arguments
 NumberOrMatrix = Any
@@ -62,7 +62,7 @@ class Reward(ABC):
         except Exception as error:
             raise RevealError(
                 f"the pay(label, answer, seen, total) of the reward {self.name} must take NumPy "
-                f"arrays, as np.where does and `if` does not: {type(error).__name__}: {error}"
+                f"arrays, as np.where does and `if` does not: {located(error)}"
             ) from error
         if not np.isfinite(paid).all():
             raise RevealError(f"the reward {self.name} pays NaN or infinity")

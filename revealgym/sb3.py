@@ -1,14 +1,17 @@
 """The native Stable-Baselines3 `VecEnv`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from revealgym.episodes import NO_LABEL, Episodes, Info, info_of, pick, put
+from revealgym.errors import RevealError
 from revealgym.game import Game, Observations, make_game
 from revealgym.rendering import RENDER_METADATA, Renderer
 from revealgym.rendering.scene import scene_in
@@ -26,6 +29,10 @@ class RevealVecEnv(VecEnv):
         self._renderer = Renderer(render_mode)
         self._random = np.random.default_rng()
         self._infos: list[Info] = [{} for _ in range(n_envs)]
+        self._attributes: list[dict[str, Any]] = [{} for _ in range(n_envs)]
+        named = gym.spec(game.env_id)
+        own = {"dataset": game.dataset, "classifier": game.classifier, "reward": game.rules.scoring}
+        self.spec = replace(named, kwargs=named.kwargs | game.keywords | own)
         self._predictions = np.zeros(n_envs, np.int64)
         super().__init__(n_envs, game.observation_space(), spaces.Discrete(game.rules.actions))
         self.metadata = dict(RENDER_METADATA)
@@ -79,16 +86,27 @@ class RevealVecEnv(VecEnv):
     def close(self) -> None:
         self._renderer.close()
 
-    # The copies are slots of one object, so they share its attributes and methods.
+    # The copies are slots of one object, so they share its game. Only new attributes can differ.
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        own = [self._attributes[slot] for slot in self._get_indices(indices)]
+        return [each[attr_name] if attr_name in each else getattr(self, attr_name) for each in own]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        setattr(self, attr_name, value)
+        if hasattr(self, attr_name) or attr_name in self.game.keywords:
+            raise RevealError(f"{attr_name} cannot change in a running game: make a new VecEnv")
+        for slot in self._get_indices(indices):
+            self._attributes[slot][attr_name] = value
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        if method_name == "get_wrapper_attr":
+            return self.get_attr(args[0], indices)
+        if method_name == "has_wrapper_attr":
+            return [
+                hasattr(self, args[0]) or args[0] in self._attributes[i]
+                for i in self._get_indices(indices)
+            ]
         if method_name == "render":
             return [self._frame(slot) for slot in self._get_indices(indices)]
         if method_name == "action_masks":
@@ -118,6 +136,7 @@ class RevealVecEnv(VecEnv):
             index, answer = self._episodes.state.index.item(slot), self._predictions.item(slot)
             self._infos[slot] = info_of(index, 0, answer, NO_LABEL, mask)
             self.reset_infos[slot] = self._infos[slot].copy()
+            self._infos[slot]["TimeLimit.truncated"] = False
 
     def _frame(self, slot: int) -> Any:
         return self._renderer.render(lambda: scene_in(self._episodes, slot))

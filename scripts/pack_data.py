@@ -2,7 +2,10 @@
 
 import sys
 
-from revealgym._support.files import write_atomically
+from revealgym._support.files import ASSETS, write_atomically
+from revealgym.classifiers.fingerprints import save_fingerprints
 from revealgym.data import fashion
 
-write_atomically(fashion.PACKAGED, fashion.pack(fashion.load_full(*sys.argv[1:2])))
+full = fashion.load_full(*sys.argv[1:2])
+write_atomically(fashion.PACKAGED, fashion.pack(full))
+save_fingerprints(ASSETS, full.split("fit")[0])

@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import torch
+from PIL import Image
 
 from revealgym.benchmarks import evaluate
 from revealgym.data import from_traces, load_dataset
@@ -87,3 +88,15 @@ def play_episode(env, policy, index):
     while not ended:
         observation, reward, ended, _, info = env.step(policy(observation[None])[0])
     return reward, info
+
+
+def small_images(count):
+    return load_dataset().split("val")[0][:count, 2:26:3, 2:26:3]
+
+
+def write_images(root, folder_of, picture=lambda image: Image.fromarray(image), suffix=".png"):
+    """60 small images, each in the folder that `folder_of` gives for its number."""
+    for number, image in enumerate(small_images(60)):
+        (root / folder_of(number)).mkdir(parents=True, exist_ok=True)
+        picture(image).save(root / folder_of(number) / f"{number}{suffix}")
+    return root

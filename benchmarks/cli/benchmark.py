@@ -6,10 +6,11 @@ from typing import Literal
 
 import tyro
 
+from revealgym._support.runs import sole_run_in
 from revealgym.benchmarks.cli.flags import GameFlags, listed
 from revealgym.benchmarks.reports import tables
 from revealgym.benchmarks.reports.report import write_report
-from revealgym.benchmarks.scoring.benchmark import run_benchmark, write_results
+from revealgym.benchmarks.scoring.benchmark import keep_earlier_run, run_benchmark, write_results
 from revealgym.benchmarks.scoring.lineup import build_lineup
 from revealgym.errors import RevealError, check_integer
 from revealgym.policies import calibrate_accuracy, load_policy, save_policy
@@ -48,6 +49,10 @@ class Benchmark(GameFlags):
     """The chance that the guarantee of --accuracy fails."""
 
     def run(self) -> None:
+        with sole_run_in(self.out):
+            self._run()
+
+    def _run(self) -> None:
         check_integer("seed", self.seed, 0)
         game = self.game(self.split, observation=self.observation)
         limit = QUICK_IMAGES if self.quick and self.limit is None else self.limit
@@ -55,7 +60,6 @@ class Benchmark(GameFlags):
             if source in METHODS and not Path(source).exists():
                 raise RevealError(f"{source} is built in: choose it with --policies {source}")
         own = {source: load_policy(source, game, trust=self.trust) for source in self.policy}
-        self.out.mkdir(parents=True, exist_ok=True)
         names = listed(self.policies)
         train = game.on("train")
         certified = {}
@@ -70,6 +74,8 @@ class Benchmark(GameFlags):
             raise RevealError("there is no policy to score: name one with --policies or --policy")
         benchmark = run_benchmark(lineup, game, limit, self.seed)
         benchmark.record.flags = asdict(self) | {"out": str(self.out)}
+        if kept := keep_earlier_run(benchmark.record, self.out):
+            print(f"{self.out} held another run, which is now in {kept}")
         write_results(benchmark, self.out)
         write_report(benchmark, self.out)
         for name, policy in built_in.items():

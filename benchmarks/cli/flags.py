@@ -10,19 +10,20 @@ from revealgym._support.naming import build_object, import_object, is_import_nam
 from revealgym.data import Dataset, load_dataset
 from revealgym.errors import RevealError
 from revealgym.game import Game, make_game
+from revealgym.rendering.scene import printable
 
 
 @dataclass(frozen=True, kw_only=True)
 class DataFlags:
     dataset: str = "fashion-mnist"
-    """fashion-mnist, an .npz or CSV file, or a folder of IDX or CSV files or of images by class."""
+    """fashion-mnist, an .npz, .npy, CSV or Parquet file, or a folder of data or of classes."""
     shape: tuple[int, ...] | None = None
     """The shape of an image, for flat rows that are not square and grey: H W, H W 3 or 3 H W."""
     device: str = "cpu"
     """Where the classifier runs: cpu or cuda."""
 
     def data(self) -> Dataset:
-        return load_dataset(self.dataset, shape=self.shape)
+        return announced(load_dataset(self.dataset, shape=self.shape))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,3 +76,8 @@ def read_reward(given: str) -> object:
 def listed(names: tuple[str, ...] | None) -> list[str] | None:
     """Names may be parted by spaces or by commas."""
     return None if names is None else [name for part in names for name in part.split(",")]
+
+
+def announced(data: Dataset) -> Dataset:
+    print(f"Loaded {printable(data.summary)}")
+    return data

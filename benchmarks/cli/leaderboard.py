@@ -5,8 +5,10 @@ from pathlib import Path
 
 import tyro
 
+from revealgym.benchmarks.cli.flags import announced
 from revealgym.benchmarks.leaderboard.boards import Plan, run_leaderboard
 from revealgym.benchmarks.reports import tables
+from revealgym.data import load_dataset
 from revealgym.errors import check_integer
 
 
@@ -24,6 +26,7 @@ class Leaderboard:
 
     def run(self) -> None:
         check_integer("seeds", self.plan.seeds, 1)
+        announced(load_dataset())
         record = run_leaderboard(
             self.plan, self.out, self.out / "agents", ship=self.ship, workers=self.workers
         )

@@ -51,7 +51,7 @@ class Study(DataFlags):
         recipes = {self.out / "classifiers" / n: shipped_recipe(n) for n in self.classifiers}
         digest = sha256(data.split("fit")[0])
         for folder, recipe in recipes.items():
-            if (folder / CONFIG).exists() and read_config(folder).get("fit_sha256") == digest:
+            if (folder / CONFIG).exists() and read_config(folder).fit_sha256 == digest:
                 print(f"keeping {folder}")
             else:
                 print(f"training {folder}")

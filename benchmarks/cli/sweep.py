@@ -6,10 +6,13 @@ from typing import Literal
 
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import write_record
+from revealgym._support.runs import set_aside
 from revealgym.benchmarks.cli.flags import GameFlags, listed
 from revealgym.benchmarks.reports.style import to_png
 from revealgym.benchmarks.reports.sweep import sweep_figure, sweep_table
 from revealgym.benchmarks.scoring.sweep import ALPHAS, sweep_alpha
+
+FILES = ("sweep.json", "sweep.png")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +34,8 @@ class Sweep(GameFlags):
 
     def run(self) -> None:
         sweep = sweep_alpha(self.game(self.split), self.alphas, listed(self.policies), self.limit)
+        if (self.out / "sweep.json").exists():
+            print(f"The earlier sweep is now in {set_aside(self.out, FILES)}")
         write_record(self.out / "sweep.json", "sweep", sweep)
         write_atomically(self.out / "sweep.png", to_png(sweep_figure, sweep, size=(11, 4.2)))
         print(f"{sweep_table(sweep).as_text()}\n\nThe figure is {self.out / 'sweep.png'}")

@@ -7,7 +7,7 @@ from typing import Annotated
 import tyro
 
 from revealgym._support.files import write_atomically
-from revealgym.benchmarks.cli.flags import DataFlags, GameFlags
+from revealgym.benchmarks.cli.flags import DataFlags, GameFlags, announced
 from revealgym.benchmarks.reports.plots import learning_curves
 from revealgym.benchmarks.reports.style import to_png
 from revealgym.classifiers.recipes import Recipe
@@ -31,7 +31,7 @@ class TrainClassifier(DataFlags):
     def run(self) -> None:
         if self.data_dir and self.dataset != fashion.NAME:
             raise RevealError("--data-dir is for FashionMNIST: give it or --dataset, not both")
-        data = fashion.load_full(self.data_dir) if self.data_dir else self.data()
+        data = announced(fashion.load_full(self.data_dir)) if self.data_dir else self.data()
         train_classifier(self.out, self.recipe, data, device=self.device)
         print(f"Use it with --classifier {self.out}")
 

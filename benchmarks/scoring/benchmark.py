@@ -1,16 +1,21 @@
 """One benchmark run: play the policies side by side, and record the results."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from revealgym import __version__
 from revealgym._support.files import sha256
-from revealgym._support.formats import write_record
+from revealgym._support.formats import read_record, write_record
+from revealgym._support.runs import set_aside
 from revealgym.benchmarks.scoring import summary
-from revealgym.benchmarks.scoring.episodes_file import write_episodes
+from revealgym.benchmarks.scoring.episodes_file import EPISODES_FILE, write_episodes
 from revealgym.benchmarks.scoring.harness import hindsight
 from revealgym.benchmarks.scoring.records import Results, Row
+from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies import Policy
 from revealgym.policies.playing import Result, play
@@ -69,6 +74,7 @@ def run_benchmark(
         pixels=game.rules.pixels,
         classes=game.dataset.classes,
         seed=seed,
+        fitted_examples=game.fitted_examples,
         policies=rows,
         bounds=[] if game.rules.patches else [_oracle(game, limit)],
         curves=summary.family_curves(firsts, game, limit),
@@ -81,6 +87,19 @@ def _oracle(game: Game, limit: int | None) -> Row:
     row = summary.summarise(ORACLE, [hindsight(game, limit)], game)
     row.reachable = False
     return row
+
+
+def keep_earlier_run(record: Results, out: Path) -> Path | None:
+    """Move a run in `out` aside, unless `record` repeats all of it. Returns where it went."""
+    if not (out / RESULTS_FILE).exists():
+        return None
+    with contextlib.suppress(RevealError):
+        old = read_record(out / RESULTS_FILE, "results", Results)
+        new = msgspec.json.decode(msgspec.json.encode(record), type=Results)
+        games = [(r.env_id, r.keywords, r.split_sha256, r.classifier_sha256) for r in (old, new)]
+        if games[0] == games[1] and all(row in new.policies for row in old.policies):
+            return None
+    return set_aside(out, [RESULTS_FILE, EPISODES_FILE, "report.html", "policies"])
 
 
 def write_results(benchmark: Benchmark, out: Path) -> None:

@@ -78,6 +78,7 @@ class Results(Struct, omit_defaults=True):
     curves: dict[str, Family]
     flags: Json | None = None
     unit: str = "pixels"
+    fitted_examples: int = 0  # of the split, that the classifier was fitted on
 
     @property
     def digits(self) -> int:

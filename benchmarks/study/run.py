@@ -1,6 +1,7 @@
 """Run the whole study, and write its JSON, figures and report."""
 
 import io
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from revealgym import __version__
-from revealgym._support.files import write_atomically
-from revealgym._support.formats import write_json
+from revealgym._support.files import sha256, user_path, write_atomically
+from revealgym._support.formats import read_json, write_json
+from revealgym._support.runs import set_aside
 from revealgym.benchmarks.reports.pages import write_page
 from revealgym.benchmarks.study import figures, tables
 from revealgym.benchmarks.study.early_exit import study_early_exit
@@ -26,8 +28,10 @@ from revealgym.benchmarks.study.records import (
 from revealgym.benchmarks.study.rows import row_predictions, study_rows
 from revealgym.benchmarks.workers import run_jobs
 from revealgym.classifiers.frozen import FrozenFunction
+from revealgym.data import SPLITS
 from revealgym.game import Game
 
+UNFINISHED = "unfinished-parts"
 CLASSIFIERS = ("plain", "masked-broad", "masked-narrow", "causal")
 # Which images are common moves the best pair, so FashionMNIST comes with two examples.
 FASHION_PRIORS = {
@@ -56,14 +60,19 @@ def run_study(
         priors = FASHION_PRIORS
     for weights in (priors or {}).values():
         checked_priors(weights, subject)
+    out = user_path(out)
     out.mkdir(parents=True, exist_ok=True)
 
-    jobs: dict[str, Callable[[], Any]] = {
-        "rows and fill": partial(_rows_and_fill, subject, limit, priors)
-    }
+    def resumable(part: Callable[..., object], game: Game, *settings: object) -> Callable[[], Any]:
+        splits = [array for split in SPLITS for array in game.dataset.split(split)]
+        about = part.__name__, game.signature, game.keywords, settings, __version__
+        path = out / UNFINISHED / f"{sha256(repr(about).encode(), *splits)[:16]}.json"
+        return partial(_remembered, path, partial(part, game, *settings))
+
+    jobs = {"rows and fill": resumable(_rows_and_fill, subject, limit, priors)}
     for number, game in enumerate(games, 1):
         name = f"masking and early exit, classifier {number} ({game.classifier.identity.name})"
-        jobs[name] = partial(_masking_and_early_exit, game, limit)
+        jobs[name] = resumable(_masking_and_early_exit, game, limit)
     if any(
         isinstance(g.classifier, FrozenFunction) or g.classifier.device.type != "cpu" for g in games
     ):
@@ -83,9 +92,17 @@ def run_study(
         early_exit=[early_exit for _, early_exit in compared],
     )
 
+    pictures = figures.draw_all(study)
+    if (out / "study.json").exists():
+        files = [
+            "study.json",
+            "report.html",
+            "row-predictions.csv",
+            *(f"{n}.png" for n in pictures),
+        ]
+        report(f"the earlier study is now in {set_aside(out, files)}")
     write_json(out / "study.json", "study", study)
     _write_predictions(subject, limit, out / "row-predictions.csv")
-    pictures = figures.draw_all(study)
     for name, png in pictures.items():
         write_atomically(out / f"{name}.png", png)
     write_page(
@@ -95,7 +112,15 @@ def run_study(
         tables=tables.all_tables(study),
         plots=pictures,
     )
+    shutil.rmtree(out / UNFINISHED)
     return study
+
+
+def _remembered(path: Path, part: Callable[[], object]) -> Any:
+    """A finished part is kept until the whole study is, so that the same command resumes."""
+    if not path.exists():
+        write_json(path, "checkpoint", {"progress": part()})
+    return read_json(path, "checkpoint")["progress"]
 
 
 def _rows_and_fill(

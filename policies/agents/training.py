@@ -1,19 +1,20 @@
-"""Train an agent on "train", keep its best checkpoint by "val", and resume after Ctrl-C."""
+"""Train an agent on "train", keep its best checkpoint by "val", and resume when cut short."""
 
 import importlib.util
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 from stable_baselines3.common.logger import Logger, make_output_format
 
 from revealgym._support.checkpoints import Checkpoint
-from revealgym._support.files import PathLike
+from revealgym._support.files import PathLike, user_path
 from revealgym._support.formats import write_record
 from revealgym._support.progress import progress_bar
+from revealgym._support.runs import sole_run_in
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies.agents.aids import TrainingAids
@@ -39,8 +40,19 @@ def train_agent(
     """Train into the folder `out`, and return the best agent. The same call resumes a run."""
     if game.observation != "probs":
         raise RevealError('these agents are MLPs, so train_agent needs observation="probs"')
-    run = _Run(Path(out), game, (config or AgentConfig()).completed(game.rules), report)
-    run.log_to(tensorboard)
+    with sole_run_in(user_path(out)):
+        run = _Run(user_path(out), game, (config or AgentConfig()).completed(game.rules), report)
+        run.log_to(tensorboard)
+        _finish(run, report)
+    return load_policy(out, game)
+
+
+class _Progress(msgspec.Struct):
+    steps: Annotated[int, msgspec.Meta(ge=0)]
+    curve: list[Point]
+
+
+def _finish(run: "_Run", report: Callable[[str], object]) -> None:
     try:
         run.learn()
     except KeyboardInterrupt:
@@ -50,7 +62,6 @@ def train_agent(
     finally:
         run.bar.close()
         run.model.logger.close()
-    return load_policy(out, game)
 
 
 class _Run:
@@ -58,10 +69,10 @@ class _Run:
         self.out, self.config, self.report, self.val = out, config, report, game.on("val")
         if (out / CURVE_FILE).exists():
             raise RevealError(f"{out} already holds an agent: remove it, or choose another folder")
-        out.mkdir(parents=True, exist_ok=True)
         step_size = min(game.rules.pixels_per_step * config.stride, game.rules.revealed.item(-1))
         train = game.on("train", pixels_per_step=step_size if config.stride > 1 else None)
         if not game.rules.patches:
+            train.store.check_fits("training an agent")
             train.store.ensure(np.arange(len(train)))
         self.standardiser = Standardiser.of_game(train, config.standardise)
         venv = TrainingAids(
@@ -76,14 +87,14 @@ class _Run:
         self.settings = {**asdict(config), **game.signature, "dataset": game.dataset.name}
         parts: Any = {"policy": self.model.policy, "optimiser": self.model.policy.optimizer}
         self.checkpoint = Checkpoint(out, self.settings, parts)
-        progress = self.checkpoint.restore() or {"steps": 0, "curve": []}
-        self.model.num_timesteps = progress["steps"]
-        self.curve = msgspec.convert(progress["curve"], list[Point])
-        if progress["steps"]:
-            self.model.set_random_seed((config.seed + progress["steps"]) % 2**31)
-            report(f"resuming at step {progress['steps']:,}")
+        progress = self.checkpoint.restore(_Progress) or _Progress(0, [])
+        self.model.num_timesteps = progress.steps
+        self.curve = progress.curve
+        if progress.steps:
+            self.model.set_random_seed((config.seed + progress.steps) % 2**31)
+            report(f"resuming at step {progress.steps:,}")
         self.bar = progress_bar(
-            config.algo, total=config.total_steps, initial=progress["steps"], unit_scale=True
+            config.algo, total=config.total_steps, initial=progress.steps, unit_scale=True
         )
 
     def log_to(self, tensorboard: bool) -> None:
@@ -102,9 +113,7 @@ class _Run:
         self.checkpoint.path.unlink()
 
     def save_checkpoint(self) -> None:
-        self.checkpoint.save(
-            {"steps": self.model.num_timesteps, "curve": msgspec.to_builtins(self.curve)}
-        )
+        self.checkpoint.save(_Progress(self.model.num_timesteps, self.curve))
 
     def _after_step(self, *_: object) -> bool:
         config, due = self.config, len(self.curve) + 1

@@ -15,7 +15,7 @@ from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
 from revealgym.actions import FIRST_PATCH
 from revealgym.episodes import Episodes
-from revealgym.errors import check_integer
+from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.observations import TOP, masked_patches_of
 from revealgym.policies.base import Method
@@ -41,6 +41,13 @@ class Greedy(Looker):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._network = NetworkPolicy(self.weights, self.biases, "relu")
+
+    def check(self, game: Game) -> None:
+        super().check(game)
+        if (outputs := self.weights[-1].shape[2]) != game.rules.patches:
+            raise RevealError(
+                f"the policy ranks {outputs} patches, and the game has {game.rules.patches}"
+            )
 
     def appeal(self, observations: np.ndarray) -> np.ndarray:
         return self._network.outputs(observations) / self.rules.order.sizes

@@ -36,6 +36,18 @@ class BackwardInduction(Savable):
         if self.weights.ndim != 2:
             raise RevealError(f"weights must have two axes, not shape {self.weights.shape}")
 
+    def check(self, game: Game) -> None:
+        super().check(game)
+        blank = np.zeros((1, game.rules.classes + FEATURES), np.float32)
+        size, steps = len(_basis(blank, game.rules, self.reads_risk)), len(self.weights)
+        is_cut = (
+            self.trained_on and not self.differences(game) and steps != game.rules.last_step + 1
+        )
+        if self.weights.shape[1] != size or is_cut:
+            raise RevealError(
+                f"the policy's weights of shape {self.weights.shape} do not fit this game"
+            )
+
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         # Past the deadline that it was fitted for, it meets its last row of zeros, and commits.
         weights = self.weights[np.minimum(step_of(observations, self.rules), len(self.weights) - 1)]
@@ -44,9 +56,15 @@ class BackwardInduction(Savable):
 
 
 def fit_backward_induction(
-    game: Game, limit: int | None = None, *, smoothing: float = 0.0, ridge: float = 1.0
+    game: Game, limit: int | None = None, *, smoothing: float | None = None, ridge: float = 1.0
 ) -> BackwardInduction:
-    """From the last step to the first, regress what waiting went on to gain over stopping."""
+    """From the last step to the first, regress what waiting went on to gain over stopping.
+
+    `smoothing` is how far the expected pay stands in for the pay. By default it is 0, or 0.8 where
+    mistakes cost unequally, because a few dear ones make the pay noisy.
+    """
+    if smoothing is None:
+        smoothing = 0.0 if game.rules.scoring.answers_top else 0.8
     check_number("smoothing", smoothing, 0, 1)
     endings = fitting_endings(game, limit)
     traces, payoffs = endings.traces, endings.payoffs(smoothing)

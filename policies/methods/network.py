@@ -45,6 +45,24 @@ class NetworkPolicy(Savable):
     def __post_init__(self) -> None:
         check_choice("activation", self.activation, ACTIVATIONS)
         check_choice("choice", self.choice, ("top", "masked", "pooled"))
+        if not 0 < len(self.weights) == len(self.biases):
+            raise RevealError(
+                f"{len(self.weights)} layers have {len(self.biases)} arrays of biases"
+            )
+        networks, inputs, *_ = np.shape(self.weights[0])
+        size = inputs
+        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            if (
+                weight.shape != (networks, size, size := weight.shape[-1])
+                or bias.size != networks * size
+            ):
+                raise RevealError(
+                    f"layer {layer} has the wrong shapes, {weight.shape} and {bias.shape}"
+                )
+            if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
+                raise RevealError(f"layer {layer} holds NaN or infinity")
+        if size > max(inputs - FEATURES, FIRST_PATCH):
+            raise RevealError(f"its {size} outputs fit no game: the last layer seems to be missing")
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         if self.weights[-1].shape[2] == 1:

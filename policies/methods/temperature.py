@@ -26,6 +26,8 @@ class StepTemperature:
     def __post_init__(self) -> None:
         if not 0 < len(self.fractions) == len(self.temperatures):
             raise RevealError("a StepTemperature needs one temperature for each fraction")
+        for fraction in self.fractions:
+            check_number("a fraction", fraction, 0, 1)
         if (np.diff(self.fractions) <= 0).any():
             raise RevealError("the fractions of a StepTemperature must rise")
         for temperature in self.temperatures:

@@ -3,25 +3,29 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
+import numpy as np
 import torch
 
 from revealgym._support.formats import read_arrays, write_arrays
 from revealgym.errors import RevealError
 
 Parts = Mapping[str, torch.nn.Module | torch.optim.Optimizer]
+Progress = TypeVar("Progress")
+CHECKPOINT_FILE = "checkpoint.safetensors"
 
 
 class Checkpoint:
     """The modules and optimisers of the run in `folder`, and the settings that define that run."""
 
     def __init__(self, folder: Path, settings: Mapping[str, Any], parts: Parts) -> None:
-        self.path = folder / "checkpoint.safetensors"
+        self.path = folder / CHECKPOINT_FILE
         self._settings = json.loads(json.dumps(settings))
         self._parts = parts
 
-    def save(self, progress: Mapping[str, Any]) -> None:
+    def save(self, progress: object) -> None:
         tensors: dict[str, torch.Tensor] = {}
         for name, part in self._parts.items():
             if isinstance(part, torch.nn.Module):
@@ -30,24 +34,42 @@ class Checkpoint:
                 for index, state in part.state_dict()["state"].items():
                     tensors |= {f"{name}/{index}/{key}": value for key, value in state.items()}
         arrays = {key: tensor.cpu().numpy() for key, tensor in tensors.items()}
-        content = {"settings": self._settings, "progress": progress}
+        content = {"settings": self._settings, "progress": msgspec.to_builtins(progress)}
         write_arrays(self.path, "checkpoint", content, arrays)
 
-    def restore(self) -> dict[str, Any] | None:
+    def restore(self, shape: type[Progress]) -> Progress | None:
         """Load the saved state into the parts and return its progress, or None if there is none."""
         if not self.path.exists():
             return None
         content, arrays = read_arrays(self.path, "checkpoint")
+        try:
+            self._check_settings(content["settings"])
+            self._load(arrays)
+            return msgspec.convert(content["progress"], shape)
+        except (
+            KeyError,
+            AttributeError,
+            RuntimeError,
+            IndexError,
+            msgspec.ValidationError,
+        ) as error:
+            raise RevealError(
+                f"{self.path} is damaged ({error}): remove it to start afresh"
+            ) from error
+
+    def _check_settings(self, stored: Mapping[str, object]) -> None:
         changed = [
-            f"{key} was {content['settings'].get(key)!r}"
+            f"{key} was {stored.get(key)!r}"
             for key, value in self._settings.items()
-            if content["settings"].get(key, value) != value  # an older release had fewer settings
+            if stored.get(key, value) != value  # an older release had fewer settings
         ]
         if changed:
             raise RevealError(
                 f"{self.path} is from an unfinished run with other settings "
                 f"({'; '.join(changed)}): repeat those to resume, or choose another folder"
             )
+
+    def _load(self, arrays: Mapping[str, np.ndarray]) -> None:
         for name, part in self._parts.items():
             tensors = {
                 key.removeprefix(f"{name}/"): torch.tensor(array)
@@ -61,5 +83,12 @@ class Checkpoint:
                 for key, tensor in tensors.items():
                     index, field = key.split("/")
                     state.setdefault(int(index), {})[field] = tensor
+                weights = [weight for group in part.param_groups for weight in group["params"]]
+                for number, fields in state.items():
+                    shapes = {value.shape for value in fields.values()} - {torch.Size()}
+                    if (
+                        shapes != {weights[number].shape}
+                        or fields.keys() != state[min(state)].keys()
+                    ):
+                        raise RuntimeError(f"the state of {name} does not fit its weights")
                 part.load_state_dict(part.state_dict() | {"state": state})
-        return content["progress"]

@@ -46,9 +46,14 @@ def torch_threads(count: int) -> Iterator[None]:
 
 
 @contextmanager
-def undisturbing() -> Iterator[None]:
-    """Run a frozen network: leave the caller's random state alone, and ignore their autocast."""
+def undisturbing(draws: bool = False) -> Iterator[None]:
+    """Run a frozen network, whatever the caller's autocast.
+
+    With `draws`, the random state is put back afterwards. That would also rewind another thread's
+    draws, so code that is known to draw nothing leaves it out.
+    """
     # A forked child has none of its parent's threads, and would wait for them for ever.
     threads = torch_threads(1 if is_forked() else torch.get_num_threads())
-    with threads, torch.no_grad(), torch.random.fork_rng([]), torch.autocast("cpu", enabled=False):
+    random_state = torch.random.fork_rng([], enabled=draws)
+    with threads, random_state, torch.no_grad(), torch.autocast("cpu", enabled=False):
         yield

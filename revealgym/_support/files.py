@@ -27,7 +27,7 @@ def cache_folder() -> Path | None:
 
 def write_atomically(path: PathLike, content: bytes | str) -> None:
     """Leave either the old file or the whole new one, whatever happens."""
-    path = Path(path)
+    path = user_path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:

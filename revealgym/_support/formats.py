@@ -13,7 +13,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from revealgym._support.files import PathLike, write_atomically
+from revealgym._support.files import PathLike, user_path, write_atomically
 from revealgym.errors import RevealError
 
 Json = dict[str, Any]
@@ -45,6 +45,7 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "study": [],
     "speed": [],
     "sweep": [],
+    "fingerprints": [],
 }
 
 
@@ -76,7 +77,7 @@ def load_json(path: Path) -> object:
 
 def read_json(path: PathLike, kind: str) -> Json:
     try:
-        content = load_json(Path(path))
+        content = load_json(user_path(path))
     except (OSError, ValueError, RecursionError) as error:
         raise RevealError(f"cannot read {path} as a {kind} file: {error}") from error
     return _upgraded(path, kind, content)
@@ -86,16 +87,24 @@ def write_arrays(
     path: PathLike, kind: str, content: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
 ) -> None:
     """Write a safetensors file that carries `content` as JSON in its header."""
-    header = {"revealgym": json.dumps(_stamped(kind, content))}
+    header = {
+        "revealgym": json.dumps(_stamped(kind, content)),
+        "arrays": json.dumps(sorted(arrays)),
+    }
     packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     write_atomically(path, safetensors.numpy.save(packed, header))
 
 
 def read_arrays(path: PathLike, kind: str) -> tuple[Json, dict[str, np.ndarray]]:
     try:
-        with safetensors.safe_open(path, "numpy") as file:
-            content = json.loads((file.metadata() or {}).get("revealgym", "null"))
+        with safetensors.safe_open(user_path(path), "numpy") as file:
+            header = file.metadata() or {}
+            content = json.loads(header.get("revealgym", "null"))
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if lost := set(json.loads(header.get("arrays", "[]"))) - set(arrays):
+            raise ValueError(f"it has lost the array {min(lost)}")
+        if bad := [name for name, values in arrays.items() if not np.isfinite(values).all()]:
+            raise ValueError(f"its array {bad[0]} holds NaN or infinity")
     except (OSError, ValueError, TypeError, safetensors.SafetensorError) as error:
         raise RevealError(f"cannot read {path} as a {kind} file: {error}") from error
     return _upgraded(path, kind, content), arrays

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, located
 
 
 def is_import_name(text: str) -> bool:
@@ -34,7 +34,7 @@ def import_object(name: str) -> Any:
         with working_folder_importable():
             return pkgutil.resolve_name(name)
     except Exception as error:
-        raise RevealError(f"cannot import {name}: {type(error).__name__}: {error}") from error
+        raise RevealError(f"cannot import {name}: {located(error)}") from error
 
 
 def build_object(factory: Callable[[], object], name: str) -> object:
@@ -42,4 +42,4 @@ def build_object(factory: Callable[[], object], name: str) -> object:
         with working_folder_importable():
             return factory()
     except Exception as error:
-        raise RevealError(f"calling {name}() failed: {type(error).__name__}: {error}") from error
+        raise RevealError(f"calling {name}() failed: {located(error)}") from error

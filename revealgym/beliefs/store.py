@@ -11,17 +11,22 @@ from revealgym._support.files import sha256
 from revealgym._support.progress import progress_bar
 from revealgym.beliefs import cache
 from revealgym.classifiers import Classifier
+from revealgym.errors import RevealError
 from revealgym.observations import FEATURES, observe
 from revealgym.rules import Rules, predict
 
 TRACE_FORMAT = 1  # part of each cache key: raise it when the observation or the file changes
 FILL_BYTES = 2**21  # computed at a time
 CHUNK_BYTES = 2**26  # streamed at a time
+MEMORY_SHARE = 0.5  # of what is free, that traces may take
 RESIDENT_BYTES = 6 * 10**8  # a stream through a larger table does not keep it in memory
 
 
 class TraceStore:
-    """`observations[image, step]` and `predictions[image, step]`, valid where `ready[image]`."""
+    """`observations[image, step]` and `predictions[image, step]`, valid where `ready[image]`.
+
+    A table that fits neither on disk nor in memory is not kept, and its traces are computed anew.
+    """
 
     def __init__(
         self, images: np.ndarray, classifier: Classifier, rules: Rules, key: str | None
@@ -33,8 +38,13 @@ class TraceStore:
         if key and (folder := cache.trace_folder()):
             with contextlib.suppress(OSError):  # a read-only or full disk only costs time
                 self._file = cache.TraceFile(folder / f"{key[:32]}.traces", shape)
-        self.observations = self._file.table if self._file else np.zeros(shape, np.float32)
-        self.predictions = np.zeros(shape[:2], np.min_scalar_type(rules.classes))
+        self.check_room(classifier.batch, "one pass of the classifier")
+        self.keeps = self._file is not None or self._has_room(len(images))
+        rows = len(images) if self.keeps else 0
+        self.observations = (
+            self._file.table if self._file else np.zeros((rows, *shape[1:]), np.float32)
+        )
+        self.predictions = np.zeros((rows, shape[1]), np.min_scalar_type(rules.classes))
         self.ready = np.zeros(len(images), bool)
         self.complete = False
 
@@ -53,11 +63,43 @@ class TraceStore:
 
     def compute(self, indices: np.ndarray) -> np.ndarray:
         """These traces from the classifier, without remembering them."""
+        self.check_room(len(indices), "reading them at once")
         return np.concatenate([self._compute(batch) for batch in self._batches(indices)])
+
+    def take(self, indices: np.ndarray) -> np.ndarray:
+        """A copy of these traces."""
+        if not self.keeps:
+            return self.compute(indices.ravel()).reshape(*indices.shape, *self.shape[1:])
+        self.ensure(indices.ravel())
+        return self.observations[indices]
+
+    def check_fits(self, purpose: str) -> None:
+        """For work that returns to every trace again and again."""
+        if not self.keeps:
+            self._refuse(self.shape[0], purpose)
+
+    def check_room(self, count: int, purpose: str) -> None:
+        if not self._has_room(count):
+            self._refuse(count, purpose)
+
+    def _has_room(self, count: int) -> bool:
+        size = count * self.trace_bytes
+        if size <= CHUNK_BYTES:
+            return True
+        from revealgym._support.memory import free_bytes  # slow to import
+
+        return size <= MEMORY_SHARE * free_bytes()
+
+    def _refuse(self, count: int, purpose: str) -> None:
+        raise RevealError(
+            f"{purpose} needs {count:,} traces of {self.shape[1]:,} steps, which take "
+            f"{count * self.trace_bytes / 2**30:.1f} GiB, and memory lacks the room: raise "
+            "pixels_per_step, or use fewer examples or environments"
+        )
 
     def remembers(self, count: int) -> bool:
         """Whether a walk through `count` traces should leave them in the table."""
-        return self._file is not None or count * self.trace_bytes <= RESIDENT_BYTES
+        return self.keeps and (self._file is not None or count * self.trace_bytes <= RESIDENT_BYTES)
 
     def parts(self, count: int) -> Iterator[np.ndarray]:
         """The first `count` indices, as many at a time as bounded memory allows."""
@@ -69,7 +111,7 @@ class TraceStore:
 
     def read(self, part: np.ndarray, remember: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """The read-only traces of neighbouring examples, and their top classes."""
-        if remember:
+        if remember and self.keeps:
             self.ensure(part)
             span = slice(part[0], part[-1] + 1)
             traces, top = self.observations[span], self.predictions[span]
@@ -114,6 +156,7 @@ class TraceStore:
 
     def _move_to_memory(self) -> None:
         """Recompute rather than copy: reading a file that has gone bad can kill the process."""
+        self.check_room(self.shape[0], "a cache that has failed")
         self._file, self.observations = None, np.zeros(self.observations.shape, np.float32)
         for batch in self._batches(np.flatnonzero(self.ready)):
             self.observations[batch] = self._compute(batch)

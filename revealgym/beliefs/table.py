@@ -39,6 +39,7 @@ class TableBeliefs:
 
 class _Private:
     def __init__(self, store: TraceStore, count: int) -> None:
+        store.check_room(count, "playing so many episodes side by side")
         self._store, self._held = store, np.full(count, -1)
         self.observations = np.empty((count, *store.shape[1:]), np.float32)
         self.predictions = np.empty((count, store.shape[1]), np.int16)

@@ -1,6 +1,7 @@
 """What the game asks of a classifier: whole traces for the table, or a reader for live steps."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +21,9 @@ class Identity:
     sha256: str  # of the weights, or else of some outputs
     cacheable: bool = False  # whether the hash decides every output
     class_names: tuple[str, ...] = ()  # where it knows them
+    dataset: str = ""  # the name of what it was fitted on, and the hash of those examples
+    fit_sha256: str = ""
+    fitted: Callable[[], np.ndarray] | None = None  # their fingerprints
 
 
 @dataclass(eq=False, repr=False)

@@ -25,7 +25,7 @@ def freeze(function: Any, dataset: Dataset, device: torch.device) -> FrozenFunct
     if not isinstance(function, torch.nn.Module):
         return _identified_by_output(_checked(function, Identity(name, ""), dataset, device))
     try:
-        module = copy.deepcopy(function).to(device).requires_grad_(False)
+        module = copy.deepcopy(function).to(device)
     except Exception as error:
         raise RevealError(
             f"cannot make a frozen copy of {name} ({error}): pass a function that calls it"
@@ -33,7 +33,7 @@ def freeze(function: Any, dataset: Dataset, device: torch.device) -> FrozenFunct
     with contextlib.suppress(NotImplementedError):  # an exported module keeps its mode
         module.eval()
     tensors = [value for value in module.state_dict().values() if isinstance(value, torch.Tensor)]
-    digest = sha256(*(tensor.float().cpu().numpy() for tensor in tensors))
+    digest = sha256(*(tensor.detach().float().cpu().numpy() for tensor in tensors))
     return _checked(module, Identity(name, digest), dataset, device)
 
 
@@ -44,6 +44,13 @@ def load_exported(path: Path, dataset: Dataset, device: torch.device) -> FrozenF
         name = program.graph_signature.user_inputs[0]
         batch = next(node for node in program.graph.nodes if node.name == name).meta["val"].shape[0]
         module = program.module()
+        if not isinstance(batch, int):  # a dynamic batch may still have bounds
+            bounds, usual = (
+                program.range_constraints[batch.node.expr],
+                prefixes_per_call(dataset.image_shape),
+            )
+            if bounds.lower > 2 or bounds.upper < usual:
+                batch = int(max(bounds.lower, min(bounds.upper, usual)))
     except Exception as error:
         raise RevealError(f"cannot load {path} as a torch.export file: {error}") from error
     identity = Identity(path.name, sha256(path.read_bytes()), cacheable=True)

@@ -6,7 +6,7 @@ and an image's trace is the same whichever other images are computed beside it.
 
 import functools
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +18,7 @@ from revealgym.classifiers.causal import CausalCNN
 from revealgym.classifiers.incremental import IncrementalPass
 from revealgym.classifiers.plain import PlainCNN
 from revealgym.data.kinds import Shape
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, located
 from revealgym.orders import Order
 from revealgym.rules import Rules
 from revealgym.state import State
@@ -112,12 +112,11 @@ class FrozenFunction(Filling):
         """The function's checked output for a batch of float images. Call it `undisturbing`."""
         name, expected = self.identity.name, (len(images), self.classes)
         try:
-            output = self.function(images)
-            logits = torch.as_tensor(getattr(output, "logits", output)).float()
+            logits = torch.as_tensor(_logits_in(self.function(images), expected)).float()
         except Exception as error:
             raise RevealError(
                 f"the classifier {name} gave no logits for a batch of shape {tuple(images.shape)}: "
-                f"{type(error).__name__}: {error}"
+                f"{located(error)}"
             ) from error
         if logits.shape != expected:
             raise RevealError(
@@ -139,7 +138,7 @@ class FrozenFunction(Filling):
         _keep_freed_memory()
         size, parts = int(min(self.prefixes_per_call, most)), []
         padded = np.minimum(np.arange(-(-len(image) // size) * size), len(image) - 1)
-        with undisturbing():
+        with undisturbing(draws=not isinstance(self.function, PlainCNN)):
             pixels = as_tensor(images, self.device)
             for rows in padded.reshape(-1, size):
                 masked = torch.from_numpy(~visible(rows)).to(self.device)[:, None]
@@ -148,6 +147,26 @@ class FrozenFunction(Filling):
                     self.logits(prefixes.masked_fill_(masked, self.fill or 0.0)).softmax(1)
                 )
             return torch.cat(parts)[: len(image)].cpu().numpy()
+
+
+def _logits_in(output: object, shape: tuple[int, int]) -> object:
+    """Many networks return features or an auxiliary head too."""
+    if isinstance(output, Mapping) and "logits" in output:
+        return output["logits"]
+    if hasattr(output, "logits"):
+        return output.logits
+    parts = list(output.values()) if isinstance(output, Mapping) else output
+    if not isinstance(parts, tuple | list) or not any(
+        hasattr(p, "detach") and p.ndim > 1 for p in parts
+    ):
+        return output
+    fitting = [part for part in parts if getattr(part, "shape", None) == shape]
+    if len(fitting) != 1:
+        raise ValueError(
+            f"it returns a {type(output).__name__} with {len(fitting)} entries of shape {shape}: "
+            "wrap it in a function that returns the logits alone"
+        )
+    return fitting[0]
 
 
 def prefixes_per_call(shape: Shape) -> int:

@@ -5,19 +5,21 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+import numpy as np
 import torch
 
 from revealgym._support.devices import check_device, undisturbing
 from revealgym._support.files import ASSETS, sha256, user_path
 from revealgym._support.naming import build_object, import_object, is_import_name
-from revealgym.classifiers import foreign, storage
+from revealgym.classifiers import fingerprints, foreign, storage
 from revealgym.classifiers.base import Classifier, Identity, Precomputed
 from revealgym.classifiers.causal import CausalCNN
 from revealgym.classifiers.frozen import FrozenCausal, FrozenPlain
 from revealgym.classifiers.patch import PatchNetwork
 from revealgym.classifiers.patch_sums import FrozenPatch
-from revealgym.classifiers.recipes import Masking, Recipe
-from revealgym.data import Dataset, load_dataset
+from revealgym.classifiers.recipes import Recipe
+from revealgym.data import SPLITS, Dataset, fashion, load_dataset
 from revealgym.errors import RevealError, check_choice, check_number
 
 SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow", "patch")
@@ -44,7 +46,7 @@ def load_classifier(
         trust: Allow a torch.export file, which can run code when it is loaded.
     """
     data = load_dataset(dataset)
-    with undisturbing():
+    with undisturbing(draws=callable(source) or source not in SHIPPED):
         classifier = _resolve(source, data, check_device(device), trust)
     if (classifier.image_shape, classifier.classes) != (data.image_shape, len(data.classes)):
         raise RevealError(
@@ -65,15 +67,31 @@ def load_classifier(
     return replace(classifier, fill=check_number("fill", fill, 0, 1))
 
 
+def data_like(source: object) -> Dataset | None:
+    """A data set with no examples, from what a classifier knows of its own, if it knows that."""
+    if (
+        isinstance(source, str | os.PathLike)
+        and source not in SHIPPED
+        and user_path(source).is_dir()
+    ):
+        config = storage.read_config(user_path(source))
+        shape, classes = tuple(config.image_shape), config.classes
+    elif isinstance(source, Classifier):
+        shape = source.image_shape
+        classes = list(source.identity.class_names) or list(map(str, range(source.classes)))
+    else:
+        return None
+    images = np.zeros((0, *shape[1:], 3) if shape[0] == 3 else (0, *shape[1:]), np.uint8)
+    return Dataset("a stream", classes, dict.fromkeys(SPLITS, (images, np.zeros(0, np.int64))))
+
+
 def shipped_folder(name: str) -> Path:
     return ASSETS / ALIASES.get(name, name)
 
 
 def shipped_recipe(name: str) -> Recipe:
     check_choice("shipped classifier", name, SHIPPED)
-    settings = storage.read_config(shipped_folder(name))["recipe"]
-    masking = settings["masking"] | {"size": tuple(settings["masking"]["size"])}
-    return Recipe(**settings | {"masking": Masking(**masking)})
+    return msgspec.convert(storage.read_config(shipped_folder(name)).recipe, Recipe)
 
 
 def _check_class_order(identity: Identity, data: Dataset) -> None:
@@ -140,12 +158,17 @@ def _shipped(name: str, device: torch.device) -> Classifier:
 def _from_folder(folder: Path, name: str, device: torch.device) -> Classifier:
     network, config = storage.load_network(folder)
     network.to(device)
-    identity = Identity(
-        name, config["sha256"], cacheable=True, class_names=tuple(config["classes"])
+    own = folder / fingerprints.FILE
+    path = ASSETS / fingerprints.FILE if config.fit_sha256 == fashion.FIT_SHA256 else own
+    fitted = (
+        functools.partial(fingerprints.read_fingerprints, path.resolve()) if path.exists() else None
     )
-    classes = len(config["classes"])
+    identity = Identity(
+        name, config.sha256, True, tuple(config.classes), config.dataset, config.fit_sha256, fitted
+    )
+    classes = len(config.classes)
     if isinstance(network, PatchNetwork):
         return FrozenPatch(identity, network.image_shape, classes, None, device, network)
     if isinstance(network, CausalCNN):
         return FrozenCausal(identity, network.image_shape, classes, None, device, network)
-    return FrozenPlain(identity, network.image_shape, classes, config["fill"], device, network)
+    return FrozenPlain(identity, network.image_shape, classes, config.fill, device, network)

@@ -1,12 +1,13 @@
 """The settings of a classifier's training run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from revealgym.errors import RevealError, check_choice, check_integer, check_number
 
 MaskKind = Literal["row-suffix", "pixel-suffix", "row-band", "block"]
 Architecture = Literal["causal", "plain", "patch"]
+LEAST_BATCHES, LEAST_BATCH, LEAST_UPDATES = 8, 16, 800
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,9 @@ class Recipe:
     architecture: Architecture = "causal"
     """causal reads pixels in raster order, patch any set of patches, and plain whole images."""
     epochs: int = 48
-    """Passes over the fit split."""
+    """Passes over the fit split. Left at 48, small data gets enough for 800 updates."""
     batch_size: int = 128
-    """Images in one update."""
+    """Images in one update. Left at 128, small data gets batches of an eighth, or 16."""
     muon_rate: float = 0.02
     """The learning rate of the dense hidden layers, under Muon. It falls linearly to 0."""
     adam_rate: float = 0.01
@@ -87,3 +88,12 @@ class Recipe:
             raise RevealError(
                 f"a {self.architecture} network never reads masked pixels: mask with the plain one"
             )
+
+    def for_size(self, images: int) -> "Recipe":
+        """The default schedule suits tens of thousands of images, and would hardly start on few."""
+        batch_size, epochs = self.batch_size, self.epochs
+        if batch_size == Recipe.batch_size:
+            batch_size = min(batch_size, max(images // LEAST_BATCHES, LEAST_BATCH))
+        if epochs == Recipe.epochs:
+            epochs = max(epochs, -(-LEAST_UPDATES // max(images // batch_size, 1)))
+        return replace(self, batch_size=batch_size, epochs=epochs)

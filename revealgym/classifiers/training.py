@@ -3,24 +3,29 @@
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import torch
+from msgspec import Meta, Struct
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from revealgym._support.checkpoints import Checkpoint
+from revealgym._support.checkpoints import CHECKPOINT_FILE, Checkpoint
 from revealgym._support.devices import check_device, has_bfloat16
-from revealgym._support.files import PathLike, sha256
+from revealgym._support.files import PathLike, sha256, user_path
+from revealgym._support.formats import read_arrays
 from revealgym._support.progress import progress_bar
+from revealgym._support.runs import sole_run_in
 from revealgym.classifiers import storage
+from revealgym.classifiers.fingerprints import save_fingerprints
 from revealgym.classifiers.frozen import as_tensor
 from revealgym.classifiers.loading import load_classifier
 from revealgym.classifiers.muon import Muon
 from revealgym.classifiers.objectives import objective_of
 from revealgym.classifiers.recipes import Recipe
+from revealgym.classifiers.suitability import is_near_chance
 from revealgym.data import Dataset, load_dataset
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, warn
 from revealgym.rules import predict
 
 WARMUP_UPDATES = 50
@@ -36,19 +41,37 @@ def train_classifier(
     report: Callable[[str], object] = print,
 ) -> Path:
     """Train into the folder `out`. After an interruption, the same call resumes the run."""
-    out, recipe, data = Path(out), recipe or Recipe(), load_dataset(dataset)
+    out, data = user_path(out), load_dataset(dataset)
     data.images("train")
+    with sole_run_in(out):
+        _train(out, recipe or Recipe(), data, check_device(device), report)
+    images, labels = data.split("val")
+    whole = np.array([images.shape[1] * images.shape[2]])
+    answers = predict(load_classifier(out, data, device=device).trace(images, whole)[:, 0])
+    report(f"whole-image accuracy on val: {(answers == labels).mean():.3f}")
+    if is_near_chance(answers, labels):
+        warn("the classifier ended near chance: check the labels, or train for more epochs")
+    return out
+
+
+class _Progress(Struct):
+    epochs: Annotated[int, Meta(ge=0)]
+
+
+def _train(
+    out: Path, recipe: Recipe, data: Dataset, device: torch.device, report: Callable[[str], object]
+) -> None:
     if (out / storage.CONFIG).exists():
         raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
-    out.mkdir(parents=True, exist_ok=True)
+    if not _was_begun_with(out, recipe):
+        recipe = recipe.for_size(len(data.split("fit")[1]))
     with torch.random.fork_rng(devices=[]):
-        run = _Run(recipe, data, check_device(device))
+        run = _Run(recipe, data, device)
         settings = asdict(recipe) | {"images": sha256(run.images)}
         checkpoint = Checkpoint(out, settings, run.parts)
-        done = (checkpoint.restore() or {"epochs": 0})["epochs"]
-        for epoch in range(done, recipe.epochs):
+        for epoch in range((checkpoint.restore(_Progress) or _Progress(0)).epochs, recipe.epochs):
             loss = run.train_epoch(epoch)
-            checkpoint.save({"epochs": epoch + 1})
+            checkpoint.save(_Progress(epoch + 1))
             report(f"epoch {epoch + 1} of {recipe.epochs}: loss {loss:.4f}")
 
     config = {
@@ -60,10 +83,16 @@ def train_classifier(
         "fit_sha256": settings["images"],
         "recipe": asdict(recipe),
     }
+    save_fingerprints(out, run.images)
     storage.save_network(out, run.average.module, config)
     checkpoint.path.unlink()
-    report(f"whole-image accuracy on val: {_accuracy_on_val(out, data, device):.3f}")
-    return out
+
+
+def _was_begun_with(out: Path, recipe: Recipe) -> bool:
+    """An unfinished run keeps its schedule, even if this release would choose another."""
+    path = out / CHECKPOINT_FILE
+    stored = read_arrays(path, "checkpoint")[0].get("settings", {}) if path.exists() else {}
+    return (stored.get("epochs"), stored.get("batch_size")) == (recipe.epochs, recipe.batch_size)
 
 
 class _Run:
@@ -121,10 +150,3 @@ class _Run:
             optimiser.step()
         self.average.update_parameters(self.network)
         return loss.item()
-
-
-def _accuracy_on_val(folder: Path, data: Dataset, device: str) -> float:
-    images, labels = data.split("val")
-    whole = np.array([images.shape[1] * images.shape[2]])
-    probabilities = load_classifier(folder, data, device=device).trace(images, whole)
-    return float((predict(probabilities[:, 0]) == labels).mean())

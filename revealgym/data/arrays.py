@@ -1,7 +1,6 @@
-"""Bring images, traces and labels from the forms that people keep them in to one form."""
+"""Bring images and traces from the forms that people keep them in to one form."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,8 +8,6 @@ import numpy as np
 
 from revealgym.data import limits
 from revealgym.errors import RevealError
-
-SHAPE_ADVICE = "give the shape of an image, as in shape=(32, 32, 3) or --shape 32 32 3"
 
 
 def as_images(values: Any, unit_scale: bool) -> np.ndarray:
@@ -30,7 +27,7 @@ def has_unit_scale(parts: Sequence[np.ndarray]) -> bool:
     if low < 0 or high > 255:
         raise RevealError(
             f"pixels run from {low:g} to {high:g}, and must lie in 0 to 255 or 0 to 1: "
-            "undo any normalisation"
+            "undo any normalisation, or scale deeper pixels to that range"
         )
     for part in parts:
         if high > 1 and part.dtype.kind == "f" and part.max() < 2 and (part % 1).any():
@@ -54,34 +51,14 @@ def as_traces(traces: np.ndarray) -> np.ndarray:
     return np.minimum(traces, 1, dtype=np.float32)
 
 
-def as_labels(
-    parts: Sequence[Any], classes: Sequence[str] | None
-) -> tuple[list[np.ndarray], list[str]]:
-    """Number the labels of all parts together, and name the classes.
-
-    With `classes`, a label is an index into it or one of its names. Without, the distinct labels
-    are sorted, numbers by value, and numbered from 0.
-    """
-    flat = [_flat_labels(np.asarray(part)) for part in parts]
-    values, numbers = np.unique(np.concatenate(flat), return_inverse=True)
-    limits.check_at_most(len(values if classes is None else classes), limits.MAX_CLASSES, "classes")
-    found = [str(value) for value in values]
-    names = sorted(found, key=natural_order) if classes is None else [str(c) for c in classes]
-    if len(names) < 2 or len(set(names)) < len(names):
-        raise RevealError(f"a data set needs two or more distinct classes, not {names}")
-    by_index = classes is not None and values.dtype.kind == "i"
-    known = {str(index) if by_index else name: index for index, name in enumerate(names)}
-    if unknown := [name for name in found if name not in known]:
-        raise RevealError(f"label {unknown[0]!r} is not one of the {len(names)} classes")
-    labels = np.array([known[name] for name in found], np.int64)[numbers]
-    return np.split(labels, np.cumsum([len(part) for part in flat])[:-1]), names
-
-
-def natural_order(name: str) -> list[int | str]:
-    """A sort key that puts "2" before "10" and "img2" before "img10"."""
-    if re.fullmatch(r"-\d+", name):
-        return ["", int(name), ""]
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]
+def shape_advice(values: int) -> str:
+    """For flat rows of about this many values, with or without a label among them."""
+    sides = [square_side(count // 3) for count in range(values - 2, values + 1) if count % 3 == 0]
+    size = f"{sides[0]} {sides[0]}" if sides[0] else "H W"
+    return (
+        f"give shape= or --shape H W for grey. For colour, give --shape {size} 3 if each pixel's "
+        f"three values stand together, or --shape 3 {size} if all reds come first, as in CIFAR"
+    )
 
 
 def square_side(values: int) -> int | None:
@@ -94,7 +71,8 @@ def _with_channels_last(images: np.ndarray) -> np.ndarray:
         side = square_side(images.shape[1])
         if side is None:
             raise RevealError(
-                f"{images.shape[1]} values in a row make no square grey image: {SHAPE_ADVICE}"
+                f"{images.shape[1]} values in a row make no square grey image: "
+                + shape_advice(images.shape[1])
             )
         return images.reshape(-1, side, side)
     if images.ndim == 3:
@@ -114,20 +92,3 @@ def _check_finite(values: np.ndarray, what: str) -> None:
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         image = np.argwhere(~np.isfinite(values))[0][0]
         raise RevealError(f"the {what} of image {image} hold NaN or infinity")
-
-
-def _flat_labels(labels: np.ndarray) -> np.ndarray:
-    if labels.ndim == 2 and labels.shape[1] == 1:
-        labels = labels[:, 0]
-    elif labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(1) == 1).all():
-        labels = labels.argmax(1)
-    if labels.ndim != 1:
-        raise RevealError(f"labels must have shape (N,), or be one-hot, not {labels.shape}")
-    if labels.dtype.kind not in "biuf":
-        return labels.astype(str)
-    if (
-        labels.dtype.kind == "f"
-        and (odd := ~np.isfinite(labels) | (np.rint(labels) != labels)).any()
-    ):
-        raise RevealError(f"labels must be whole numbers or text, not {labels[odd][0]}")
-    return labels.astype(np.int64)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from revealgym.data import arrays, limits, splits
 from revealgym.data.dataset import Dataset, TraceDataset
+from revealgym.data.labels import as_labels
 from revealgym.errors import RevealError, check_choice
 
 Pair = tuple[Any, Any]
@@ -58,8 +60,10 @@ def build(source: Source, name: str) -> Dataset:
         raise RevealError("found no images")
     kind = source.holder.kind
     inputs = kind.checked([_as_array(values) for values, _ in source.parts.values()])
-    classes = kind.class_names(inputs[0], source.classes)
-    labels, names = arrays.as_labels([labels for _, labels in source.parts.values()], classes)
+    classes = kind.class_names(
+        inputs[0], source.classes, [part[1] for part in source.parts.values()]
+    )
+    labels, names = as_labels({split: part[1] for split, part in source.parts.items()}, classes)
 
     given = dict(zip(source.parts, zip(inputs, labels, strict=True), strict=True))
     for split, (values, numbers) in given.items():
@@ -69,6 +73,38 @@ def build(source: Source, name: str) -> Dataset:
         shapes = ", ".join(f"{split} {values.shape[1:]}" for split, (values, _) in given.items())
         raise RevealError(f"the splits have mixed sizes: {shapes}")
     return source.holder(name, names, splits.complete(given, needs_fit=kind.has_classifier))
+
+
+def from_samples(given: Mapping[str, object]) -> Source:
+    """Pairs or torchvision data sets by split. Each of the latter numbers its own classes."""
+    parts = {split: unpack(samples) for split, samples in given.items()}
+    own = {split: names for split, each in given.items() if (names := _class_names(each))}
+    if not own:
+        return Source(parts)
+    classes = list(
+        dict.fromkeys([*own.get("train", []), *(n for each in own.values() for n in each)])
+    )
+    for split, (images, labels) in parts.items():
+        names = own.get(split, classes)
+        numbers = (
+            np.ravel(labels)
+            if _are_indices(labels, names)
+            else as_labels({split: labels}, names)[0][0]
+        )
+        parts[split] = images, np.array(names)[numbers]
+    return Source(parts, classes)
+
+
+def _class_names(samples: object) -> list[str]:
+    if getattr(samples, "classes", None) is not None:
+        return [str(name) for name in samples.classes]  # type: ignore[attr-defined]
+    return _class_names(samples.dataset) if hasattr(samples, "dataset") else []  # a Subset
+
+
+def _are_indices(labels: ArrayLike, classes: Sequence[str]) -> bool:
+    numbers = np.asarray(labels)
+    is_flat = numbers.dtype.kind in "iu" and numbers.size == len(numbers)
+    return is_flat and 0 <= numbers.min() <= numbers.max() < len(classes)
 
 
 def unpack(samples: Any) -> Pair:
@@ -84,7 +120,14 @@ def unpack(samples: Any) -> Pair:
         raise RevealError("each item of a data set must be a pair (image, label)")
     limits.check_images((len(samples), *np.asarray(samples[0][0]).shape))
     items = [samples[index] for index in range(len(samples))]
-    images = _as_array([np.asarray(image) for image, _ in items])
+    if all(hasattr(image, "getbands") for image, _ in items):
+        from revealgym.data.readers import pictures  # Pillow is slow to import
+
+        images = pictures.stacked(
+            [pictures.pixels_of(image, keep_colour=True) for image, _ in items], range(len(items))
+        )
+    else:
+        images = _as_array([np.asarray(image) for image, _ in items])
     # Each torchvision data set has a transform of its own, and so a scale of its own.
     images = arrays.as_images(images, arrays.has_unit_scale([images]))
     return images, [np.asarray(label) for _, label in items]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from revealgym.data.kinds import Images, Kind, Shape, Traces
-from revealgym.errors import check_choice
+from revealgym.errors import check_choice, some_of
 
 Labelled = tuple[np.ndarray, np.ndarray]
 
@@ -35,6 +35,9 @@ class Dataset:
         check_choice("split", name, self._splits)
         return self._splits[name]
 
+    def __contains__(self, split: str) -> bool:
+        return split in self._splits
+
     def images(self, name: str) -> Labelled:
         """`split`, for work that only images allow."""
         self.kind.as_images(self._splits["test"][0])  # another kind may lack this split
@@ -44,6 +47,14 @@ class Dataset:
     def image_shape(self) -> Shape:
         """Channels, height and width."""
         return self.kind.shape(self._splits["test"][0])
+
+    @property
+    def summary(self) -> str:
+        """One line on what was loaded."""
+        sizes = ", ".join(f"{len(labels):,} {name}" for name, (_, labels) in self._splits.items())
+        shape = " × ".join(map(str, self._splits["test"][0].shape[1:]))
+        classes = f"{len(self.classes)} classes ({some_of(self.classes, 3)})"
+        return f"{self.name}: {sizes}; {classes}; {self.kind.name} of {shape}"
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # Gymnasium copies keywords for every wrapper, and the arrays are read-only.

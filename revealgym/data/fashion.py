@@ -10,7 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from revealgym._support.files import ASSETS, PathLike, cache_folder, sha256, write_atomically
+from revealgym._support.files import (
+    ASSETS,
+    PathLike,
+    cache_folder,
+    sha256,
+    user_path,
+    write_atomically,
+)
 from revealgym.data.dataset import SPLITS, Dataset, Labelled
 from revealgym.data.readers.idx import read_idx
 from revealgym.errors import RevealError
@@ -31,6 +38,7 @@ SHA256 = {
     "t10k-images-idx3-ubyte": "5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b",
     "t10k-labels-idx1-ubyte": "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
 }
+FIT_SHA256 = "0a8ba65008484d4904cd260c7f0385a17a7468ab1df51c36368300fa206ac2c8"  # of its images
 OFFICIAL_TRAIN = {"fit": slice(50_000), "train": slice(50_000, 58_000), "val": slice(58_000, None)}
 
 
@@ -53,7 +61,7 @@ def load_packaged() -> Dataset:
 def load_full(folder: PathLike | None = None) -> Dataset:
     """All 70,000 images: from `folder`, or else the cache, Debian's package or a download."""
     if folder is not None:
-        return _read_full(Path(folder))
+        return _read_full(user_path(folder))
     cache = cache_folder()
     for place in ([cache / NAME] if cache else []) + [DEBIAN_FOLDER]:
         if all(_find(place, name) for name in SHA256):

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from revealgym.data import arrays
 from revealgym.errors import RevealError
@@ -29,7 +30,7 @@ class Kind(ABC):
         """uint8 (H, W) or (H, W, 3)."""
 
     def class_names(
-        self, examples: np.ndarray, given: Sequence[str] | None
+        self, examples: np.ndarray, given: Sequence[str] | None, labels: Sequence[ArrayLike]
     ) -> Sequence[str] | None:
         """The classes, if anything but the labels decides them."""
         return given
@@ -78,6 +79,8 @@ class Images(Kind):
 
     def arriving(self, values: np.ndarray, example: np.ndarray) -> np.ndarray:
         channels = self.shape(example[None])[0]
+        if channels == 3 and values.ndim > 1 and values.shape[0] == 3 and values.shape[-1] != 3:
+            values = np.moveaxis(values, 0, -1)  # channels first, as torch has them
         if values.dtype.kind not in "iuf" or values.size % channels:
             raise RevealError(f"pixels must be numbers, {channels} for each pixel")
         scaled = np.rint(values * 255) if values.dtype.kind == "f" else values
@@ -102,8 +105,20 @@ class Traces(Kind):
         """A row of probabilities for each step."""
         return np.rint(255 * example[1:]).astype(np.uint8)
 
-    def class_names(self, examples: np.ndarray, given: Sequence[str] | None) -> Sequence[str]:
+    def class_names(
+        self, examples: np.ndarray, given: Sequence[str] | None, labels: Sequence[ArrayLike]
+    ) -> Sequence[str]:
         count = examples.shape[2]
         if given is not None and len(given) != count:
             raise RevealError(f"the traces have {count} classes, but {len(given)} are named")
-        return [str(label) for label in range(count)] if given is None else given
+        if given is not None:
+            return given
+        found = {label for part in labels for label in np.ravel(part).tolist()}
+        if any(isinstance(label, str) for label in found) and not found <= set(
+            map(str, range(count))
+        ):
+            raise RevealError(
+                "text labels do not say which column of the traces is which: give classes"
+            )
+        first = int(found == set(range(1, count + 1)))
+        return [str(first + column) for column in range(count)]

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from revealgym.actions import FIRST_PATCH
+from revealgym.beliefs.store import top_classes
 from revealgym.game import Game
 from revealgym.observations import FEATURES
 from revealgym.state import action_mask, out_of_time
@@ -26,9 +27,13 @@ class TableEpisode:
     def start(self, index: int, random: np.random.Generator | None) -> None:
         """`random` drew the index, and will draw the next ones. Without it, they count upward."""
         store = self._game.store
-        if not store.ready[index]:
+        if store.keeps and not store.ready[index]:
             store.ensure(self._likely_next(index, random))
-        trace, answers = self._game.timed(store.observations[index], store.predictions[index])
+        if store.keeps:
+            trace, top = store.observations[index], store.predictions[index]
+        else:
+            top = top_classes(trace := store.take(np.array(index)))
+        trace, answers = self._game.timed(trace, top)
         self._trace, self._answers = trace, answers.tolist()
         self._step, self.seen, self.answer = 0, 0, self._answers[0]
 

@@ -9,8 +9,9 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from revealgym.actions import COMMIT
 from revealgym.episodes import Episodes, Info, pick, put
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game, Observations
 from revealgym.rendering import RENDER_METADATA, Renderer
 from revealgym.rendering.scene import scene_in
@@ -29,6 +30,7 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
         **keywords: Any,
     ) -> None:
         self.game = Game(**keywords)
@@ -36,6 +38,12 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         self._episodes = Episodes(self.game, num_envs)
         self._renderer = Renderer(render_mode)
         self.num_envs, self.render_mode = num_envs, render_mode
+        self.max_episode_steps = (
+            None
+            if max_episode_steps in (None, -1)
+            else check_integer("max_episode_steps", max_episode_steps, 1)
+        )
+        self._done = np.zeros(num_envs, bool)  # terminated or truncated, and not yet restarted
         self.autoreset_mode = _as_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.single_observation_space = self.game.observation_space()
@@ -48,6 +56,10 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> tuple[Observations, Info]:
         """Options: `index`, one for all copies or one each; `reset_mask`, which copies to reset."""
         if isinstance(seed, list | tuple):
+            if len(seed) != self.num_envs:
+                raise RevealError(
+                    f"a list of seeds needs one for each of {self.num_envs} copies, not {len(seed)}"
+                )
             given = [value for value in seed if value is not None]
             seed = int(np.random.SeedSequence(given).generate_state(1)[0]) if given else None
         super().reset(seed=seed)
@@ -58,12 +70,13 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         if not episodes.started and not mask.all():
             raise ResetNeeded("the first reset() must reset every copy")
         episodes.restart(mask.nonzero()[0], self.np_random, options.get("index"))
+        self._done = self._done & ~mask
         self._show()
         return episodes.observe(), _with_masks(episodes.outcome()[1], mask)
 
     def step(self, actions: Any) -> tuple[Observations, np.ndarray, np.ndarray, np.ndarray, Info]:
         episodes = self._episodes
-        to_restart = episodes.state.ended.nonzero()[0]
+        to_restart = self._done.nonzero()[0]
         if len(to_restart) and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(
                 f"the episode of copy {to_restart[0]} has ended: "
@@ -73,12 +86,21 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         if len(to_restart):
             episodes.restart(to_restart, self.np_random)
         observations, (rewards, info) = episodes.observe(), episodes.outcome()
-        terminated, final = episodes.state.ended.copy(), {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
-            final = self._restart_now(terminated, observations, info)
+        terminated, truncated, final = (
+            episodes.state.ended.copy(),
+            np.zeros(self.num_envs, bool),
+            {},
+        )
+        if self.max_episode_steps:  # as under TimeLimit, where a commit is a step too
+            committed = terminated & (np.asarray(actions) == COMMIT)
+            truncated = episodes.state.step + committed >= self.max_episode_steps
+        self._done = terminated | truncated
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._done.any():
+            final = self._restart_now(self._done, observations, info)
+            self._done = np.zeros(self.num_envs, bool)
         self._show()
         info = _with_masks(info, True) | final
-        return observations, rewards, terminated, np.zeros(self.num_envs, bool), info
+        return observations, rewards, terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
         """(num_envs, actions), False for the patches that show already."""

@@ -42,15 +42,18 @@ except (KeyboardInterrupt, ValueError) as error:
 """
 
 
-@pytest.mark.parametrize("ending", ["ValueError", "KeyboardInterrupt"])
-def test_an_error_or_ctrl_c_ends_the_workers(ending, tmp_path):
+@pytest.mark.parametrize("ending", ["ValueError", "KeyboardInterrupt", "Terminated"])
+def test_an_error_or_a_signal_ends_the_workers(ending, tmp_path):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     command = [sys.executable, "-c", SLEEPERS]
     with subprocess.Popen(command, cwd=tmp_path, text=True, process_group=0, **pipes) as parent:
         workers = [int(parent.stdout.readline()) for _ in range(2)]
-        (tmp_path / "go").touch() if ending == "ValueError" else os.killpg(
-            parent.pid, signal.SIGINT
-        )
+        if ending == "ValueError":
+            (tmp_path / "go").touch()
+        elif ending == "KeyboardInterrupt":
+            os.killpg(parent.pid, signal.SIGINT)
+        else:
+            parent.terminate()
         while (line := parent.stdout.readline().strip()).isdigit():
             workers.append(int(line))
         assert line == ending

@@ -52,7 +52,12 @@ def test_incremental_and_skipping_passes_equal_one_pass_a_prefix(fill, size):
 @pytest.mark.parametrize("fill", [0.0, 0.5])
 def test_they_do_on_odd_colour_images_too(fill, colour, tmp_path):
     torch.manual_seed(0)
-    config = {"architecture": "plain", "image_shape": (3, 5, 7), "classes": "abc", "fill": fill}
+    config = {
+        "architecture": "plain",
+        "image_shape": (3, 5, 7),
+        "classes": list("abc"),
+        "fill": fill,
+    }
     save_network(tmp_path, PlainCNN((3, 5, 7), 3), config)
     network, images = load_network(tmp_path)[0], colour.split("test")[0].copy()
     images[:, 1, 2:, :2], images[:, 2] = 0, 0
@@ -153,3 +158,28 @@ def test_damaged_weights_are_refused(tmp_path):
     (folder / "weights.safetensors").write_bytes((folder / "weights.safetensors").read_bytes()[:-9])
     with pytest.raises(RevealError, match="does not match the hash"):
         load_classifier(folder)
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_other_forms_of_a_network_give_its_own_traces(tmp_path):
+    module, example = small_module().eval(), torch.zeros(6, 1, 28, 28)
+    capped = torch.export.export(
+        module, (example,), dynamic_shapes=[{0: torch.export.Dim("n", max=9)}]
+    )
+    torch.export.save(capped, tmp_path / "capped.pt2")
+    expected = trace_per_prefix(module, IMAGES[:1], EVERY_PIXEL[::50])
+    for source in (
+        lambda images: (images.flatten(1), module(images)),
+        lambda images: {"logits": module(images), "aux": -module(images)},
+        torch.jit.trace(module, example),
+        tmp_path / "capped.pt2",
+    ):
+        traces = load_classifier(source, trust=True).trace(IMAGES[:1], EVERY_PIXEL[::50])
+        np.testing.assert_allclose(traces, expected, atol=TOLERANCE)
+    with pytest.raises(RevealError, match="tuple with 2 entries"):
+        load_classifier(lambda images: (module(images), module(images)))
+
+
+def test_an_error_in_a_users_code_shows_its_line():
+    with pytest.raises(RevealError, match=r"ZeroDivisionError.*test_classifiers\.py, line \d+"):
+        load_classifier(lambda images: 1 / 0)

@@ -131,7 +131,12 @@ def test_the_running_sums_equal_the_network_on_odd_colour_images(colour, tmp_pat
     network = PatchNetwork((3, 5, 7), 3, side=3)
     for weights in network.parameters():
         weights.data += 0.05 * torch.randn_like(weights)
-    config = {"architecture": "patch", "image_shape": (3, 5, 7), "classes": "abc", "fill": None}
+    config = {
+        "architecture": "patch",
+        "image_shape": (3, 5, 7),
+        "classes": list("abc"),
+        "fill": None,
+    }
     save_network(tmp_path, network, config | {"recipe": {"patch": 3}})
     game = make_game(PATCHES, dataset=colour, classifier=tmp_path, order="columns")
     episodes, random = Episodes.on(game, range(12)), np.random.default_rng(0)

@@ -289,7 +289,7 @@ def test_a_shape_reads_colour_rows(channels_first, colour, tmp_path):
         (table().replace(",0,", ",NaN,", 1), "line 2 has a pixel that is NaN"),
         (table().replace(",0,", ",,", 1), "line 2 has a pixel that is NaN, empty"),
         (table(labels=["", *LABELS[1:]]), "line 2 has no label"),
-        (table().replace("label", "id"), "no one label column among 'id'"),
+        (table().replace("label", "id"), "'id' beside the pixels, and no labels"),
         (table(IMAGES[:, 1:]), "756 values in a row make no square grey image"),
         (table(IMAGES[:, 1:], header=False), "757 columns are not a label"),
         (table(labels=["#DIV/0!", *LABELS[1:]]), "line 2 has the label .* among numbers"),

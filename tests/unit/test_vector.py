@@ -137,3 +137,27 @@ def test_misuse_is_an_error(one_image):
     envs.step([0, 1])
     with pytest.raises(ResetNeeded, match="copy 1 has ended"):
         envs.step([0, 0])
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_a_time_limit_truncates_as_gymnasiums_own_does(mode, one_image):
+    keywords = one_image | {"max_episode_steps": 4}
+    native = gym.make_vec("PixelReveal-v0", 5, autoreset_mode=mode, **keywords)
+    looped = gym.make_vec("PixelReveal-v0", 5, "sync", {"autoreset_mode": mode}, **keywords)
+    assert data_equivalence(native.reset(), looped.reset())
+    for actions in (np.random.default_rng(0).random((40, 5)) < 0.2).astype(int):
+        assert data_equivalence(native.step(actions)[:4], looped.step(actions)[:4], exact=True)
+    with pytest.raises(RevealError, match="one for each of 5 copies"):
+        native.reset(seed=[1, 2])
+
+
+def test_vecenv_attributes_behave_as_stable_baselines_own(few):
+    venv = make_vec_env("RowReveal-v0", 2, dataset=few, split="val")
+    venv.set_attr("note", 1)
+    venv.set_attr("note", 2, indices=[1])
+    assert venv.get_attr("note") == venv.env_method("get_wrapper_attr", "note") == [1, 2]
+    with pytest.raises(RevealError, match="cannot change"):
+        venv.set_attr("pixels_per_step", 56)
+    assert gym.make(venv.get_attr("spec")[0]).game.store is venv.game.store
+    venv.reset()
+    assert [info["TimeLimit.truncated"] for info in venv.step(np.arange(2))[3]] == [False, False]

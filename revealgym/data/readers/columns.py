@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from revealgym.data.arrays import SHAPE_ADVICE, natural_order, square_side
+from revealgym.data.arrays import shape_advice, square_side
+from revealgym.data.labels import MISSING, natural_order
 from revealgym.errors import RevealError
 
 LABEL_NAMES = {"label", "labels", "class", "target", "y", "category", "digit"}
 INDEX_NAMES = {"", "id", "index", "unnamed: 0", "imageid", "image_id"}
-MISSING = ("", "nan", "n/a", "#n/a", "null")
+UNLABELLED = ". Scores need labels: leave an unlabelled file out, or add a column named 'label'"
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,14 @@ def possible_layouts(width: int, header: list[str] | None, pixels: int | None) -
     if by_name := _layout_by_name(names):
         return [by_name]
     others = [n for n in (1, 2) if (width - n == pixels if pixels else square_side(width - n))]
+    if not others and (width == pixels if pixels else square_side(width)):
+        raise RevealError(
+            f"its {width} columns are the pixels alone, so it has no labels{UNLABELLED}"
+        )
     if not others:
         raise RevealError(
             f"{width} columns are not a label, an optional index and "
-            + (f"{pixels} pixels" if pixels else f"a square grey image: {SHAPE_ADVICE}")
+            + (f"{pixels} pixels" if pixels else f"a square grey image: {shape_advice(width)}")
         )
     first = others[0] - 1
     layouts = [
@@ -91,8 +96,10 @@ def _layout_by_name(names: list[str]) -> Layout | None:
             labels = labels or [c for c in others if names[c] not in INDEX_NAMES]
             if len(labels) == 1:
                 return Layout(labels[0], pixels)
-            if labels or square_side(count):
-                found = ", ".join(repr(names[column]) for column in others[:5])
+            found = ", ".join(repr(names[column]) for column in others[:5])
+            if not labels and square_side(count):
+                raise RevealError(f"it has {found} beside the pixels, and no labels{UNLABELLED}")
+            if labels:
                 raise RevealError(f"found no one label column among {found}: name it 'label'")
     return None
 

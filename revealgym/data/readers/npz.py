@@ -1,9 +1,11 @@
-"""Read .npz archives of images or traces, without unpickling."""
+"""Read .npz archives and sets of .npy files, without unpickling."""
 
 import math
 import re
 import zipfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from revealgym.data import limits
 from revealgym.data.building import Source
 from revealgym.data.dataset import Dataset, TraceDataset
 from revealgym.data.splits import SPLIT_WORDS, split_named_in, words
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, some_of, warn
 
 ROLES = {
     "images": {"x", "image", "images", "img", "imgs", "data", "features"},
@@ -27,11 +29,23 @@ def read_npz(path: Path) -> Source:
     if not zipfile.is_zipfile(path):
         raise RevealError("it is truncated, or is not an .npz archive")
     with zipfile.ZipFile(path) as archive:
-        members = _members_by_role(archive)
-        total = sum(archive.getinfo(member).file_size for member in members.values())
-        limits.check_at_most(total, limits.MAX_BYTES, "bytes")
-        found = {key: _read_member(archive, member, key[1]) for key, member in members.items()}
-        names = ", ".join(name.removesuffix(".npy") for name in archive.namelist())
+        sizes = {member.filename: member.file_size for member in archive.infolist()}
+        return _read_arrays(sizes, archive.open)
+
+
+def read_npy_files(paths: list[Path]) -> Source:
+    """Files are named as the arrays of an .npz are, such as x_train.npy and y_train.npy."""
+    sizes = {path.name: path.stat().st_size for path in paths}
+    return _read_arrays(sizes, lambda name: (paths[0].parent / name).open("rb"))
+
+
+def _read_arrays(sizes: Mapping[str, int], opened: Callable[[str], IO[bytes]]) -> Source:
+    members, found = _members_by_role(list(sizes)), {}
+    limits.check_at_most(sum(sizes[each] for each in members.values()), limits.MAX_BYTES, "bytes")
+    for key, member in members.items():
+        with opened(member) as file:
+            found[key] = _read_member(file, member, sizes[member], key[1])
+    names = ", ".join(name.removesuffix(".npy") for name in sizes)
     classes = found.pop(("train", "classes"), None)
     if classes is not None and classes.ndim != 1:
         classes = None  # a count of the classes, and not their names
@@ -50,9 +64,8 @@ def read_npz(path: Path) -> Source:
     return Source(parts, None if classes is None else list(classes.astype(str)), holder)
 
 
-def _members_by_role(archive: zipfile.ZipFile) -> dict[tuple[str, str], str]:
-    members = archive.namelist()
-    names = [member.removesuffix(".npy") for member in members]
+def _members_by_role(members: list[str]) -> dict[tuple[str, str], str]:
+    names = [Path(member).stem for member in members]
     if names == [f"arr_{index}" for index in range(len(names))]:
         names = UNNAMED.get(len(names), names)
     found: dict[tuple[str, str], str] = {}
@@ -68,20 +81,25 @@ def _members_by_role(archive: zipfile.ZipFile) -> dict[tuple[str, str], str]:
         split = split_named_in(name)
         if split != "train" and all(split != known for known, _ in found):
             raise RevealError(f"cannot tell what {member} holds: name it x_{split} or y_{split}")
+    data_words = set().union(*(ROLES[role] for role in ("images", "traces", "labels"))) - {"data"}
+    unread = [
+        m for m in members if m not in found.values() and data_words & set(words(Path(m).stem))
+    ]
+    if unread and {role for _, role in found} >= {"labels"}:
+        warn(f"skipped {some_of(unread)}: name arrays x_train, y_train, x_val, x_test and so on")
     return found
 
 
-def _read_member(archive: zipfile.ZipFile, member: str, role: str) -> np.ndarray:
+def _read_member(file: IO[bytes], member: str, size: int, role: str) -> np.ndarray:
     formats = np.lib.format
-    with archive.open(member) as file:
-        old = formats.read_magic(file) == (1, 0)
-        shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(
-            file
-        )
-        if dtype.hasobject:
-            raise RevealError(f"{member} holds pickled objects: save it as numbers or as text")
-        (limits.check_images if role == "images" else limits.check_array)(shape, dtype.itemsize)
-        if math.prod(shape) * dtype.itemsize > archive.getinfo(member).file_size:
-            raise RevealError(f"{member} is truncated")
-        file.seek(0)
-        return formats.read_array(file, allow_pickle=False)
+    old = formats.read_magic(file) == (1, 0)
+    shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(
+        file
+    )
+    if dtype.hasobject:
+        raise RevealError(f"{member} holds pickled objects: save it as numbers or as text")
+    (limits.check_images if role == "images" else limits.check_array)(shape, dtype.itemsize)
+    if math.prod(shape) * dtype.itemsize > size:
+        raise RevealError(f"{member} is truncated")
+    file.seek(0)
+    return formats.read_array(file, allow_pickle=False)

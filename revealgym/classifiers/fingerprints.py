@@ -1,0 +1,28 @@
+"""Short hashes of the examples that a classifier was fitted on, so that it can recognise them."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+
+from revealgym._support.formats import read_arrays, write_arrays
+from revealgym.errors import RevealError
+
+FILE = "fitted.safetensors"
+
+
+def fingerprints(examples: np.ndarray) -> np.ndarray:
+    """64 bits for each example. Only an exact copy has the same."""
+    digests = (hashlib.blake2b(example.tobytes(), digest_size=8).digest() for example in examples)
+    return np.frombuffer(b"".join(digests), "<i8")
+
+
+def save_fingerprints(folder: Path, examples: np.ndarray) -> None:
+    write_arrays(folder / FILE, "fingerprints", {}, {"fitted": np.unique(fingerprints(examples))})
+
+
+def read_fingerprints(path: Path) -> np.ndarray:
+    fitted = read_arrays(path, "fingerprints")[1].get("fitted")
+    if fitted is None or fitted.dtype != np.int64:
+        raise RevealError(f"{path} is damaged: it has no fingerprints")
+    return fitted

@@ -1,0 +1,88 @@
+"""Labels as people really have them never shift or invent classes in silence."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from torchvision.datasets import ImageFolder
+from toys import small_images, write_images
+
+from revealgym.benchmarks import evaluate
+from revealgym.data import from_arrays, from_traces, load_dataset
+from revealgym.errors import RevealError
+from revealgym.game import Game
+from revealgym.policies import FixedK
+
+IMAGES = small_images(60)
+COLUMN = np.arange(60) % 2
+
+
+def named(data, split="test"):
+    return [data.classes[label] for label in data.split(split)[1]]
+
+
+def test_each_image_folder_numbers_its_own_classes(tmp_path):
+    write_images(tmp_path, lambda i: f"train/{'abc'[i % 3]}" if i < 56 else f"test/{'ac'[i % 2]}")
+    train, test = (ImageFolder(tmp_path / split) for split in ("train", "test"))
+    for given in (test, torch.utils.data.Subset(test, range(4))):
+        data = load_dataset({"test": given, "train": train})
+        assert (data.classes, named(data)) == (list("abc"), list("aacc"))
+
+
+@pytest.mark.parametrize(
+    ("labels", "keywords", "message"),
+    [
+        (["CAT", *["dog", "cat"] * 29, "dog"], {}, "'CAT', 'cat' differ only in spelling"),
+        (["1.0", *["2", "1"] * 29, "2"], {}, "differ only in spelling"),
+        (["a", "b"] * 30, {"test": (IMAGES[:2], ["a", "c"])}, "test has the class 'c'"),
+        (["a", "b", "NaN"] * 20, {}, "'NaN' counts as a class"),
+        ([0, 1, -1] * 20, {}, "'-1' counts as a class"),
+        (COLUMN + 1, {"classes": list("abc")}, "no example has label 0"),
+    ],
+)
+def test_doubtful_labels_get_a_warning(labels, keywords, message):
+    with pytest.warns(UserWarning, match=message):
+        from_arrays(IMAGES, labels, **keywords)
+
+
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA, " "])
+def test_a_missing_label_is_an_error(missing):
+    with pytest.raises(RevealError, match="example 59 of train has no label"):
+        from_arrays(IMAGES, np.array([*["a", "b"] * 29, "a", missing], object))
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes", "first_two"),
+    [
+        (COLUMN + 1, None, ["1", "2"]),
+        (COLUMN + 1, ["cat", "dog"], ["cat", "dog"]),
+        (COLUMN + 1, [1, 2, 3], ["1", "2"]),
+        (7 - 4 * COLUMN, [7, 3], ["7", "3"]),
+        (COLUMN, ["1", "0"], ["1", "0"]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:the labels")
+def test_numbers_meet_the_right_column_of_the_traces(labels, classes, first_two):
+    traces = np.eye(len(classes or "ab"))[COLUMN][:, None].repeat(4, 1)
+    data = from_traces(traces, labels, classes=classes, test=(traces[:2], labels[:2]))
+    assert named(data) == first_two
+    assert evaluate(FixedK(1), dataset=data).accuracy == 1
+
+
+@pytest.mark.parametrize(
+    ("renumber", "message"),
+    [
+        (lambda labels: (labels + 1) % 10, "numbered otherwise"),
+        (lambda labels: np.array([1, 0, *range(2, 10)])[labels], "numbered otherwise"),
+        (lambda labels: np.random.default_rng(0).permutation(labels), "near chance"),
+    ],
+)
+def test_a_classifier_that_does_not_fit_the_labels_is_named(renumber, message):
+    images, labels = load_dataset().split("val")
+    with pytest.warns(UserWarning, match=message):
+        Game(dataset=from_arrays(images, renumber(labels)), classifier="plain")
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_that_fits_them_gets_no_warning():
+    assert Game(dataset=load_dataset().split("val"), classifier="plain").fitted_examples == 0
