@@ -2,14 +2,16 @@
 
 import signal
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 import joblib
 from tqdm import tqdm
 
 from revealgym._support.runs import interruptible
+from revealgym.classifiers.frozen import FrozenFunction
 from revealgym.errors import check_integer
+from revealgym.game import Game
 
 Outcome = TypeVar("Outcome")
 
@@ -37,3 +39,9 @@ def _named(name: str, job: Callable[[], Outcome]) -> tuple[str, Outcome]:
 def _start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which a killed worker leaks
+
+
+def workers_for(games: Sequence[Game], wanted: int) -> int:
+    """A user's own module may not survive the move to another process, and a GPU is not shared."""
+    must_stay = any(isinstance(game.classifier, FrozenFunction) for game in games)
+    return 1 if must_stay or any(g.classifier.device.type != "cpu" for g in games) else wanted

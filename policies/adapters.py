@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
@@ -40,16 +42,20 @@ class ModelPolicy(Policy):
 
     reads_images = True
 
-    def __init__(self, model: Any) -> None:
-        self.model = model
+    def __init__(self, model: Any, seed: int | None = None) -> None:
+        self.model, self._seed = model, seed
+        self._random = None if seed is None else np.random.default_rng(seed)
         self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
-        self._state = None
-        self._layers: list[Any] = []
+        self._state, self._is_wrapped = None, False
         self._replay: Callable[[Observations, np.ndarray], Observations] | None = None
-        if getattr(model, "env", None) is not None and hasattr(model, "get_env"):
-            from revealgym.policies.held_wrappers import wrappers_of  # slow to import
 
-            self._layers = wrappers_of(model.get_env())
+    @cached_property
+    def _layers(self) -> list[Any]:
+        if getattr(self.model, "env", None) is None or not hasattr(self.model, "get_env"):
+            return []
+        from revealgym.policies.held_wrappers import wrappers_of  # slow to import
+
+        return wrappers_of(self.model.get_env(), vector_only=self._is_wrapped)
 
     def reset(self, rules: Rules, episodes: int) -> None:
         super().reset(rules, episodes)
@@ -60,30 +66,54 @@ class ModelPolicy(Policy):
             self._replay = Replay(self._layers, episodes)
 
     def __call__(self, observations: Observations) -> np.ndarray:
-        probs = observations["probs"] if isinstance(observations, dict) else observations
-        options = {"episode_start": probs[:, FRACTION] == 0, "deterministic": True}
+        return self.decide(
+            observations, observations["probs"] if isinstance(observations, dict) else observations
+        )
+
+    def decide(self, shown: Observations, own: np.ndarray) -> np.ndarray:
+        options = {"episode_start": own[:, FRACTION] == 0, "deterministic": self._random is None}
         if self._takes_masks and self._rules is not None:
-            shows = ~masked_patches_of(probs, self.rules)
-            options["action_masks"] = action_mask(shows).astype(bool)
+            options["action_masks"] = action_mask(~masked_patches_of(own, self.rules)).astype(bool)
         if self._replay:
-            observations = self._replay(observations, options["episode_start"])
-        actions, self._state = self.model.predict(observations, self._state, **options)
+            shown = self._replay(shown, options["episode_start"])
+        with self._seeded():
+            actions, self._state = self.model.predict(shown, self._state, **options)
         return actions
 
+    def sampling(self, seed: int) -> Policy:
+        if hasattr(self.model, "exploration_rate"):  # its outputs are values, and not chances
+            return super().sampling(seed)
+        return ModelPolicy(self.model, seed)
+
     def __deepcopy__(self, memo: object) -> "ModelPolicy":
-        return ModelPolicy(self.model)  # the model holds no episode's state, and may not copy
+        return ModelPolicy(self.model, self._seed)  # the model holds no episode, and may not copy
 
     def check(self, game: Game) -> None:
+        self._check_space(game.observation_space())
+
+    def check_wrapped(self, game: Game, space: gym.Space[Any]) -> None:
+        self._is_wrapped = True  # the given wrappers replace the Gymnasium ones that it holds
+        self._check_space(space)
+
+    def _check_space(self, given: gym.Space[Any]) -> None:
         expected = getattr(self.model, "observation_space", None)
         if self._layers:
             inner = self._layers[0]
             expected = (
                 inner.env if isinstance(inner, gym.Wrapper) else inner.venv
             ).observation_space
-        if expected is not None and expected.shape != game.observation_space().shape:
+        if expected is not None and expected.shape != given.shape:
             raise RevealError(
-                f"the model observes {expected}, but the game gives {game.observation_space()}"
+                f"the model observes {expected}, but the game gives {given}: use the keywords and "
+                "wrappers that it was trained with"
             )
+
+    def _seeded(self) -> AbstractContextManager[None]:
+        if self._random is None:
+            return nullcontext()
+        from revealgym._support.devices import seeded
+
+        return seeded(int(self._random.integers(2**62)))
 
 
 def as_policy(source: object) -> Policy:

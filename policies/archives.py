@@ -44,7 +44,7 @@ def read_archive(path: Path, trust: bool) -> Policy:
         if data.get("_last_original_obs") is not None and "buffer_size" not in data:
             warn(
                 f"{path} was trained under VecNormalize, whose statistics it does not hold: unless "
-                "that left observations alone, score it with them"
+                "that left observations alone, score it with --vec-normalize"
             )
         if trust:
             algorithm = getattr(importlib.import_module(package), name)

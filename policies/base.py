@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from gymnasium import Space
 
 from revealgym._support.formats import Json
 from revealgym.errors import RevealError, warn
@@ -41,6 +42,18 @@ class Policy(ABC):
     @abstractmethod
     def __call__(self, observations: Observations) -> np.ndarray:
         """One action for each row: 0 waits, 1 commits, and 2 + i reveals patch i."""
+
+    def decide(self, shown: Observations, own: np.ndarray) -> np.ndarray:
+        """Act on what wrappers have made of the game's `own` observations."""
+        return self(shown)
+
+    def sampling(self, seed: int) -> "Policy":
+        """This policy with its actions drawn from its distribution, and not the likeliest."""
+        raise RevealError(f"this {type(self).__name__} has no distribution over actions to sample")
+
+    def check_wrapped(self, game: Game, space: Space[Any]) -> None:
+        """`check`, for a policy that sees observations of `space` through wrappers."""
+        self.check(game)
 
     @property
     def rules(self) -> Rules:

@@ -25,18 +25,18 @@ NEUTRAL = (
 REPLAYED = (*OBSERVING, vec_env.VecNormalize, vec_env.VecFrameStack, vec_env.VecExtractDictObs)
 
 
-def wrappers_of(venv: Any) -> list[Any]:
+def wrappers_of(venv: Any, vector_only: bool = False) -> list[Any]:
     """The wrappers that change observations, from the innermost outward."""
     layers: list[Any] = []
     while isinstance(venv, vec_env.VecEnvWrapper):
         layers.append(venv)
         venv = venv.venv
-    env = venv.envs[0] if isinstance(venv, vec_env.DummyVecEnv) else None
+    env = venv.envs[0] if isinstance(venv, vec_env.DummyVecEnv) and not vector_only else None
     while isinstance(env, gym.Wrapper):
         layers.append(env)
         env = env.env
     unknown = [type(each).__name__ for each in layers if not isinstance(each, NEUTRAL + REPLAYED)]
-    if isinstance(venv, vec_env.SubprocVecEnv) and not venv.closed:
+    if isinstance(venv, vec_env.SubprocVecEnv) and not (venv.closed or vector_only):
         unknown += [kind.__name__ for kind in OBSERVING if any(venv.env_is_wrapped(kind))]
     if unknown:
         warn(

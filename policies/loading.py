@@ -4,10 +4,12 @@ from pathlib import Path
 
 from revealgym._support.files import PathLike, user_path
 from revealgym._support.naming import build_object, import_object, is_import_name
+from revealgym.data.labels import natural_order
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies.adapters import as_policy
 from revealgym.policies.base import Policy
+from revealgym.policies.curves import CURVE_FILE
 from revealgym.policies.storage import read_policy
 
 AGENT_FILE = "agent.safetensors"
@@ -27,6 +29,18 @@ def load_policy(source: PathLike, game: Game | None = None, *, trust: bool = Fal
     if game is not None:
         policy.check(game)
     return policy
+
+
+def seeds_in(source: str) -> list[str]:
+    """The runs in a folder from `train-agent --seeds`, or else the source alone."""
+    folders = sorted(
+        user_path(source).glob("seed[0-9]*"), key=lambda path: natural_order(path.name)
+    )
+    if not folders or (user_path(source) / AGENT_FILE).exists():
+        return [source]
+    if unfinished := [folder for folder in folders if not (folder / CURVE_FILE).exists()]:
+        raise RevealError(f"{unfinished[0]} is unfinished: repeat its command to resume it")
+    return list(map(str, folders))
 
 
 def shipped_policy(name: str, game: Game) -> Policy | None:

@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealgym.actions import check_actions
+from revealgym.actions import COMMIT, check_actions
 from revealgym.episodes import Episodes, beliefs_for
 from revealgym.errors import RevealError, located
 from revealgym.game import Game
 from revealgym.policies.base import Policy
+from revealgym.policies.wrapped import Behind
 
 Name = TypeVar("Name")
+Player = Policy | Behind
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Result:
 
 
 def play(
-    policies: Mapping[Name, Policy], game: Game, limit: int | None = None
+    policies: Mapping[Name, Player], game: Game, limit: int | None = None
 ) -> dict[Name, Result]:
     """Play each policy on the first `limit` images. Each trace is read once for all of them."""
     count = game.count(limit)
@@ -68,7 +71,7 @@ def play(
 
 
 def play_images(
-    policies: Mapping[Name, Policy], game: Game, chosen: ArrayLike
+    policies: Mapping[Name, Player], game: Game, chosen: ArrayLike
 ) -> dict[Name, Result]:
     """Play each policy on a few chosen images."""
     indices = np.asarray(chosen)
@@ -85,17 +88,24 @@ def act(policy: Policy, episodes: Episodes) -> np.ndarray:
 
 
 def _play_each(
-    policies: Mapping[Name, Policy], episodes: Episodes, indices: np.ndarray
+    policies: Mapping[Name, Player], episodes: Episodes, indices: np.ndarray
 ) -> dict[Name, Result]:
     results = {}
     for policy in policies.values():
-        policy.check(episodes.game)
+        if isinstance(policy, Policy):
+            policy.check(episodes.game)
     for name, policy in policies.items():
         episodes.start(np.arange(len(indices)), indices)
         with blaming(name):
-            policy.reset(episodes.rules, episodes.count)
-            while not episodes.state.ended.all():
-                episodes.step(act(policy, episodes))
+            if isinstance(policy, Behind):  # the core pays for the actions that reached the game
+                for actions in zip_longest(
+                    *policy.actions(episodes.game, indices), fillvalue=COMMIT
+                ):
+                    episodes.step(actions)
+            else:
+                policy.reset(episodes.rules, episodes.count)
+                while not episodes.state.ended.all():
+                    episodes.step(act(policy, episodes))
         results[name] = Result.of(episodes)
     return results
 

@@ -23,5 +23,5 @@ shipped = {
 }
 for run in Plan().runs(Path(sys.argv[1]) / "agents"):
     if (curve := shipped.get((run.env_id, run.classifier, run.learner, run.seed))) is not None:
-        write_record(run.folder / CURVE_FILE, "curve", Curve({}, curve))
+        write_record(run.folder / CURVE_FILE, "curve", Curve({}, list(curve)))
         shutil.copy(SHIPPED_FOLDER / f"{run.name}.safetensors", run.folder / AGENT_FILE)

@@ -20,6 +20,7 @@ from revealgym.errors import RevealError
 # By module and class, so that a command imports only what it needs.
 COMMANDS = {
     "benchmark": ("benchmark", "Benchmark"),
+    "compare": ("compare", "Compare"),
     "play": ("play", "Play"),
     "train-agent": ("training", "TrainAgent"),
     "train-classifier": ("training", "TrainClassifier"),

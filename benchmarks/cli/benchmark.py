@@ -1,19 +1,19 @@
 """`revealgym benchmark`."""
 
+import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-import tyro
-
 from revealgym._support.runs import sole_run_in
-from revealgym.benchmarks.cli.flags import GameFlags, listed
+from revealgym.benchmarks.cli.flags import listed
+from revealgym.benchmarks.cli.own_policies import OwnPolicyFlags
 from revealgym.benchmarks.reports import tables
 from revealgym.benchmarks.reports.report import write_report
 from revealgym.benchmarks.scoring.benchmark import keep_earlier_run, run_benchmark, write_results
 from revealgym.benchmarks.scoring.lineup import build_lineup
 from revealgym.errors import RevealError, check_integer
-from revealgym.policies import calibrate_accuracy, load_policy, save_policy
+from revealgym.policies import calibrate_accuracy, save_policy
 from revealgym.policies.methods import METHODS
 from revealgym.policies.storage import suffix_of
 
@@ -21,7 +21,7 @@ QUICK_IMAGES = 500
 
 
 @dataclass(frozen=True, kw_only=True)
-class Benchmark(GameFlags):
+class Benchmark(OwnPolicyFlags):
     """Compare stopping policies, and write results.json, episodes.csv and report.html.
 
     The built-in policies, as they were fitted, are saved in the folder policies beside them.
@@ -33,16 +33,12 @@ class Benchmark(GameFlags):
     """The images to score. Built-in policies are always fitted on train."""
     policies: tuple[str, ...] | None = None
     """Only these built-in policies, by their names in the table."""
-    policy: tyro.conf.UseAppendAction[tuple[str, ...]] = ()
-    """Add your own: a saved policy, a train-agent folder, an SB3 .zip, or package.module:name."""
-    observation: Literal["probs", "image"] = "probs"
-    """What your own policies observe."""
     limit: int | None = None
     """Fit on the first this many images, and score as many."""
     quick: bool = False
     """The same as --limit 500."""
     seed: int = 0
-    """Seeds the bootstrap intervals."""
+    """Seeds the bootstrap intervals, and --sample."""
     accuracy: float | None = None
     """Add the earliest threshold that is right this often, such as 0.9."""
     delta: float = 0.05
@@ -56,10 +52,7 @@ class Benchmark(GameFlags):
         check_integer("seed", self.seed, 0)
         game = self.game(self.split, observation=self.observation)
         limit = QUICK_IMAGES if self.quick and self.limit is None else self.limit
-        for source in self.policy:
-            if source in METHODS and not Path(source).exists():
-                raise RevealError(f"{source} is built in: choose it with --policies {source}")
-        own = {source: load_policy(source, game, trust=self.trust) for source in self.policy}
+        own = self.own_policies(game, self.seed)
         names = listed(self.policies)
         train = game.on("train")
         certified = {}
@@ -73,7 +66,7 @@ class Benchmark(GameFlags):
         if not lineup:
             raise RevealError("there is no policy to score: name one with --policies or --policy")
         benchmark = run_benchmark(lineup, game, limit, self.seed)
-        benchmark.record.flags = asdict(self) | {"out": str(self.out)}
+        benchmark.record.flags = json.loads(json.dumps(asdict(self), default=str))
         if kept := keep_earlier_run(benchmark.record, self.out):
             print(f"{self.out} held another run, which is now in {kept}")
         write_results(benchmark, self.out)

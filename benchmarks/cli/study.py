@@ -17,7 +17,7 @@ from revealgym.game import Game
 
 @dataclass(frozen=True, kw_only=True)
 class Study(DataFlags):
-    """Study classifiers: rows, fill, training with masks and early exit. Writes a report."""
+    """Study classifiers: rows, fill, fixed stops and early exit. Writes a report."""
 
     out: Path = Path("out/study")
     """The folder for study.json, the figures and report.html."""

@@ -1,21 +1,27 @@
 """`revealgym train-classifier` and `revealgym train-agent`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import tyro
 
 from revealgym._support.files import write_atomically
+from revealgym._support.runs import sole_run_in
 from revealgym.benchmarks.cli.flags import DataFlags, GameFlags, announced
 from revealgym.benchmarks.reports.plots import learning_curves
 from revealgym.benchmarks.reports.style import to_png
+from revealgym.benchmarks.workers import run_jobs, workers_for
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import fashion
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, check_integer
+from revealgym.game import Game
 from revealgym.policies.agents import AgentConfig, train_agent
+from revealgym.policies.agents.training import train_unless_finished
 from revealgym.policies.curves import read_curve
+from revealgym.policies.loading import AGENT_FILE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,16 +50,36 @@ class TrainAgent(GameFlags):
     """The folder for the agent and its learning curve. Pass it to benchmark as --policy."""
     tensorboard: bool = False
     """Also write a TensorBoard log into that folder."""
+    seeds: int = 1
+    """Train this many seeds, from --seed on, into the folders seed0, seed1 and so on."""
+    workers: int = 2
+    """Seeds that train side by side, on one core each."""
     agent: tyro.conf.OmitArgPrefixes[AgentConfig] = field(default_factory=AgentConfig)
 
     def run(self) -> None:
         game = self.game("train")
-        train_agent(self.out, game, self.agent, tensorboard=self.tensorboard)
-        curve = read_curve(self.out)
-        write_atomically(
-            self.out / "curve.png", to_png(learning_curves, {self.agent.algo: [curve]})
-        )
-        best = max(point.val_reward for point in curve)
-        print(f"Kept the checkpoint with {best:.4g} on val. Score it with --policy {self.out}")
-        if best == 0 and self.reward is None:
+        if check_integer("seeds", self.seeds, 1) == 1:
+            folders = [self.out]
+            train_agent(self.out, game, self.agent, tensorboard=self.tensorboard)
+        else:
+            folders = self._train_seeds(game)
+        curves = list(map(read_curve, folders))
+        write_atomically(self.out / "curve.png", to_png(learning_curves, {self.agent.algo: curves}))
+        bests = [max(point.val_reward for point in curve) for curve in curves]
+        kept = ", ".join(f"{best:.4g}" for best in bests)
+        print(f"Kept the best checkpoint, with {kept} on val. Score it with --policy {self.out}")
+        if 0 in bests and self.reward is None:
             print("It earns nothing yet, which usually means that it needs more --total-steps.")
+
+    def _train_seeds(self, game: Game) -> list[Path]:
+        if (self.out / AGENT_FILE).exists():
+            raise RevealError(f"{self.out} already holds an agent: choose another folder")
+        seeds = range(self.agent.seed, self.agent.seed + self.seeds)
+        runs = {self.out / f"seed{seed}": replace(self.agent, seed=seed) for seed in seeds}
+        jobs = {
+            str(folder): partial(train_unless_finished, folder, game, config, self.tensorboard)
+            for folder, config in runs.items()
+        }
+        with sole_run_in(self.out):
+            run_jobs(jobs, workers_for([game], self.workers), print)
+        return list(runs)

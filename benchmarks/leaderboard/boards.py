@@ -86,7 +86,7 @@ def run_leaderboard(
         test = make_game(env_id, classifier=classifier, split="test", device=plan.device)
         boards.append(_board(test, own, ship, plan.limit))
         name = f"{ENV_IDS[env_id]}-{classifier}"
-        frontier = to_png(plots.accuracy_against_pixels, boards[-1], test.rules, size=(11, 4.4))
+        frontier = to_png(plots.accuracy_against_pixels, boards[-1], size=(11, 4.4))
         write_atomically(out / f"frontier-{name}.png", frontier)
         agents = [entry for entry in boards[-1].policies if entry.name in ("dqn", "ppo")]
         curves = {entry.name: [run.curve for run in entry.seeds] for entry in agents}

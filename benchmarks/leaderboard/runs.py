@@ -16,7 +16,8 @@ from revealgym.policies import (
     fit_greedy,
     save_policy,
 )
-from revealgym.policies.agents import AgentConfig, train_agent
+from revealgym.policies.agents import AgentConfig
+from revealgym.policies.agents.training import train_unless_finished
 from revealgym.policies.curves import CURVE_FILE, Point, read_curve
 from revealgym.policies.loading import AGENT_FILE
 
@@ -54,8 +55,8 @@ class Run:
         with torch_threads(1):  # the same weights, however many run side by side
             self._train()
 
-    def curve(self) -> list[Point]:
-        return read_curve(self.folder) if (self.folder / CURVE_FILE).exists() else []
+    def curve(self) -> tuple[Point, ...]:
+        return tuple(read_curve(self.folder)) if (self.folder / CURVE_FILE).exists() else ()
 
     def _train(self) -> None:
         game, folder = self._game(), self.folder
@@ -63,8 +64,8 @@ class Run:
         if config is None:
             if not (folder / AGENT_FILE).exists():
                 save_policy(self._fit(game), folder / AGENT_FILE)
-        elif not (folder / CURVE_FILE).exists():
-            train_agent(folder, game, config, report=lambda line: None)
+        else:
+            train_unless_finished(folder, game, config)
 
     def _fit(self, game: Game) -> Policy:
         trial = TRIAL_UPDATES if self.total_steps else None

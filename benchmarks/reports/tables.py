@@ -33,12 +33,16 @@ def number(value: float | None, digits: int = 1) -> str:
     return "" if value is None else f"{value:.{digits}f}"
 
 
+def with_interval(row: Row, digits: int) -> str:
+    return f"{row.mean_reward:.{digits}f} ± {(row.ci95[1] - row.ci95[0]) / 2:.{digits}f}"
+
+
 def _cells(entry: Row, record: Results) -> dict[str, str]:
-    digits, half = record.digits, (entry.ci95[1] - entry.ci95[0]) / 2
+    digits = record.digits
     seeds = [number(reward, digits) for reward in sorted(run.mean_reward for run in entry.seeds)]
     return {
         "policy": entry.name + ("" if entry.reachable else " (unreachable)"),
-        "reward": f"{number(entry.mean_reward, digits)} ± {number(half, digits)}",
+        "reward": with_interval(entry, digits),
         "range of seeds": f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else "",
         "accuracy": number(entry.accuracy, 3),
         f"{record.unit} seen": number(entry.mean_revealed),

@@ -18,7 +18,7 @@ from revealgym.benchmarks.scoring.records import Results, Row
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies import Policy
-from revealgym.policies.playing import Result, play
+from revealgym.policies.playing import Player, Result, play
 from revealgym.policies.storage import settings_of, weights_sha256
 
 ORACLE = "hindsight-oracle"
@@ -38,7 +38,7 @@ class Benchmark:
 
 
 def run_benchmark(
-    lineup: Mapping[str, Policy | Sequence[Policy]],
+    lineup: Mapping[str, Player | Sequence[Player]],
     game: Game,
     limit: int | None = None,
     seed: int = 0,
@@ -47,7 +47,7 @@ def run_benchmark(
 
     `seed` drives the bootstrap, and nothing else is random.
     """
-    groups = {name: [p] if isinstance(p, Policy) else list(p) for name, p in lineup.items()}
+    groups = {name: list(p) if isinstance(p, Sequence) else [p] for name, p in lineup.items()}
     named = {
         (name, f"{name}, seed {i}" if len(group) > 1 else name): policy
         for name, group in groups.items()
@@ -56,13 +56,12 @@ def run_benchmark(
     played = play({title: policy for (_, title), policy in named.items()}, game, limit)
     seeds = {name: [played[title] for row, title in named if row == name] for name in groups}
 
-    rows = [summary.summarise(name, seeds[name], game) for name in groups]
-    vs_fixed_k = summary.differences(seeds, "fixed-k", seed)
-    vs_threshold = summary.differences(seeds, "confidence-threshold", seed)
-    firsts = {name: group[0] for name, group in groups.items()}
+    rows = summary.compared_rows(seeds, game, seed)
+    firsts = {name: first for name, (first, *_) in groups.items() if isinstance(first, Policy)}
     for row in rows:
-        row.vs_fixed_k, row.vs_threshold = vs_fixed_k.get(row.name), vs_threshold.get(row.name)
-        row.settings, row.sha256 = settings_of(firsts[row.name]), weights_sha256(firsts[row.name])
+        row.settings = row.sha256 = None
+        if policy := firsts.get(row.name):
+            row.settings, row.sha256 = settings_of(policy), weights_sha256(policy)
     record = Results(
         package_version=__version__,
         env_id=game.env_id,

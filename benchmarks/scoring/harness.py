@@ -1,13 +1,16 @@
 """Score a policy, or the bound that no policy can reach."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from revealgym.errors import check_integer
 from revealgym.game import Game, make_game
 from revealgym.policies import as_policy
 from revealgym.policies.offline import endings
 from revealgym.policies.playing import Result, play
+from revealgym.policies.wrapped import Behind, Wrapper
 
 
 def evaluate(
@@ -16,6 +19,9 @@ def evaluate(
     split: str = "test",
     *,
     limit: int | None = None,
+    wrappers: Sequence[Wrapper] = (),
+    sample: bool = False,
+    seed: int = 0,
     **keywords: Any,
 ) -> Result:
     """Play every image of the split exactly once, on the observations of the environment.
@@ -26,10 +32,21 @@ def evaluate(
         env_id: The environment.
         split: "train", "val" or "test".
         limit: Play only this many images, from the first on.
+        wrappers: Functions from an environment to a wrapped one, innermost first. The policy plays
+            behind them, and is still paid the game's own reward.
+        sample: Draw the agent's actions from its distribution, in place of the likeliest.
+        seed: Seeds those draws.
         **keywords: The environment's.
     """
     name = getattr(policy, "__name__", type(policy).__name__)
-    return play({name: as_policy(policy)}, make_game(env_id, split=split, **keywords), limit)[name]
+    player = (
+        as_policy(policy).sampling(check_integer("seed", seed, 0)) if sample else as_policy(policy)
+    )
+    return play(
+        {name: Behind(player, wrappers) if wrappers else player},
+        make_game(env_id, split=split, **keywords),
+        limit,
+    )[name]
 
 
 def hindsight(game: Game, limit: int | None = None) -> Result:

@@ -25,14 +25,14 @@ class ByClass(Struct):
     revealed: list[float | None]
 
 
-class Seed(Struct, omit_defaults=True):
+class Seed(Struct):
     """One run of a learner."""
 
     seed: int
     mean_reward: float
-    val_reward: float
-    shipped: bool
-    curve: list[Point]
+    val_reward: float | None = None  # the leaderboard knows these three
+    shipped: bool = False
+    curve: tuple[Point, ...] = ()
 
 
 class Row(Struct, omit_defaults=True):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from revealgym.benchmarks.scoring import statistics
-from revealgym.benchmarks.scoring.records import ByClass, Difference, Family, Row
+from revealgym.benchmarks.scoring.records import ByClass, Family, Row, Seed
 from revealgym.game import Game
 from revealgym.policies import ConfidenceThreshold, Policy, SlidingWindow
 from revealgym.policies.methods.fixed_k import sweep_fixed_k
@@ -36,20 +36,21 @@ def summarise(name: str, seeds: Sequence[Result], game: Game) -> Row:
     )
 
 
-def differences(
-    results: Mapping[str, Sequence[Result]], reference: str, seed: int
-) -> dict[str, Difference]:
-    """Each other policy's paired difference from the reference, if that is among them."""
-    if reference not in results:
-        return {}
-    rewards = {name: np.mean([r.rewards for r in seeds], 0) for name, seeds in results.items()}
-    gains = np.stack(list(rewards.values())) - rewards[reference]
-    intervals = statistics.paired_intervals(gains, seed).tolist()
-    return {
-        name: Difference(float(gain.mean()), (low, high), low <= 0 <= high)
-        for name, gain, (low, high) in zip(rewards, gains, intervals, strict=True)
-        if name != reference
-    }
+def compared_rows(results: Mapping[str, Sequence[Result]], game: Game, seed: int) -> list[Row]:
+    """Each policy's figures, with its paired differences from the references that are there."""
+    rewards = {name: np.stack([each.rewards for each in seeds]) for name, seeds in results.items()}
+    resampling, rows = statistics.Resampling(rewards, seed), []
+    for name, seeds in results.items():
+        row = summarise(name, seeds, game)
+        row.ci95 = resampling.interval(name)
+        row.vs_fixed_k, row.vs_threshold = (
+            resampling.difference(name, other) if other in results and other != name else None
+            for other in ("fixed-k", "confidence-threshold")
+        )
+        if len(seeds) > 1:
+            row.seeds = tuple(Seed(number, each.mean_reward) for number, each in enumerate(seeds))
+        rows.append(row)
+    return rows
 
 
 def family_curves(lineup: Mapping[str, Policy], game: Game, limit: int | None) -> dict[str, Family]:

@@ -17,6 +17,7 @@ from revealgym.benchmarks.reports.pages import write_page
 from revealgym.benchmarks.study import figures, tables
 from revealgym.benchmarks.study.early_exit import study_early_exit
 from revealgym.benchmarks.study.fill import checked_priors, study_fill
+from revealgym.benchmarks.study.findings import findings
 from revealgym.benchmarks.study.masking import study_masking
 from revealgym.benchmarks.study.records import (
     EarlyExit,
@@ -26,8 +27,7 @@ from revealgym.benchmarks.study.records import (
     Study,
 )
 from revealgym.benchmarks.study.rows import row_predictions, study_rows
-from revealgym.benchmarks.workers import run_jobs
-from revealgym.classifiers.frozen import FrozenFunction
+from revealgym.benchmarks.workers import run_jobs, workers_for
 from revealgym.data import SPLITS
 from revealgym.game import Game
 
@@ -73,12 +73,8 @@ def run_study(
     for number, game in enumerate(games, 1):
         name = f"masking and early exit, classifier {number} ({game.classifier.identity.name})"
         jobs[name] = resumable(_masking_and_early_exit, game, limit)
-    if any(
-        isinstance(g.classifier, FrozenFunction) or g.classifier.device.type != "cpu" for g in games
-    ):
-        workers = 1
     report(f"the study has {len(jobs)} parts, which can take some minutes each")
-    (rows, fill), *compared = run_jobs(jobs, workers, report).values()
+    (rows, fill), *compared = run_jobs(jobs, workers_for(games, workers), report).values()
     study = Study(
         package_version=__version__,
         dataset=subject.dataset.name,
@@ -111,6 +107,7 @@ def run_study(
         study=study,
         tables=tables.all_tables(study),
         plots=pictures,
+        findings=findings(study),
     )
     shutil.rmtree(out / UNFINISHED)
     return study

@@ -11,8 +11,9 @@ import numpy as np
 from stable_baselines3.common.logger import Logger, make_output_format
 
 from revealgym._support.checkpoints import Checkpoint
+from revealgym._support.devices import torch_threads
 from revealgym._support.files import PathLike, user_path
-from revealgym._support.formats import write_record
+from revealgym._support.formats import read_record, write_record
 from revealgym._support.progress import progress_bar
 from revealgym._support.runs import sole_run_in
 from revealgym.errors import RevealError
@@ -45,6 +46,21 @@ def train_agent(
         run.log_to(tensorboard)
         _finish(run, report)
     return load_policy(out, game)
+
+
+def train_unless_finished(
+    out: Path, game: Game, config: AgentConfig, tensorboard: bool = False
+) -> None:
+    """One of several runs: quiet, and on one thread, so that their number changes no weight."""
+    if not (out / CURVE_FILE).exists():
+        with torch_threads(1):
+            train_agent(out, game, config, tensorboard=tensorboard, report=lambda line: None)
+    elif stored := read_record(out / CURVE_FILE, "curve", Curve).settings:
+        wanted = {**asdict(config.completed(game.rules)), **game.signature}
+        if changed := [key for key, value in wanted.items() if stored.get(key, value) != value]:
+            raise RevealError(
+                f"{out} holds an agent with another {changed[0]}: choose another folder"
+            )
 
 
 class _Progress(msgspec.Struct):

@@ -11,7 +11,7 @@ from revealgym.actions import COMMIT, FIRST_PATCH
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
 from revealgym.observations import FEATURES, with_risk, without_marks
-from revealgym.policies.base import Method, Savable
+from revealgym.policies.base import Method, Policy, Savable
 from revealgym.rules import Rules
 
 SAMPLE = 256  # traces that set the mean and scale of the inputs
@@ -65,18 +65,30 @@ class NetworkPolicy(Savable):
             raise RevealError(f"its {size} outputs fit no game: the last layer seems to be missing")
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
-        if self.weights[-1].shape[2] == 1:
-            return (self.outputs(without_marks(observations, self._rules))[:, 0] > 0).astype(
-                np.int64
-            )
-        scores = self.outputs(observations)
-        if self.choice != "top":
-            marks = observations[:, FIRST_PATCH - scores.shape[1] - FEATURES : -FEATURES]
-            scores[:, FIRST_PATCH:][marks < 0.5] = -np.inf
+        return self.decide(observations, observations)
+
+    def decide(self, shown: np.ndarray, own: np.ndarray) -> np.ndarray:
+        scores = self.scores(shown, own)
+        if scores.shape[1] == 1:
+            return (scores[:, 0] > 0).astype(np.int64)
         if self.choice != "pooled":
             return scores.argmax(1)
         commit, scores[:, COMMIT] = scores[:, COMMIT].copy(), -np.inf
         return np.where(commit > np.logaddexp.reduce(scores, 1), COMMIT, scores.argmax(1))
+
+    def scores(self, shown: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """One for each action, or one alone for commit against wait."""
+        if self.weights[-1].shape[2] == 1 and shown.shape == own.shape:
+            shown = without_marks(shown, self._rules)
+        scores = self.outputs(shown.reshape(len(shown), -1))
+        if self.choice != "top":
+            marks = own[:, FIRST_PATCH - scores.shape[1] - FEATURES : -FEATURES]
+            scores[:, FIRST_PATCH:][marks < 0.5] = -np.inf
+        return scores
+
+    def sampling(self, seed: int) -> Policy:
+        # Of the networks here, only PPO's have tanh, and only their outputs are logits.
+        return _Sampled(self, seed) if self.activation == "tanh" else super().sampling(seed)
 
     def outputs(self, observations: np.ndarray) -> np.ndarray:
         observations = with_risk(observations, self.rules) if self.reads_risk else observations
@@ -96,6 +108,25 @@ class NetworkPolicy(Savable):
             raise RevealError(
                 f"the network has {outputs} actions, and the game has {game.rules.actions}"
             )
+
+
+class _Sampled(Policy):
+    def __init__(self, network: NetworkPolicy, seed: int) -> None:
+        self._network, self._random = network, np.random.default_rng(seed)
+
+    def reset(self, rules: Rules, episodes: int) -> None:
+        self._network.reset(rules, episodes)
+
+    def check(self, game: Game) -> None:
+        self._network.check(game)
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        return self.decide(observations, observations)
+
+    def decide(self, shown: np.ndarray, own: np.ndarray) -> np.ndarray:
+        logits = self._network.scores(shown, own)
+        logits = np.pad(logits, ((0, 0), (1, 0))) if logits.shape[1] == 1 else logits
+        return (logits + self._random.gumbel(size=logits.shape)).argmax(1)
 
 
 Layers = Iterable[tuple[torch.Tensor, torch.Tensor]]  # weights and biases

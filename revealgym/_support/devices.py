@@ -57,3 +57,15 @@ def undisturbing(draws: bool = False) -> Iterator[None]:
     random_state = torch.random.fork_rng([], enabled=draws)
     with threads, random_state, torch.no_grad(), torch.autocast("cpu", enabled=False):
         yield
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch for a while, and then put back the random state of every device in use."""
+    gpus = list(range(torch.cuda.device_count())) if torch.cuda.is_initialized() else []
+    with torch.random.fork_rng(gpus):
+        # torch.manual_seed would also seed a GPU that has not started, which nothing restores.
+        torch.default_generator.manual_seed(seed)
+        if gpus:
+            torch.cuda.manual_seed_all(seed)
+        yield

@@ -31,15 +31,17 @@ class RevealEnv(gym.Env[Any, Any]):
     Info: `index`, `revealed`, `prediction`, `label` (-1 until the end) and `is_success`.
     PatchReveal-v0 adds `action_mask`.
 
-    The keywords are those of `revealgym.game.Game`, and `render_mode`.
+    The keywords are those of `revealgym.game.Game`, and `render_mode`. Or give a `game`.
 
     For speed, `step` repeats `Episodes.step` on Python numbers. Read that one first.
     """
 
     metadata = RENDER_METADATA
 
-    def __init__(self, render_mode: str | None = None, **keywords: Any) -> None:
-        self.game = Game(**keywords)
+    def __init__(
+        self, render_mode: str | None = None, *, game: Game | None = None, **keywords: Any
+    ) -> None:
+        self.game = Game(**keywords) if game is None else game
         self.rules = self.game.rules
         self.observation_space = self.game.observation_space()
         self.action_space = gym.spaces.Discrete(self.rules.actions)

@@ -1,6 +1,7 @@
 """The study's parts against the harness, and the statistics by hand."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.cli import main
 from revealgym.benchmarks.scoring import statistics
 from revealgym.benchmarks.study import study_early_exit, study_fill, study_rows
+from revealgym.benchmarks.study.run import run_study
 from revealgym.game import Game
 from revealgym.policies import FixedK, SlidingWindow
 
@@ -86,3 +88,14 @@ def test_statistics_by_hand():
     assert statistics.harmonic_mean(accuracy=0.5, earliness=0.25) == pytest.approx(0.6)
     totals = statistics.reliability_totals(np.array([1, 1, 0.5, 0.5]), np.array([1, 0, 1, 0]))
     assert statistics.calibration_error(totals) == 0.25
+
+
+def test_a_study_of_one_classifier_describes_only_that(few, tmp_path):
+    study = run_study([Game(dataset=few)], tmp_path, 16)
+    page = (tmp_path / "report.html").read_text()
+    best = study["masking"][0]["best_pixel_count"]
+    assert (
+        f"causal earns {best['test_reward']:.1f} on test by stopping at {best['pixels']} " in page
+    )
+    assert page.count('class="finding"') == 4
+    assert not re.search("with masks|tells the two|each classifier</h2>", page)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from toys import given
 
-from revealgym.benchmarks import Result, hindsight
-from revealgym.benchmarks.scoring import statistics, summary
+from revealgym.benchmarks import hindsight
+from revealgym.benchmarks.scoring import statistics
 from revealgym.game import Game
 from revealgym.policies import calibrate_threshold
 from revealgym.policies.offline import fitting_endings
@@ -41,9 +41,33 @@ def test_the_interval_of_two_values():
 
 def test_only_a_difference_that_may_be_0_is_noise():
     gains = {"base": [0] * 40, "worse": [-1, -2] * 20, "level": [-1, 1] * 20, "better": [1, 2] * 20}
-    results = {
-        name: [Result(np.array(values, float), *np.zeros((3, 40)))]
-        for name, values in gains.items()
-    }
-    found = summary.differences(results, "base", seed=0)
-    assert [each.is_noise for each in found.values()] == [False, True, False]
+    resampling = statistics.Resampling(
+        {name: np.array([row], float) for name, row in gains.items()}
+    )
+    found = [resampling.difference(name, "base").is_noise for name in gains]
+    assert found == [True, False, True, False]
+    chances = [resampling.chance_better(name, "base") for name in gains]
+    assert chances == pytest.approx([0.5, 0, 0.5, 1], abs=0.03)
+
+
+@pytest.mark.parametrize("seeds", [2, 5])
+def test_intervals_over_seeds_and_images_cover_the_truth(seeds, monkeypatch):
+    monkeypatch.setattr(statistics, "RESAMPLES", 400)
+    random, covered = np.random.default_rng(0), []
+    for _ in range(200):
+        images, suits_mine = random.normal(0, 5, 50), random.normal(0, 2, 50)
+        mine = (
+            1
+            + images
+            + suits_mine
+            + random.normal(0, 1, (seeds, 1))
+            + random.normal(0, 1, (seeds, 50))
+        )
+        both = statistics.Resampling({"mine": mine, "base": images[None]}).difference(
+            "mine", "base"
+        )
+        images_alone = statistics.paired_intervals(mine.mean(0) - images)
+        covered.append([low <= 1 <= high for low, high in (both.ci95, images_alone)])
+    with_seeds, without = np.mean(covered, 0)
+    assert 0.92 <= with_seeds < 0.995
+    assert without < 0.85

@@ -1,0 +1,37 @@
+"""`revealgym compare`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import tyro
+
+from revealgym.benchmarks.comparing import compare
+from revealgym.benchmarks.reports import paper
+from revealgym.errors import check_integer
+from revealgym.rendering.scene import printable
+
+MOST_PAIRED = 6  # policies, before all their pairs would fill the screen
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compare:
+    """Compare finished runs, and write table.tex, table.md and comparison.pdf."""
+
+    runs: tyro.conf.Positional[tuple[Path, ...]]
+    """Folders that revealgym benchmark wrote."""
+    out: Path = Path("out/comparison")
+    """The folder for the table and the figures."""
+    reference: str | None = None
+    """The policy that differences are from, if not confidence-threshold."""
+    pairs: bool = False
+    """Print every two policies against each other, however many there are."""
+    seed: int = 0
+    """Seeds the bootstrap intervals."""
+
+    def run(self) -> None:
+        seed = check_integer("seed", self.seed, 0)
+        for group in compare(self.runs, self.out, reference=self.reference, seed=seed).groups:
+            print(f"{printable(paper.caption(group))}\n\n{paper.group_table(group).as_text()}\n")
+            if len(group.rows) > 2 and (self.pairs or len(group.rows) <= MOST_PAIRED):
+                print(f"{paper.pair_table(group).as_text()}\n")
+        print(f"{paper.LEGEND}\nThe table and the figures are in {self.out}")
