@@ -23,11 +23,12 @@ BUDGET_BYTES = 3_400_000  # leaves room for the rest of a 5 MB page
 MOST_EPISODES, MOST_STEPS, MOST_SIDE = 400, 1000, 128
 
 
-def explorer_data(game: Game, results: Mapping[str, Result]) -> Json:
-    rules, spent, episodes = game.rules, 0, []
+def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
+    rules, run, episodes = game.rules, _whole_run(results), []
+    spent = min(len(json.dumps(run)), BUDGET_BYTES // 2)
     stride = 1 if rules.patches else -(-len(rules.revealed) // MOST_STEPS)
     seen = np.arange(rules.pixels + 1)
-    indices = list(dict.fromkeys(islice(_by_interest(results), 20 * MOST_EPISODES)))[:MOST_EPISODES]
+    indices = list(islice(_by_interest(results), MOST_EPISODES))
     for index, tracks in zip(indices, _tracks(game, results, indices), strict=True):
         episodes.append(_episode(game, results, index, tracks, stride))
         if (spent := spent + len(json.dumps(episodes[-1], separators=(",", ":")))) > BUDGET_BYTES:
@@ -35,6 +36,8 @@ def explorer_data(game: Game, results: Mapping[str, Result]) -> Json:
     return {
         "classes": game.dataset.classes,
         "policies": list(results),
+        "unit": unit,
+        "run": run,
         "height": rules.height,
         "width": rules.width,
         "side": rules.order.unit[0] if rules.patches else 0,
@@ -43,6 +46,19 @@ def explorer_data(game: Game, results: Mapping[str, Result]) -> Json:
         "stakes": list(map(_short, np.broadcast_to(rules.pay_if(True, seen), seen.shape))),
         "stride": stride,
         "episodes": sorted(episodes, key=lambda episode: episode["index"]),
+    }
+
+
+def _whole_run(results: Mapping[str, Result]) -> Json:
+    """Enough of every image to count a filter's matches, in one letter for each policy.
+
+    A letter's distance from "A" is twice the number of policies that earned more, plus 1 if wrong.
+    """
+    rewards = np.array([result.rewards for result in results.values()])
+    codes = [2 * (rewards > r.rewards).sum(0) + ~r.correct for r in results.values()]
+    return {
+        "labels": next(iter(results.values())).labels.tolist(),
+        "outcomes": ["".join(map(chr, ord("A") + row)) for row in codes],
     }
 
 
@@ -78,14 +94,28 @@ def _short(value: float) -> float:
 
 
 def _by_interest(results: Mapping[str, Result]) -> Iterator[int]:
-    """In turn: the next image of each class, and the next widest gap of each pair of policies."""
+    """Half by class, with each policy's mistakes in it, and half by the widest gaps in reward."""
     labels = next(iter(results.values())).labels
-    queues = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    for first, second in combinations(results.values(), 2):
-        gaps = np.abs(first.rewards - second.rewards)
-        queues.insert(0, np.argsort(-gaps, kind="stable")[:MOST_EPISODES])
+    kinds = [np.ones(len(labels), bool), *(~result.correct for result in results.values())]
+    by_class = [
+        _in_turn(np.flatnonzero(kind & (labels == label)) for kind in kinds)
+        for label in np.unique(labels)
+    ]
+    by_gap = [
+        np.argsort(-np.abs(first.rewards - second.rewards), kind="stable")[:MOST_EPISODES]
+        for first, second in combinations(results.values(), 2)
+    ]
+    return _in_turn([_in_turn(by_class), _in_turn(by_gap)])
+
+
+def _in_turn(queues: Iterable[Iterable[int]]) -> Iterator[int]:
+    """The first of each queue, then the second of each, and so on, with no repeats."""
+    taken = set()
     for turn in zip_longest(*queues):
-        yield from (int(index) for index in turn if index is not None)
+        for index in turn:
+            if index is not None and index not in taken:
+                taken.add(index)
+                yield int(index)
 
 
 def _episode(

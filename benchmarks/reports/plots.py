@@ -3,23 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from revealgym.benchmarks.reports.style import (
-    COLOURS,
-    legend_beside,
-    line_style,
-    point_style,
-    short,
-)
+from revealgym.benchmarks.reports.style import legend_beside, line_style, point_style, short
 from revealgym.benchmarks.scoring.records import Results
 from revealgym.policies.curves import Point
-from revealgym.rules import Rules
 
 
-def accuracy_against_pixels(figure: Figure, record: Results, rules: Rules) -> None:
+def accuracy_against_pixels(figure: Figure, record: Results) -> None:
     """All families on the left, and a close-up of the better half of the policies on the right."""
     whole, close = figure.subplots(1, 2)
     entries, pixels = record.policies, record.pixels
@@ -33,27 +24,32 @@ def accuracy_against_pixels(figure: Figure, record: Results, rules: Rules) -> No
         title="Around the best policies",
     )
     for axes in (whole, close):
-        if rules.scoring.answers_top:
-            _equal_reward_lines(axes, rules)
         handles = []
         for row, entry in enumerate(entries):
             point = entry.mean_revealed, entry.accuracy
             curve = record.curves.get(entry.name)
             if curve:
-                axes.plot(curve.revealed, curve.accuracy, **line_style(row), linewidth=1.2)
+                axes.plot(
+                    curve.revealed, curve.accuracy, **line_style(row), linewidth=1, alpha=0.55
+                )
             dashes = line_style(row)["linestyle"] if curve else "none"
-            handles += axes.plot(*point, **point_style(row), linestyle=dashes, zorder=3)
-        axes.set_xlabel("mean pixels seen")
+            # Hollow, and of three sizes, so that markers in one place all show.
+            hollow = {"markerfacecolor": "none", "markeredgewidth": 1.4, "ms": 6 + 3 * (row % 3)}
+            style = point_style(row) | hollow | {"linestyle": dashes, "linewidth": 1}
+            handles += axes.plot(*point, **style, zorder=3, clip_on=axes is close)
+        axes.set_xlabel(f"mean {record.unit} seen")
     legend_beside(close, handles, [entry.name for entry in entries])
 
 
-def stop_times(figure: Figure, revealed: Mapping[str, np.ndarray], pixels: int) -> None:
+def stop_times(figure: Figure, revealed: Mapping[str, np.ndarray], record: Results) -> None:
     axes = figure.subplots()
+    widths = np.linspace(2.8, 1.4, len(revealed))  # so that no line covers an earlier one
     handles = [
-        axes.ecdf(values, **line_style(row), linewidth=1.4)
+        axes.ecdf(values, **line_style(row), linewidth=widths[row])
         for row, values in enumerate(revealed.values())
     ]
-    axes.set(xlim=(0, pixels), xlabel="pixels seen", ylabel="share of episodes that have ended")
+    axes.set(xlim=(0, record.pixels), xlabel=f"{record.unit} seen")
+    axes.set_ylabel("share of episodes that have ended")
     legend_beside(axes, handles, list(revealed))
 
 
@@ -69,12 +65,3 @@ def learning_curves(figure: Figure, curves: Mapping[str, Sequence[Sequence[Point
     axes.set(xlabel="million environment steps", ylabel="mean reward on val")
     axes.set_xlim(left=0)
     legend_beside(axes, list(handles.values()), [short(name) for name in handles])
-
-
-def _equal_reward_lines(axes: Axes, rules: Rules) -> None:
-    """Exact for a fixed stop, and close for the others."""
-    seen, accuracy = np.meshgrid(np.linspace(*axes.get_xlim()), np.linspace(*axes.get_ylim()))
-    reward = accuracy * rules.pay_if(True, seen) + (1 - accuracy) * rules.pay_if(False, seen)
-    levels = MaxNLocator(7).tick_values(reward.min(), reward.max())[1:-1]
-    lines = axes.contour(seen, accuracy, reward, levels, colors="#b8bec8", linewidths=0.6, zorder=0)
-    axes.clabel(lines, fontsize=7.5, colors=COLOURS[-1])

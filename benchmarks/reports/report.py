@@ -21,10 +21,8 @@ def write_report(benchmark: Benchmark, out: Path) -> None:
         terms=benchmark.game.terms,
         legend=tables.LEGEND,
         by_class=tables.class_table(record),
-        frontier=to_png(
-            plots.accuracy_against_pixels, record, benchmark.game.rules, size=(11, 4.4)
-        ),
-        stop_times=to_png(plots.stop_times, revealed, record.pixels, size=(11, 3.8)),
+        frontier=to_png(plots.accuracy_against_pixels, record, size=(11, 4.4)),
+        stop_times=to_png(plots.stop_times, revealed, record, size=(11, 3.8)),
         looks=looks_png(benchmark.game, benchmark.results),
-        explorer=explorer_data(benchmark.game, benchmark.results),
+        explorer=explorer_data(benchmark.game, benchmark.results, record.unit),
     )

@@ -1,10 +1,12 @@
 """report.html in headless Chromium."""
 
+import io
 import os
 import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from revealgym.benchmarks.reports.report import write_report
@@ -37,6 +39,18 @@ def report(tmp_path_factory):
         tmp_path_factory.mktemp("report"),
     )
     write_report(benchmark, out)
+    return benchmark, out / "report.html"
+
+
+@pytest.fixture(scope="module", params=["PixelReveal-v0", "RowReveal-v0", "PatchReveal-v0"])
+def any_report(request, tmp_path_factory):
+    """Wide tables, fractional and negative rewards, and more images than the page holds."""
+    game = make_game(request.param, split="val", reward={"kind": "cost", "alpha": 0.8})
+    lineup = LINEUP | {"late" * 12: FixedK(200)}
+    benchmark, out = run_benchmark(lineup, game, limit=120), tmp_path_factory.mktemp("report")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("revealgym.benchmarks.reports.explorer.MOST_EPISODES", 90)
+        write_report(benchmark, out)
     return benchmark, out / "report.html"
 
 
@@ -105,7 +119,7 @@ def test_the_keyboard_picks_scrubs_and_plays_the_real_episode(report, visit):
         page.locator("#stops tbody tr").all(), benchmark.results.values(), strict=True
     ):
         _, at, answer, reward = row.locator("td").all_inner_texts()
-        assert (at, float(reward)) == (f"pixel {result.revealed[index]}", result.rewards[index])
+        assert (at, float(reward)) == (f"{result.revealed[index]} pixels", result.rewards[index])
         assert ("right" in answer) == result.correct[index]
 
     page.keyboard.press("Shift+Tab")
@@ -162,3 +176,77 @@ def test_the_explorer_follows_each_policys_patches(visit, tmp_path):
         )
         corners = np.reshape(pixels, (280, 280, 4))[35::40, 35::40, :3].reshape(49, 3)
         assert ((np.ptp(corners, axis=1) == 0) == (result.taken[listed(page)[0]] > 0)).all()
+
+
+def test_back_restores_the_filters_and_the_image(any_report, visit):
+    page = visit(any_report[1])
+    page.select_option("#class-filter", label="Shirt")
+    page.locator("#gallery img").nth(1).click()
+    before = listed(page), page.inner_text("#episode-title")
+    page.goto("about:blank")
+    page.go_back()
+    assert page.input_value("#class-filter") == "6"
+    assert (listed(page), page.inner_text("#episode-title")) == before
+
+
+def test_a4_paper_holds_every_column_and_the_bars(any_report, visit):
+    page = visit(any_report[1])
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 718, "height": 1047})  # A4 within margins of 1 cm
+    edges = page.locator("th, td, .plot, #chart").evaluate_all(
+        "all => all.map(element => element.getBoundingClientRect().right)"
+    )
+    assert max(edges) <= 718
+    page.add_style_tag(content="* { background: none !important }")  # as a printer does
+    bar = Image.open(io.BytesIO(page.locator(".bar.top").screenshot())).convert("RGB")
+    assert bar.getpixel((bar.width // 2, bar.height // 2)) != (255, 255, 255)
+
+
+def test_counts_are_the_runs_and_every_class_shows_its_mistakes(any_report, visit):
+    benchmark, page = any_report[0], visit(any_report[1])
+    first, second = benchmark.results["fixed-k"], benchmark.results["confidence-threshold"]
+    assert len(listed(page)) < len(first.labels)
+
+    def check(wanted):
+        shown = listed(page)
+        assert wanted[shown].all()
+        assert page.inner_text("#matches").startswith(f"{len(shown)} shown, of {wanted.sum()} in")
+        return shown
+
+    page.select_option("#wrong-filter", label="confidence-threshold")
+    for label in range(10):
+        page.select_option("#class-filter", str(label))
+        wanted = (second.labels == label) & ~second.correct
+        assert bool(check(wanted)) == wanted.any()
+
+    page.select_option("#class-filter", "")
+    page.select_option("#first-policy", label="fixed-k")
+    assert "Choose a second policy" in page.inner_text("#matches")
+    page.select_option("#second-policy", label="confidence-threshold")
+    gaps = np.abs(first.rewards - second.rewards)
+    widest = check(~second.correct & (gaps > 0))[0]
+    gap = page.inner_text("#episode-title").split("Gap in reward ")[1].split()[0]
+    assert float(gap) == pytest.approx(gaps[widest], abs=0.002)
+
+
+def test_the_reference_sorts_at_zero(report, visit):
+    page = visit(report[1])
+    page.locator("#leaderboard th button", has_text="vs fixed-k").click()
+    rows = report[0].record.policies
+    ranked = [row.name for row in sorted(rows, key=lambda row: -row.mean_reward)]
+    assert page.locator("#leaderboard td:first-child").all_inner_texts()[:3] == ranked
+
+
+def test_an_image_is_found_kept_and_played_from_its_start(report, visit):
+    page = visit(report[1])
+    index = listed(page)[-1]
+    label = report[0].game.labels[index]
+    page.select_option("#class-filter", str((label + 1) % 10))
+    absent = min(set(range(600)) - set(page.evaluate("data.episodes.map(e => e.index)")))
+    for number, problem in ((absent, "not on this page"), (600, "from 0 to 599"), (index, "")):
+        page.fill("#find", str(number))
+        page.keyboard.press("Enter")
+        assert problem in page.inner_text("#find-problem")
+    page.select_option("#class-filter", str(label))
+    assert page.inner_text("#episode-title").startswith(f"Image {index}:")
+    assert page.evaluate("byId('play').click(), byId('scrub').value") == "0"

@@ -1,0 +1,67 @@
+"use strict";
+
+// The explorer's data and state, which its other scripts share.
+
+// Names come from users, so they only ever reach the page as text nodes or attribute values.
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("episodes").textContent);
+const state = { episode: null, chosen: null, track: null, step: 0, timer: null, placed: false };
+
+const lastStep = () => state.track.revealed.length - 1;
+const revealedAt = (step) => state.track.revealed[step];
+const span = () => Math.max(revealedAt(lastStep()), 1);
+const stepAt = (revealed) => state.track.revealed.indexOf(revealed);
+const stopsOnTrack = () => state.episode.stops.filter((stop) => stop.track === state.track);
+
+// A track is one way through an image. Where the agent picks patches, each policy has its own.
+function unpack({ probabilities, path }, count) {
+  const bytes = Uint8Array.from(atob(probabilities), (letter) => letter.charCodeAt(0));
+  const probability = (step, row) => bytes[Math.floor(step / data.stride) * count + row] / 255;
+  if (!path) return { probability, revealed: data.revealed, boxes: [] };
+  const columns = Math.ceil(data.width / data.side);
+  const boxes = path.map((patch) => {
+    const [x, y] = [(patch % columns) * data.side, Math.floor(patch / columns) * data.side];
+    return { x, y, width: Math.min(data.side, data.width - x), height: Math.min(data.side, data.height - y) };
+  });
+  const revealed = [0];
+  for (const box of boxes) revealed.push(revealed.at(-1) + box.width * box.height);
+  return { probability, revealed, boxes };
+}
+
+function isMasked(x, y) {
+  if (!data.side) return data.rank[y * data.width + x] >= revealedAt(state.step);
+  const [left, top] = [x - (x % data.side), y - (y % data.side)];
+  return !state.track.boxes.slice(0, state.step).some((box) => box.x === left && box.y === top);
+}
+
+function html(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+function svg(tag, attributes, ...children) {
+  const element = document.createElementNS(byId("chart").namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+for (const episode of data.episodes) {
+  const tracks = episode.tracks.map((track) => unpack(track, episode.shown.length));
+  episode.stops = episode.stops.map(([revealed, answer, reward], row) => (
+    { revealed, answer, reward, right: answer === episode.label, track: tracks[row] ?? tracks[0] }
+  ));
+  episode.title = `Image ${episode.index}: ${data.classes[episode.label]}`;
+  episode.image = html("img", { src: episode.picture, alt: episode.title });
+  episode.image.setAttribute("role", "option");
+}
+
+// Every image of the run, for counting. A reward here is only a rank: enough to tell a tie.
+const wholeRun = data.run.labels.map((label, index) => ({
+  label,
+  stops: data.run.outcomes.map((letters) => {
+    const code = letters.charCodeAt(index) - "A".charCodeAt(0);
+    return { right: code % 2 === 0, reward: -Math.floor(code / 2) };
+  }),
+}));
