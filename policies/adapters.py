@@ -90,6 +90,10 @@ class ModelPolicy(Policy):
 
     def check(self, game: Game) -> None:
         self._check_space(game.observation_space())
+        if hasattr(self.model, "get_env"):
+            from revealgym.policies.held_wrappers import check_training
+
+            check_training(self.model, game)
 
     def check_wrapped(self, game: Game, space: gym.Space[Any]) -> None:
         self._is_wrapped = True  # the given wrappers replace the Gymnasium ones that it holds

@@ -50,6 +50,7 @@ def read_archive(path: Path, trust: bool) -> Policy:
             algorithm = getattr(importlib.import_module(package), name)
             with torch.random.fork_rng(devices=[]):
                 model = algorithm.load(path, device="cpu", custom_objects={"seed": None})
+            model._last_original_obs = None  # the warning above has said it
             return ModelPolicy(model)
         state = torch.load(io.BytesIO(weights), "cpu", weights_only=True)
     except Exception as error:

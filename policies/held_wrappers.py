@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env.stacked_observations import StackedObserva
 
 from revealgym.episodes import pick
 from revealgym.errors import warn
-from revealgym.game import Observations
+from revealgym.game import Game, Observations
 
 OBSERVING = (gym.ObservationWrapper, gym.wrappers.FrameStackObservation)
 # These leave observations alone; `predict` transposes images by itself.
@@ -44,6 +44,22 @@ def wrappers_of(venv: Any, vector_only: bool = False) -> list[Any]:
             "changes observations or actions, give it to evaluate as wrappers"
         )
     return [layer for layer in reversed(layers) if isinstance(layer, REPLAYED)]
+
+
+def check_training(model: Any, game: Game) -> None:
+    """Warn if what the model remembers of its training does not match how it is scored."""
+    venv = model.get_env()
+    if venv is None:
+        if model._last_original_obs is not None and not hasattr(model, "replay_buffer"):
+            warn("the model was trained under VecNormalize: load it with that as its env")
+        return
+    inner = venv.unwrapped
+    inner = inner.envs[0].unwrapped if isinstance(inner, vec_env.DummyVecEnv) else inner
+    if isinstance(held := getattr(inner, "game", None), Game):
+        # Training on longer steps is a common aid.
+        keys = held.signature.keys() - {"pixels_per_step"}
+        if changed := sorted(key for key in keys if held.signature[key] != game.signature[key]):
+            warn(f"the model was trained with another {', '.join(changed)} than it is scored with")
 
 
 class Replay:

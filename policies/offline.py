@@ -52,6 +52,11 @@ class Endings:
         return np.broadcast_to(paid, answers.shape).astype(np.float64)
 
 
+def usual_smoothing(rules: Rules) -> float:
+    """Where mistakes cost unequally, a few dear ones make the pay noisy."""
+    return 0.0 if rules.scoring.answers_top else 0.8
+
+
 def endings(game: Game, limit: int | None = None) -> Iterator[Endings]:
     """The first `limit` examples, in order and within bounded memory."""
     count = game.count(limit)

@@ -13,8 +13,7 @@ from revealgym.benchmarks.reports.report import write_report
 from revealgym.benchmarks.scoring.benchmark import keep_earlier_run, run_benchmark, write_results
 from revealgym.benchmarks.scoring.lineup import build_lineup
 from revealgym.errors import RevealError, check_integer
-from revealgym.policies import calibrate_accuracy, save_policy
-from revealgym.policies.methods import METHODS
+from revealgym.policies import calibrate_accuracy, save_policy, shipped_policy
 from revealgym.policies.storage import suffix_of
 
 QUICK_IMAGES = 500
@@ -83,7 +82,7 @@ class Benchmark(OwnPolicyFlags):
         if (
             limit is not None
             and limit < len(train)
-            and any(m.ships for m in METHODS.values() if m.name in built_in)
+            and any(shipped_policy(name, train) for name in built_in)
         ):
             print(
                 f"Rules fitted in this run saw {limit:,} images and shipped ones saw all, "

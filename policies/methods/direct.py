@@ -13,7 +13,7 @@ from revealgym.errors import check_integer, check_number
 from revealgym.game import Game
 from revealgym.policies.base import Method
 from revealgym.policies.methods.network import NetworkPolicy, Standardiser
-from revealgym.policies.offline import Endings, fitting_endings
+from revealgym.policies.offline import Endings, fitting_endings, usual_smoothing
 from revealgym.policies.playing import play
 
 MOST_STEPS = 200  # a longer trace is thinned to about this many steps, differently each update
@@ -97,4 +97,15 @@ def _climb(game: Game, endings: Endings, config: DirectConfig) -> NetworkPolicy:
     return standardiser.fold_into(NetworkPolicy(next(arrays), next(arrays), "relu", game.signature))
 
 
-METHODS = [Method("direct", NetworkPolicy, fit_direct, ships=True, by_default=lambda game: False)]
+def _for_the_benchmark(game: Game, limit: int | None) -> NetworkPolicy:
+    return fit_direct(game, limit, DirectConfig(smoothing=usual_smoothing(game.rules)))
+
+
+def _is_worth_its_time(game: Game) -> bool:
+    """Learners gain most where mistakes cost unequally, and short traces fit in seconds."""
+    return not game.rules.scoring.answers_top and game.rules.last_step <= MOST_STEPS // 2
+
+
+METHODS = [
+    Method("direct", NetworkPolicy, _for_the_benchmark, ships=True, by_default=_is_worth_its_time)
+]

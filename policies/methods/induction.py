@@ -18,7 +18,7 @@ from revealgym.observations import (
     without_marks,
 )
 from revealgym.policies.base import Method, Savable
-from revealgym.policies.offline import fitting_endings
+from revealgym.policies.offline import fitting_endings, usual_smoothing
 from revealgym.rules import Rules
 
 
@@ -61,10 +61,10 @@ def fit_backward_induction(
     """From the last step to the first, regress what waiting went on to gain over stopping.
 
     `smoothing` is how far the expected pay stands in for the pay. By default it is 0, or 0.8 where
-    mistakes cost unequally, because a few dear ones make the pay noisy.
+    mistakes cost unequally.
     """
     if smoothing is None:
-        smoothing = 0.0 if game.rules.scoring.answers_top else 0.8
+        smoothing = usual_smoothing(game.rules)
     check_number("smoothing", smoothing, 0, 1)
     endings = fitting_endings(game, limit)
     traces, payoffs = endings.traces, endings.payoffs(smoothing)

@@ -10,7 +10,7 @@ from revealgym.classifiers.fingerprints import fingerprints
 from revealgym.data import Dataset, fashion
 from revealgym.errors import warn
 
-SAMPLE, LEAST = 256, 20  # train examples
+SAMPLE, LEAST = 256, 20  # examples
 NEAR_CHANCE = 0.15  # of the way from chance to perfect
 
 _Checked = dict[tuple[str, str], int]
@@ -23,13 +23,15 @@ def check_suitability(classifier: Classifier, data: Dataset, split: str) -> int:
     if isinstance(data, fashion.FashionMNIST) and identity.fit_sha256 == fashion.FIT_SHA256:
         return 0  # the shipped classifiers on their own data
     if not any(key[0] == identity.sha256 for key in done) and not _was_trained_on(classifier, data):
-        _check_answers(classifier, data)
+        _check_answers(classifier, data, "train")
         if identity.dataset == data.name and identity.fitted is None:
             warn(
                 f"the classifier {identity.name} was fitted on another version of {data.name}, and "
                 "may have seen examples that are now scored: train it again"
             )
     if (identity.sha256, split) not in done:
+        if split != "train":  # its files may be numbered or scaled otherwise
+            _check_answers(classifier, data, split)
         done[identity.sha256, split] = _count_fitted(classifier, data, split)
     return done[identity.sha256, split]
 
@@ -49,16 +51,16 @@ def _was_trained_on(classifier: Classifier, data: Dataset) -> bool:
     return identity.fit_sha256 == sha256(data.split("fit")[0])
 
 
-def _check_answers(classifier: Classifier, data: Dataset) -> None:
-    if "train" not in data or len(data.split("train")[1]) < LEAST:
+def _check_answers(classifier: Classifier, data: Dataset, split: str) -> None:
+    if split not in data or len(data.split(split)[1]) < LEAST:
         return
-    examples, labels = data.split("train")
+    examples, labels = data.split(split)
     sample = np.random.default_rng(0).permutation(len(labels))[:SAMPLE]
     labels, whole = labels[sample], np.array([np.prod(data.image_shape[1:])])
     answers = classifier.trace(examples[sample], whole)[:, 0].argmax(1)
     score = (
         f"the classifier {classifier.identity.name} is right on {(answers == labels).mean():.2f} "
-        f"of {len(labels)} whole train examples of {data.name}"
+        f"of {len(labels)} whole {split} examples of {data.name}"
     )
     if swap := _better_numbering(answers, labels, len(data.classes)):
         warn(

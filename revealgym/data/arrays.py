@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from revealgym.data import limits
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, warn
 
 
 def as_images(values: Any, unit_scale: bool) -> np.ndarray:
@@ -34,6 +34,8 @@ def has_unit_scale(parts: Sequence[np.ndarray]) -> bool:
             raise RevealError(
                 f"some pixels look like 0 to 1, but others reach {high:g}: use one scale"
             )
+    if high > 1 and any(part.max() == 1 for part in parts):
+        warn(f"one split has no pixel above 1, and another reaches {high:g}: use one scale")
     return bool(high <= 1)
 
 

@@ -135,6 +135,9 @@ def unpack(samples: Any) -> Pair:
 
 def _parts(train: Pair, val: Pair | None, test: Pair | None) -> dict[str, Pair]:
     parts = {"train": train, "val": val, "test": test}
+    for split, pair in parts.items():
+        if pair is not None and not (isinstance(pair, tuple | list) and len(pair) == 2):
+            raise RevealError(f"{split} must be a pair (examples, labels)")
     return {split: pair for split, pair in parts.items() if pair is not None}
 
 

@@ -1,8 +1,9 @@
 """Number the labels of all splits together, by name. Every reader's labels pass through here."""
 
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from numbers import Real
 
 import numpy as np
@@ -23,6 +24,8 @@ def as_labels(
     With `classes`, a label is an index into it or one of its names. Without, the distinct labels
     are sorted, numbers by value, and numbered from 0.
     """
+    if isinstance(classes, Mapping | Set):
+        raise RevealError("classes must be a list of names, in the order of the labels")
     flat = [_flat(split, part) for split, part in parts.items()]
     values, numbers = np.unique(np.concatenate(flat), return_inverse=True)
     limits.check_at_most(len(values if classes is None else classes), limits.MAX_CLASSES, "classes")
@@ -72,7 +75,7 @@ def _by_number(found: list[str], names: list[str]) -> dict[str, int]:
 
 def _spelling(name: str) -> str:
     """The same for names that a person would call the same."""
-    plain = " ".join(name.split()).casefold()
+    plain = unicodedata.normalize("NFC", " ".join(name.split())).casefold()
     number = re.fullmatch(r"([+-]?\d{1,18})(\.0*)?", plain)
     return str(int(number[1])) if number else plain
 
@@ -87,7 +90,8 @@ def _warn_of_doubtful_names(names: list[str]) -> None:
             "if they are one, spell them alike"
         )
     doubtful = [name for name in names if _spelling(name) in DOUBTFUL]
-    if doubtful := doubtful + ["-1"] * (names[:2] == ["-1", "0"]):
+    negative = [name for name in names if re.fullmatch(r"-\d+", name)]
+    if doubtful := doubtful + (negative if len(negative) == 1 and len(names) > 2 else []):
         warn(
             f"the label {some_of(doubtful)} counts as a class: if it means none, drop its examples"
         )
@@ -104,7 +108,13 @@ def _warn_of_unlearnt_classes(labels: Mapping[str, np.ndarray], names: list[str]
 
 
 def _flat(split: str, given: ArrayLike) -> np.ndarray:
-    labels = np.asarray(given)
+    try:
+        labels = np.asarray(given)
+        labels = np.char.decode(labels, "utf-8") if labels.dtype.kind == "S" else labels
+    except ValueError as error:
+        raise RevealError(
+            f"the labels of {split} are not one number or text each: {error}"
+        ) from error
     if labels.dtype == object or np.ma.is_masked(given):
         items: list[object] = np.ma.asarray(given, object).ravel().tolist()
         for place, item in enumerate(items):

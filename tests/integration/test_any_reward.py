@@ -112,7 +112,7 @@ def test_a_run_under_a_cost_can_be_repeated_from_its_results(tmp_path, monkeypat
     game = "--env RowReveal-v0 --reward cost.json --deadline 500 --limit 400"
     main(f"benchmark {game} --accuracy 0.6 --out run".split())
     record = json.loads((tmp_path / "run/results.json").read_text())
-    assert not {"ppo", "dqn", "direct"} & {row["name"] for row in record["policies"]}
+    assert not {"ppo", "dqn"} & {row["name"] for row in record["policies"]}
     policy = policies.load_policy("run/policies/accuracy-0.6.json")
     again = evaluate(policy, record["env_id"], limit=record["limit"], **record["keywords"])
     with (tmp_path / "run/episodes.csv").open() as file:

@@ -181,3 +181,9 @@ def test_an_interrupted_study_resumes(few, tmp_path, monkeypatch):
     whole = study.run_study(games, tmp_path / "whole", 8)
     monkeypatch.setattr(study, "study_rows", None)  # the finished part must not run again
     assert study.run_study(games, tmp_path, 8) == whole
+
+
+def test_a_model_that_holds_another_game_is_named():
+    model = PPO("MlpPolicy", make_vec_env(ROWS, classifier="plain"))
+    with pytest.warns(UserWarning, match="another classifier_sha256, fill"):
+        evaluate(model, ROWS, limit=2)

@@ -129,3 +129,8 @@ def test_parquet_shards_as_hugging_face_stores_them(tmp_path):
     write("test-00000-of-00001", range(2), [-1, -1])
     with pytest.raises(RevealError, match=r"row 0 of test-.* has no label"):
         load_dataset(tmp_path)
+
+
+def test_classes_that_all_hold_the_same_folders_are_reported(tmp_path):
+    with pytest.warns(UserWarning, match="each holds 'test', 'train'"):
+        load_dataset(write_images(tmp_path, lambda i: f"{i % 3}/{'train' if i < 45 else 'test'}"))

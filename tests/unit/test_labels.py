@@ -36,6 +36,9 @@ def test_each_image_folder_numbers_its_own_classes(tmp_path):
         (["1.0", *["2", "1"] * 29, "2"], {}, "differ only in spelling"),
         (["a", "b"] * 30, {"test": (IMAGES[:2], ["a", "c"])}, "test has the class 'c'"),
         (["a", "b", "NaN"] * 20, {}, "'NaN' counts as a class"),
+        ([0, 1, -100] * 20, {}, "'-100' counts as a class"),
+        (["caf\u00e9", "cafe\u0301"] * 30, {}, "differ only in spelling"),
+        (COLUMN, {"test": (IMAGES > 99, COLUMN)}, "use one scale"),
         ([0, 1, -1] * 20, {}, "'-1' counts as a class"),
         (COLUMN + 1, {"classes": list("abc")}, "no example has label 0"),
     ],
@@ -86,3 +89,23 @@ def test_a_classifier_that_does_not_fit_the_labels_is_named(renumber, message):
 @pytest.mark.filterwarnings("error")
 def test_one_that_fits_them_gets_no_warning():
     assert Game(dataset=load_dataset().split("val"), classifier="plain").fitted_examples == 0
+
+
+def test_a_test_split_that_alone_is_numbered_otherwise_is_named():
+    images, labels = load_dataset().split("val")
+    data = from_arrays(images[:900], labels[:900], test=(images[900:], 9 - labels[900:]))
+    with pytest.warns(UserWarning, match=r"whole test examples.*numbered otherwise"):
+        Game(dataset=data, classifier="plain", split="test")
+
+
+@pytest.mark.parametrize(
+    ("labels", "keywords", "message"),
+    [
+        (COLUMN, {"classes": {"dog": 1, "cat": 0}}, "a list of names"),
+        ([[0], [1, 2]] * 30, {}, "one number or text each"),
+        (COLUMN, {"test": IMAGES}, "test must be a pair"),
+    ],
+)
+def test_labels_with_no_one_reading_are_an_error(labels, keywords, message):
+    with pytest.raises(RevealError, match=message):
+        from_arrays(IMAGES, labels, **keywords)

@@ -14,8 +14,12 @@ def read_path(path: Path, shape: Sequence[int] | None) -> Source:
     root, below = (path, subfolders(path)) if path.is_dir() else (path.parent, [])
     files = files_in(root) if path.is_dir() or _is(".npy")(path) else [path]
     if len(below) > 1 and not any(map(idx.is_idx, files)):
-        files = [file for folder in below for file in files_in(folder) if _is(".parquet")(file)]
-        if not files:  # a CSV beside folders of images only lists them
+        files = [
+            file for folder in [root, *below] for file in files_in(folder) if _is(".parquet")(file)
+        ]
+        if all(
+            file.parent == root for file in files
+        ):  # a CSV beside folders of images only lists them
             return folders.read_image_folders(path)
     readers: list[tuple[Callable[[Path], bool], Callable[[list[Path]], Source]]] = [
         (lambda file: path.is_dir() and idx.is_idx(file), idx.read_idx_files),
@@ -24,7 +28,7 @@ def read_path(path: Path, shape: Sequence[int] | None) -> Source:
             lambda found: tables.read_tables(found, math.prod(shape) if shape else None),
         ),
         (_is(".npz"), _read_one_npz),
-        (_is(".npy"), npz.read_npy_files),
+        (_is(".npy"), lambda found: npz.read_npy_files(found, path)),
         (_is(".parquet"), lambda found: parquet.read_parquet(found, root)),
     ]
     if path.is_file():

@@ -8,7 +8,7 @@ import numpy as np
 
 from revealgym.data.arrays import shape_advice, square_side
 from revealgym.data.labels import MISSING, natural_order
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, some_of, warn
 
 LABEL_NAMES = {"label", "labels", "class", "target", "y", "category", "digit"}
 INDEX_NAMES = {"", "id", "index", "unnamed: 0", "imageid", "image_id"}
@@ -80,6 +80,8 @@ def labels_in(cells: np.ndarray, lines: list[int]) -> np.ndarray:
     if 0 < is_text.sum() <= max(len(cells) // 100, 1):
         row = is_text.argmax()
         raise RevealError(f"line {lines[row]} has the label {str(cells[row])!r} among numbers")
+    if not is_text.any() and len(np.unique(numbers)) < len(spellings := np.unique(cells)):
+        warn(f"the labels were read as numbers, which merges some of {some_of(spellings)}")
     return cells if is_text.any() else numbers
 
 
@@ -91,6 +93,8 @@ def _layout_by_name(names: list[str]) -> Layout | None:
             pixels = [column for column, each in enumerate(patterns) if each == pattern]
             if pattern.count("#") == 1:
                 pixels.sort(key=lambda column: natural_order(names[column]))
+            elif not _rises_in_some_order([re.findall(r"\d+", names[c]) for c in pixels]):
+                warn("the pixel columns are out of order, and were read as they stand: sort them")
             others = [c for c, each in enumerate(patterns) if each != pattern]
             labels = [c for c in others if names[c] in LABEL_NAMES]
             labels = labels or [c for c in others if names[c] not in INDEX_NAMES]
@@ -102,6 +106,12 @@ def _layout_by_name(names: list[str]) -> Layout | None:
             if labels:
                 raise RevealError(f"found no one label column among {found}: name it 'label'")
     return None
+
+
+def _rises_in_some_order(numbers: list[list[str]]) -> bool:
+    """Names such as 3x7 may count rows or columns first."""
+    places = [tuple(map(int, each)) for each in numbers]
+    return places in (sorted(places), sorted(places, key=lambda place: place[::-1]))
 
 
 def _is_text(column: np.ndarray) -> bool:

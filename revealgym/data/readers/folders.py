@@ -7,7 +7,7 @@ from revealgym.data.building import Source
 from revealgym.data.readers.listing import entries, files_in, report_skipped, subfolders
 from revealgym.data.readers.pictures import SUFFIXES, read_pictures
 from revealgym.data.splits import SPLIT_WORDS, split_named_in, words
-from revealgym.errors import RevealError, some_of
+from revealgym.errors import RevealError, some_of, warn
 
 
 def holds_images(folder: Path) -> bool:
@@ -56,6 +56,13 @@ def _images_by_class(folder: Path, skipped: list[Path]) -> list[tuple[Path, str]
         return _images_by_class(classes[0], skipped)
     limits.check_at_most(len(classes), limits.MAX_CLASSES, "classes")
     skipped += [path for path in files_in(folder) if path.suffix.lower() in SUFFIXES]
+    below = [{inner.name for inner in subfolders(group)} for group in classes]
+    if len(below) > 1 and len(shared := set.intersection(*below)) > 1:
+        warn(
+            f"{some_of(group.name for group in classes)} were read as classes, but each holds "
+            f"{some_of(sorted(shared))}: if those are the classes, name the outer ones train and "
+            "test, and if they are splits, put them above the classes"
+        )
     found = []
     for group in classes:
         paths = _below(group, ())

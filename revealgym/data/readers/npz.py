@@ -33,9 +33,11 @@ def read_npz(path: Path) -> Source:
         return _read_arrays(sizes, archive.open)
 
 
-def read_npy_files(paths: list[Path]) -> Source:
+def read_npy_files(paths: list[Path], named: Path) -> Source:
     """Files are named as the arrays of an .npz are, such as x_train.npy and y_train.npy."""
     sizes = {path.name: path.stat().st_size for path in paths}
+    if named.is_file() and named.name not in _members_by_role(list(sizes)).values():
+        raise RevealError("name it and its labels as in x_train.npy and y_train.npy")
     return _read_arrays(sizes, lambda name: (paths[0].parent / name).open("rb"))
 
 
@@ -47,8 +49,8 @@ def _read_arrays(sizes: Mapping[str, int], opened: Callable[[str], IO[bytes]]) -
             found[key] = _read_member(file, member, sizes[member], key[1])
     names = ", ".join(name.removesuffix(".npy") for name in sizes)
     classes = found.pop(("train", "classes"), None)
-    if classes is not None and classes.ndim != 1:
-        classes = None  # a count of the classes, and not their names
+    if classes is not None:
+        classes = classes.ravel() if classes.size > 1 else None  # one value only counts them
     holds_traces = any(role == "traces" for _, role in found)
     inputs = "traces" if holds_traces else "images"
     parts = {}
@@ -83,7 +85,10 @@ def _members_by_role(members: list[str]) -> dict[tuple[str, str], str]:
             raise RevealError(f"cannot tell what {member} holds: name it x_{split} or y_{split}")
     data_words = set().union(*(ROLES[role] for role in ("images", "traces", "labels"))) - {"data"}
     unread = [
-        m for m in members if m not in found.values() and data_words & set(words(Path(m).stem))
+        member
+        for member in members
+        if member not in found.values()
+        and (data_words & set(words(Path(member).stem)) or re.match("[xyXY]", member))
     ]
     if unread and {role for _, role in found} >= {"labels"}:
         warn(f"skipped {some_of(unread)}: name arrays x_train, y_train, x_val, x_test and so on")

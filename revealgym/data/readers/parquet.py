@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from revealgym.data.building import Source
 from revealgym.data.readers.columns import LABEL_NAMES
 from revealgym.data.readers.pictures import read_pictures
 from revealgym.data.splits import split_named_in
-from revealgym.errors import RevealError, some_of
+from revealgym.errors import RevealError, some_of, warn
 
 
 def read_parquet(paths: list[Path], root: Path) -> Source:
@@ -32,21 +33,27 @@ def read_parquet(paths: list[Path], root: Path) -> Source:
     titles: list[str] = []
     classes: dict[str, None] = {}
     rows, labels = defaultdict(list), defaultdict(list)
+    series = defaultdict(set)
     for path, shard in shards.items():
         image, label, names = _columns(shard.schema_arrow, path)
         split = split_named_in(str(path.relative_to(root)))
+        series[split].add(re.sub(r"\d+", "#", str(path.relative_to(root))))
         classes |= dict.fromkeys(names)
         for row, each in enumerate(shard.read([image, label]).to_pylist()):
             content = each[image]["bytes"] if isinstance(each[image], dict) else each[image]
             value = each[label]
             if not content:
                 raise RevealError(f"row {row} of {path.name} holds no image, or only its path")
-            if value is None or (names and not 0 <= value < len(names)):
+            is_index = bool(names) and not isinstance(value, str)
+            if value is None or (is_index and value not in range(len(names))):
                 raise RevealError(f"row {row} of {path.name} has no label: leave that file out")
             rows[split].append(len(files))
-            labels[split].append(names[value] if names else value)
+            labels[split].append(names[int(value)] if is_index else value)
             files.append(io.BytesIO(content))
             titles.append(f"row {row} of {path.name}")
+    for split, patterns in series.items():
+        if len(patterns) > 1:
+            warn(f"{some_of(sorted(patterns))} were all read as {split}: is that right?")
     images = read_pictures(files, titles) if files else np.zeros(0)
     return Source({s: (images[rows[s]], labels[s]) for s in rows}, list(classes) or None)
 

@@ -16,7 +16,7 @@ SUFFIXES = {
     ".pcx", ".pfm", ".pgm", ".png", ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp",
 }  # fmt: skip
 DEPTHS = (8, 10, 12, 14, 16)  # bits, as cameras and scanners have them
-DARK = 16
+DARK, ONE_INK = 16, 8  # of 255
 
 
 def read_pictures(files: Sequence[Path | IO[bytes]], names: Sequence[object]) -> np.ndarray:
@@ -54,7 +54,7 @@ def pixels_of(image: Image.Image, keep_colour: bool = False) -> np.ndarray:
         return np.asarray(image)
     pixels, opacity = np.split(np.asarray(image.convert("RGBA")), [3], axis=2)
     if opacity.min() < 255:
-        if (pixels == pixels[0, 0]).all():
+        if np.ptp(pixels, axis=(0, 1)).max() <= ONE_INK:
             return opacity[..., 0].copy()  # a drawing in one ink on a transparent ground
         if opacity.min() == 0 and np.ptp(pixels[opacity[..., 0] == 0], axis=0).any():
             warn(
@@ -85,6 +85,8 @@ def _white_of(deep: list[np.ndarray]) -> float:
         raise RevealError(
             f"pixels run from {low:g} to {high:g}: save them from 0 to 1, or to 65,535"
         )
+    if high > 1 and any(image.dtype.kind == "f" and 0 < image.max() <= 1 for image in deep):
+        raise RevealError(f"some images run from 0 to 1, and others to {high:g}: use one scale")
     if high <= 1:
         return 1.0
     bits = next(bits for bits in DEPTHS if high < 2**bits)
