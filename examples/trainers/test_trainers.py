@@ -10,6 +10,10 @@ from pathlib import Path
 import pytest
 from moviepy import VideoFileClip
 
+from revealgym.benchmarks import evaluate
+from revealgym.game import make_game
+from revealgym.policies import calibrate_fixed_k
+
 HERE = Path(__file__).parent
 BEATS_GUESSING = 400  # a commit at step 0 earns about 78, and the best fixed k about 465
 
@@ -42,6 +46,11 @@ def reward_in(output):
     return float(re.findall(r"^reward ([\d.]+)", output, re.MULTILINE)[-1])
 
 
+def fixed_k_reward(env_id):
+    policy = calibrate_fixed_k(make_game(env_id, split="train"))
+    return evaluate(policy, env_id, split="val").mean_reward
+
+
 def benchmarked(run, folder, *flags):
     only_own = ["--env", "RowReveal-v0", "--split", "val", "--policies", "fixed-k"]
     run("-m", "revealgym", "benchmark", *only_own, "--out", folder, *flags)
@@ -57,6 +66,18 @@ def test_recurrent_ppo_and_its_archive(run, tmp_path):
     assert reward > BEATS_GUESSING
     loaded = benchmarked(run, tmp_path, "--policy", "out/recurrent.zip", "--trust")
     assert loaded == pytest.approx(reward, abs=0.051)
+
+
+@pytest.mark.parametrize(
+    ("script", "env_id"),
+    [
+        ("single_file_ppo.py", "RowReveal-v0"),
+        ("torchrl_ppo.py", "RowReveal-v0"),
+        ("maskable_ppo.py", "PatchReveal-v0"),
+    ],
+)
+def test_a_short_run_beats_fixed_k(run, script, env_id):
+    assert reward_in(run(HERE / script)) > fixed_k_reward(env_id)
 
 
 def test_rl_zoo3(run, tmp_path):
