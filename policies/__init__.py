@@ -3,13 +3,17 @@
 from revealgym.policies.adapters import as_policy
 from revealgym.policies.base import Policy
 from revealgym.policies.loading import load_policy, shipped_policy
+from revealgym.policies.methods.calimera import Calimera, fit_calimera
 from revealgym.policies.methods.direct import DirectConfig, fit_direct
+from revealgym.policies.methods.economy import Economy, fit_economy
 from revealgym.policies.methods.fixed_k import FixedK, calibrate_fixed_k
 from revealgym.policies.methods.fixed_order import FixedOrder, fit_best_order, fit_random_order
 from revealgym.policies.methods.greedy import Greedy, fit_greedy
 from revealgym.policies.methods.induction import BackwardInduction, fit_backward_induction
 from revealgym.policies.methods.network import NetworkPolicy
 from revealgym.policies.methods.risk import calibrate_accuracy, calibrate_risk
+from revealgym.policies.methods.stopping_rule import StoppingRule, fit_stopping_rule
+from revealgym.policies.methods.teaser import Teaser, fit_teaser
 from revealgym.policies.methods.temperature import StepTemperature, fit_temperature
 from revealgym.policies.methods.threshold import ConfidenceThreshold, calibrate_threshold
 from revealgym.policies.methods.window import SlidingWindow, calibrate_sliding_window
@@ -18,8 +22,10 @@ from revealgym.policies.streaming import Stream
 
 __all__ = [
     "BackwardInduction",
+    "Calimera",
     "ConfidenceThreshold",
     "DirectConfig",
+    "Economy",
     "FixedK",
     "FixedOrder",
     "Greedy",
@@ -27,7 +33,9 @@ __all__ = [
     "Policy",
     "SlidingWindow",
     "StepTemperature",
+    "StoppingRule",
     "Stream",
+    "Teaser",
     "as_policy",
     "calibrate_accuracy",
     "calibrate_fixed_k",
@@ -36,9 +44,13 @@ __all__ = [
     "calibrate_threshold",
     "fit_backward_induction",
     "fit_best_order",
+    "fit_calimera",
     "fit_direct",
+    "fit_economy",
     "fit_greedy",
     "fit_random_order",
+    "fit_stopping_rule",
+    "fit_teaser",
     "fit_temperature",
     "load_policy",
     "save_policy",

@@ -1,18 +1,36 @@
 """One module for each stopping method: its class, its fit, its stored state and its source."""
 
 from revealgym.policies.methods import (
+    calimera,
     direct,
+    economy,
     fixed_k,
     fixed_order,
     greedy,
     induction,
     network,
     risk,
+    stopping_rule,
+    teaser,
     threshold,
     window,
 )
 
 # The benchmark's rows, in order. Listing a module here also makes its policies savable.
-MODULES = [fixed_k, window, threshold, risk, induction, direct, fixed_order, greedy, network]
+MODULES = [
+    fixed_k,
+    window,
+    threshold,
+    risk,
+    induction,
+    stopping_rule,
+    economy,
+    calimera,
+    teaser,
+    direct,
+    fixed_order,
+    greedy,
+    network,
+]
 
 METHODS = {method.name: method for module in MODULES for method in module.METHODS}

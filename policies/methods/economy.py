@@ -1,0 +1,95 @@
+"""ECONOMY-gamma (Achenchabe, Bondu, Cornuéjols and Dachraoui, 2021)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from revealgym._support.formats import Json
+from revealgym.errors import RevealError
+from revealgym.game import Game
+from revealgym.observations import TOP, step_of
+from revealgym.policies.base import Method, Policy, Savable
+from revealgym.policies.methods.stopping_rule import first_stop, is_series
+from revealgym.policies.offline import fitting_endings
+from revealgym.rewards import TIE
+
+MOST_BINS = 10
+FOLDS = 3
+
+
+@dataclass(eq=False)
+class Economy(Savable):
+    """Commit when no later step is expected to pay more, given the bin of the top probability."""
+
+    edges: np.ndarray  # (steps, bins - 1): where each bin but the first begins
+    gains: np.ndarray  # (steps, bins): the best later step's expected pay, less this step's
+    trained_on: Json | None = None
+    kind = "economy"
+    memoryless = True
+
+    def __post_init__(self) -> None:
+        edges, gains = self.edges.shape, self.gains.shape
+        if len(gains) != 2 or not self.gains.size or edges != (gains[0], gains[1] - 1):
+            raise RevealError(f"edges of shape {edges} do not fit gains of shape {gains}")
+
+    def check(self, game: Game) -> None:
+        super().check(game)
+        check_steps(self, len(self.gains), game)
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        # Past the deadline that it was fitted for, it meets its last row of zeros, and commits.
+        step = np.minimum(step_of(observations, self.rules), len(self.gains) - 1)
+        bins = _bins(observations[:, TOP], self.edges[step])
+        return (self.gains[step, bins] <= 0).astype(np.int64)
+
+
+def fit_economy(game: Game, limit: int | None = None) -> Economy:
+    """A Markov chain over quantile bins, whose number is chosen by cross-validation."""
+    endings = fitting_endings(game, limit)
+    tops, payoffs = endings.traces[..., TOP].copy(), endings.payoffs()
+    folds, steps = np.random.default_rng(0).permutation(len(tops)) % FOLDS, np.arange(tops.shape[1])
+
+    def held_out_pay(bins: int) -> float:
+        total = 0.0
+        for held in folds == np.arange(FOLDS)[:, None]:
+            edges, gains = _chain(tops[~held], payoffs[~held], bins)
+            stops = first_stop(gains[steps, _bins(tops[held], edges)] <= 0)
+            total += payoffs[np.flatnonzero(held), stops].sum()
+        return total
+
+    best = max(range(1, MOST_BINS + 1), key=held_out_pay) if len(tops) >= FOLDS else 1
+    return Economy(*_chain(tops, payoffs, best), game.signature)
+
+
+def _chain(tops: np.ndarray, payoffs: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The edges and gains of `count` bins. A bin's mean pay is its confusion matrix, priced."""
+    ordered = np.sort(tops.T)
+    edges = ordered[:, np.arange(1, count) * len(tops) // count]
+    edges = np.where(edges > ordered[:, :1], edges, np.float32(0))  # none falls in an empty bin
+    bins, gains = _bins(tops, edges).T.copy(), np.zeros((len(edges), count))
+    ahead = np.empty((count, 0))  # from each bin, the expected pay at each step to come
+    for step in reversed(range(len(edges))):
+        sizes = np.maximum(np.bincount(bins[step], minlength=count), 1)
+        now = np.bincount(bins[step], payoffs[:, step], count) / sizes
+        if ahead.size:
+            moves = np.bincount(bins[step] * count + bins[step + 1], minlength=count**2)
+            ahead = moves.reshape(count, count) / sizes[:, None] @ ahead
+            gains[step] = ahead.max(1) - now - TIE * np.abs(now)
+        ahead = np.column_stack([now, ahead])
+    return np.ascontiguousarray(edges), gains
+
+
+def _bins(tops: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    bins = np.zeros(tops.shape, np.int16)
+    for edge in edges.T.copy():
+        bins += tops >= edge
+    return bins
+
+
+def check_steps(policy: Policy, steps: int, game: Game) -> None:
+    """Refuse a policy that was fitted to this very game, but holds another number of steps."""
+    if policy.trained_on and not policy.differences(game) and steps != game.rules.last_step + 1:
+        raise RevealError(f"the policy's {steps} steps do not fit this game")
+
+
+METHODS = [Method("economy", Economy, fit_economy, by_default=is_series)]

@@ -1,0 +1,70 @@
+"""A linear stopping rule (Mori, Mendiburu, Dasgupta and Lozano, 2018)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from revealgym.errors import check_number
+from revealgym.game import Game
+from revealgym.observations import FRACTION, MARGIN, TOP
+from revealgym.policies.base import Method, Savable
+from revealgym.policies.offline import Endings, sweep
+
+GRID = [fifths / 5 for fifths in range(-5, 6)]
+
+
+@dataclass
+class StoppingRule(Savable):
+    """Commit once `top` × p₁ + `margin` × (p₁ − p₂) + `seen` × the share seen is positive.
+
+    It always takes the first step, or else any positive `top` would commit before it.
+    """
+
+    top: float
+    margin: float
+    seen: float
+    kind = "stopping-rule"
+    memoryless = True
+
+    def __post_init__(self) -> None:
+        for name in ("top", "margin", "seen"):
+            setattr(self, name, check_number(name, getattr(self, name), -1, 1))
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        belief = self.top * observations[..., TOP] + self.margin * observations[..., MARGIN]
+        return _passes(belief, self.seen, observations[..., FRACTION]).astype(np.int64)
+
+
+def fit_stopping_rule(game: Game, limit: int | None = None) -> StoppingRule:
+    """The three weights on GRID that earn the most."""
+    pairs = list(product(GRID, GRID))
+
+    def stops(chunk: Endings) -> Iterator[np.ndarray]:
+        tops, margins = chunk.traces[..., TOP].copy(), chunk.traces[..., MARGIN].copy()
+        fraction = chunk.traces[0, :, FRACTION]
+        for top, margin in pairs:
+            belief = top * tops + margin * margins
+            yield np.stack([first_stop(_passes(belief, seen, fraction)) for seen in GRID], 1)
+
+    pair, seen = sweep(game, limit, stops).best
+    return StoppingRule(*pairs[pair], GRID[seen])
+
+
+def _passes(belief: np.ndarray, seen: float, fraction: np.ndarray) -> np.ndarray:
+    return belief > np.where(fraction > 0, -seen * fraction, np.float32(np.inf))
+
+
+def first_stop(commits: np.ndarray) -> np.ndarray:
+    """The first step at which each row of (examples, steps) commits, or else the last."""
+    first = commits.argmax(1)
+    return np.where(commits[np.arange(len(first)), first], first, commits.shape[1] - 1)
+
+
+def is_series(game: Game) -> bool:
+    """The triggers of early time-series classification run unasked on series alone."""
+    return game.dataset.kind.name == "series"
+
+
+METHODS = [Method("stopping-rule", StoppingRule, fit_stopping_rule, by_default=is_series)]

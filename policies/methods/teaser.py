@@ -1,0 +1,128 @@
+"""TEASER (Schäfer and Leser, 2020)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from revealgym._support.formats import Json
+from revealgym.errors import RevealError, check_integer
+from revealgym.game import Game
+from revealgym.observations import MARGIN, probabilities_of, revealed_of, step_of
+from revealgym.policies.base import Method, Savable
+from revealgym.policies.methods.calimera import check_centres, rbf
+from revealgym.policies.methods.economy import check_steps
+from revealgym.policies.methods.stopping_rule import first_stop, is_series
+from revealgym.policies.offline import Endings, fitting_endings
+from revealgym.rules import Rules
+
+NU = 0.05
+STREAKS = range(1, 6)
+MOST_SAMPLES = 1000  # for one step's SVM
+TOLERANCE = 1e-3  # the solver's. Points this close to the boundary are inside it.
+REJECTED = -1
+
+
+@dataclass(eq=False)
+class Teaser(Savable):
+    """Commit once `streak` steps in a row are accepted with the same answer.
+
+    A step is accepted if its one-class SVM finds it like the right answers at that step.
+    """
+
+    centres: np.ndarray  # (steps, support vectors, classes + 1)
+    weights: np.ndarray  # (steps, support vectors), padded with zeros
+    gammas: np.ndarray  # (steps,)
+    levels: np.ndarray  # (steps,): what the weighted kernels must reach
+    streak: int = 1
+    trained_on: Json | None = None
+    kind = "teaser"
+
+    def __post_init__(self) -> None:
+        self.streak = check_integer("streak", self.streak, 1)
+        check_centres(self.centres, self.weights)
+        if not self.gammas.shape == self.levels.shape == self.weights.shape[:1]:
+            raise RevealError(f"gammas and levels must have shape {self.weights.shape[:1]}")
+        self._start(0)
+
+    def check(self, game: Game) -> None:
+        super().check(game)
+        check_steps(self, len(self.weights), game)
+        if self.centres.shape[2] != game.rules.classes + 1:
+            raise RevealError(f"centres of shape {self.centres.shape} do not fit this game")
+
+    def reset(self, rules: Rules, episodes: int) -> None:
+        super().reset(rules, episodes)
+        self._start(episodes)
+
+    def _start(self, episodes: int) -> None:
+        self._vote, self._run = np.full(episodes, REJECTED), np.zeros(episodes, np.int64)
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        if len(observations) != len(self._run):
+            self._start(len(observations))
+        rules, last = self.rules, len(self.weights) - 1
+        steps = np.minimum(step_of(observations, rules), last)
+        features, accepted = _features(observations, rules), np.zeros(len(steps), bool)
+        for step in np.unique(steps[steps > 0]):  # step 0 is rejected, so episodes start afresh
+            accepted[steps == step] = self.accepts(features[steps == step], step)
+        seen = revealed_of(observations, rules)
+        vote = np.where(accepted, rules.answer(features[:, :-1], seen), REJECTED)
+        self._vote, self._run = vote, _extended(self._run, self._vote, vote)
+        return ((self._run >= self.streak) | (steps == last)).astype(np.int64)
+
+    def accepts(self, features: np.ndarray, step: int) -> np.ndarray:
+        kernel = rbf(features, self.centres[step], self.gammas[step])
+        return kernel @ self.weights[step] >= self.levels[step]
+
+
+def fit_teaser(game: Game, limit: int | None = None) -> Teaser:
+    """An SVM for each step, then the streak with the best harmonic mean of accuracy and earliness.
+
+    So the reward has no say in when it stops, except through the answers.
+    """
+    from sklearn.svm import OneClassSVM  # type: ignore[import-untyped, unused-ignore]
+
+    rules, endings = game.rules, fitting_endings(game, limit)
+    steps, order = rules.last_step + 1, np.random.default_rng(0).permutation(len(endings.labels))
+    gammas, levels, fitted = np.ones(steps), np.ones(steps), {}  # with no SVM, a step rejects all
+    for step in range(1, rules.last_step):
+        rows = order[endings.correct[order, step]][:MOST_SAMPLES]
+        if len(rows):
+            right = _features(endings.traces[rows, step], rules).astype(np.float64)
+            gammas[step] = 1 / (right.shape[1] * right.var() or 1)
+            svm = OneClassSVM(gamma=gammas[step], nu=NU, tol=TOLERANCE).fit(right)
+            levels[step] = svm.offset_[0] - TOLERANCE
+            fitted[step] = svm.support_vectors_, svm.dual_coef_[0]
+
+    size = max((len(vectors) for vectors, _ in fitted.values()), default=1)
+    centres = np.zeros((steps, size, rules.classes + 1), np.float32)
+    weights = np.zeros((steps, size))
+    for step, (vectors, dual) in fitted.items():
+        centres[step, : len(dual)], weights[step, : len(dual)] = vectors, dual
+    policy = Teaser(centres, weights, gammas, levels, trained_on=game.signature)
+    return replace(policy, streak=_best_streak(policy, endings))
+
+
+def _best_streak(policy: Teaser, endings: Endings) -> int:
+    rules, count = endings.rules, len(endings.labels)
+    runs, vote = np.zeros(endings.answers.shape, np.int32), np.full(count, REJECTED)
+    for step in range(1, rules.last_step):
+        accepted = policy.accepts(_features(endings.traces[:, step], rules), step)
+        before, vote = vote, np.where(accepted, endings.answers[:, step].astype(int), REJECTED)
+        runs[:, step] = _extended(runs[:, step - 1], before, vote)
+    stops = np.stack([first_stop(runs >= streak) for streak in STREAKS], 1)
+    _, accuracy, seen = endings.totals(stops) / count
+    earliness = 1 - seen / rules.pixels
+    return STREAKS[int((accuracy * earliness / np.maximum(accuracy + earliness, 1e-12)).argmax())]
+
+
+def _extended(run: np.ndarray, before: np.ndarray, vote: np.ndarray) -> np.ndarray:
+    """How many steps in a row were accepted with this step's answer."""
+    return np.where(vote == REJECTED, 0, run * (vote == before) + 1)
+
+
+def _features(observations: np.ndarray, rules: Rules) -> np.ndarray:
+    return np.concatenate([probabilities_of(observations, rules), observations[..., [MARGIN]]], -1)
+
+
+METHODS = [Method("teaser", Teaser, fit_teaser, by_default=is_series)]
