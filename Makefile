@@ -3,8 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 TRAINERS := .venv-trainers
+AEON := .venv-aeon
 
-.PHONY: benchmark test unit integration lint trainers floors data classifiers leaderboard rewards study speed docs
+.PHONY: benchmark test unit integration lint trainers aeon gpu floors data classifiers leaderboard rewards series study speed docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
@@ -23,10 +24,14 @@ lint: $(VENV)/.installed-dev
 trainers: $(TRAINERS)/.installed
 	$(TRAINERS)/bin/pytest examples/trainers/test_trainers.py tests/integration/test_contracts.py tests/unit/test_vector.py
 
+# aeon holds NumPy back, so it gets an environment of its own too.
+aeon: $(AEON)/.installed
+	$(AEON)/bin/pytest tests/aeon
+
 # The unit tests on the lowest declared version of every dependency.
 floors:
 	$(PYTHON) -m venv .venv-floors
-	.venv-floors/bin/pip install --editable . pytest hypothesis scikit-learn $$($(PYTHON) scripts/floors.py)
+	.venv-floors/bin/pip install --editable . pytest hypothesis pandas $$($(PYTHON) scripts/floors.py)
 	.venv-floors/bin/pytest tests/unit
 
 # The targets below rebuild committed files.
@@ -64,6 +69,10 @@ rewards: $(VENV)/.installed
 	cp out/sweep/sweep.png docs/images/
 	$(MAKE) docs
 
+series: $(AEON)/.installed
+	$(AEON)/bin/python scripts/race_series.py
+	$(MAKE) docs
+
 study: $(VENV)/.installed
 	$(BIN)/revealgym study --out out/study
 	cp out/study/study.json benchmarks/results/
@@ -89,4 +98,9 @@ $(VENV)/.installed-dev: $(VENV)/.installed
 $(TRAINERS)/.installed: pyproject.toml examples/trainers/requirements.txt
 	$(PYTHON) -m venv $(TRAINERS)
 	$(TRAINERS)/bin/pip install --editable . --requirement examples/trainers/requirements.txt
+	touch $@
+
+$(AEON)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(AEON)
+	$(AEON)/bin/pip install --editable . aeon==1.6.0 pytest hypothesis
 	touch $@

@@ -44,4 +44,4 @@ def _start() -> None:
 def workers_for(games: Sequence[Game], wanted: int) -> int:
     """A user's own module may not survive the move to another process, and a GPU is not shared."""
     must_stay = any(isinstance(game.classifier, FrozenFunction) for game in games)
-    return 1 if must_stay or any(g.classifier.device.type != "cpu" for g in games) else wanted
+    return 1 if must_stay or any(g.classifier.device_type != "cpu" for g in games) else wanted

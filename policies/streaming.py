@@ -66,13 +66,14 @@ class Stream:
     def feed(self, pixels: ArrayLike) -> Answer:
         """Take one pixel or many: integers from 0 to 255, or floats from 0 to 1.
 
-        RGB pixels have three values each. Once given, the answer stands until `reset`.
+        RGB pixels have three values each. A series takes its values as they are: one time point
+        (channels,), or several (channels, points). Once given, the answer stands until `reset`.
         """
         rules, state = self._rules, self._episode.state
         values = self._kind.arriving(np.asarray(pixels), self._example[0])
         if not rules.patches:
             self._receive(
-                values, rules.order.pixels, 0, "an image", ": call reset() for the next one"
+                values, rules.order.pixels, 0, "an example", ": call reset() for the next one"
             )
             while self.answer == "wait" and rules.revealed[state.step.item() + 1] <= self._received:
                 self._move()
@@ -91,7 +92,7 @@ class Stream:
         """Put values into `places`, the first of which is for the pixel with number `first`."""
         start = self._received - first
         if start + len(values) > len(places):
-            raise RevealError(f"{what} has {len(places)} pixels{advice}")
+            raise RevealError(f"{what} has {len(places)} {self._kind.unit}{advice}")
         self._kind.by_place(self._example[0])[places[start : start + len(values)]] = values
         self._received += len(values)
 

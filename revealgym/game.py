@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from revealgym._support.formats import Json
 from revealgym.beliefs.store import TraceStore, shared_store
 from revealgym.classifiers import load_classifier
+from revealgym.classifiers.base import HeldOut
 from revealgym.classifiers.suitability import check_suitability
 from revealgym.data import SPLITS, load_dataset
 from revealgym.errors import RevealError, check_choice, check_integer, warn
@@ -38,12 +39,13 @@ class Game:
         observation: "probs", or "image" for a Dict that adds the masked image and its mask.
         device: Where the classifier runs.
         trust: Allow a classifier file that can run code when it is loaded.
-        unit: "pixel", "row" or "patch". The environment's id sets it.
+        unit: "pixel", "row", "patch" or "point". The environment's id sets it.
         order: In which order waits reveal the units: "raster", "columns", "centre-out", "random",
             or a list that is a permutation.
         patch: The side of a patch, if not 4, or the side that the classifier was trained on.
         reward: What an ending pays, if not the id's own: see `revealgym.rewards`.
         deadline: The episode ends with the last step that keeps within this many pixels.
+        steps: Reveal the input in this many even steps. SeriesReveal-v0 has 20.
     """
 
     def __init__(
@@ -62,26 +64,47 @@ class Game:
         patch: int | None = None,
         reward: object = None,
         deadline: int | None = None,
+        steps: int | None = None,
     ) -> None:
         check_choice("split", split, SPLITS)
         check_choice("observation", observation, ("probs", "image"))
         self.env_id = id_of(unit)
         defaults = IDS[self.env_id]
         self.split, self.observation, self.unit = split, observation, unit
-        self.dataset = load_dataset(defaults.dataset if dataset is None else dataset)
+        self.dataset = load_dataset(
+            defaults.dataset if dataset is None else dataset, kind=defaults.kind
+        )
+        self._check_kind()
+        if steps is not None and (pixels_per_step is not None or unit == "patch"):
+            raise RevealError("steps goes neither with pixels_per_step nor with patches")
+        steps = defaults.steps if steps is None and pixels_per_step is None else steps
+        self._steps = None if steps is None else check_integer("steps", steps, 1, 2**16)
         read = self.dataset.images if observation == "image" else self.dataset.split
         self.images, self.labels = read(split)
         if classifier is None:
             classifier = defaults.classifier if self.dataset.kind.has_classifier else "causal"
+        times = self._rules(order, patch, pixels_per_step).untimed if unit == "point" else None
         self.classifier = load_classifier(
-            classifier, self.dataset, fill=fill, device=device, trust=trust
+            classifier, self.dataset, fill=fill, device=device, trust=trust, times=times
         )
         self._step_size = pixels_per_step
         scoring = as_reward({"kind": defaults.reward} if reward is None else reward)
         untimed = self._rules(order, patch, pixels_per_step)
         self.rules = replace(untimed, scoring=scoring, deadline=deadline)
         self.classifier.check(self.rules)
-        self.fitted_examples = check_suitability(self.classifier, self.dataset, split)
+        self._held_out = self.classifier.held_out(self.dataset, split, self.rules.untimed)
+        is_new = self._held_out is None
+        self.fitted_examples = (
+            check_suitability(self.classifier, self.dataset, split) if is_new else 0
+        )
+
+    def _check_kind(self) -> None:
+        kind = self.dataset.kind
+        if kind.has_classifier and (kind.name == "series") != (self.unit == "point"):
+            other = "PixelReveal-v0" if self.unit == "point" else "SeriesReveal-v0"
+            raise RevealError(
+                f"{self.dataset.name} holds {kind.name}, so use {other} and not {self.env_id}"
+            )
 
     def _rules(self, order: str | Sequence[int], patch: int | None, step: int | None) -> Rules:
         _, height, width = self.dataset.image_shape
@@ -103,13 +126,15 @@ class Game:
         else:
             unit = (1, 1)
         units = make_order(order, Order(height, width, unit))
-        step = units.sizes.item(0) if step is None else step
+        usual = -(-height * width // self._steps) if self._steps else units.sizes.item(0)
+        step = usual if step is None else step
         return Rules(
             height,
             width,
             len(self.dataset.classes),
             check_integer("pixels_per_step", step, 1, height * width),
             order=units,
+            steps=self._steps,
             patches=len(units.units) if self.unit == "patch" else 0,
         )
 
@@ -118,7 +143,11 @@ class Game:
 
     @cached_property
     def store(self) -> TraceStore:
-        return shared_store(self.images, self.classifier, self.rules)
+        own = self.classifier
+        if self._held_out is None:
+            return shared_store(self.images, own, self.rules)
+        stand_in = HeldOut(own.identity, own.image_shape, own.classes, None, "cpu")
+        return TraceStore(self._held_out, stand_in, self.rules, None)
 
     @property
     def signature(self) -> Json:
@@ -130,6 +159,7 @@ class Game:
             "pixels": self.rules.pixels,
             "pixels_per_step": self.rules.pixels_per_step,
             "order": self.rules.order.name,
+            **({"steps": self._steps} if self._steps else {}),
             **self._stakes,
         }
 
@@ -149,9 +179,12 @@ class Game:
             "classifier": self.classifier.identity.name,
             "dataset": self.dataset.name,
             "fill": self.classifier.fill,
-            "pixels_per_step": None if self.rules.patches else self.rules.pixels_per_step,
+            "pixels_per_step": None
+            if self.rules.patches or self._steps
+            else self.rules.pixels_per_step,
             "observation": self.observation,
             "device": str(self.classifier.device),
+            "steps": self._steps,
             **self._choices,
             **self._stakes,
         }
@@ -193,6 +226,7 @@ class Game:
             pixels_per_step=pixels_per_step or self._step_size,
             observation=self.observation,
             unit=self.unit,
+            steps=None if pixels_per_step else self._steps,
             reward=self.rules.scoring if reward is None else reward,
             deadline=self.rules.deadline,
             **self._choices,

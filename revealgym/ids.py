@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from revealgym.errors import check_choice
 
+SERIES_STEPS = 20
+
 
 class Defaults(NamedTuple):
     """The unit that a wait reveals, and the defaults of some keywords."""
@@ -12,6 +14,8 @@ class Defaults(NamedTuple):
     classifier: str
     dataset: str = "fashion-mnist"
     reward: str = "pixels-left"
+    kind: str | None = None  # how files are read
+    steps: int | None = None  # evenly spaced, in place of one unit each
 
 
 # No two ids share a unit, so a unit names its id.
@@ -19,6 +23,9 @@ IDS = {
     "PixelReveal-v0": Defaults("pixel", "causal"),
     "RowReveal-v0": Defaults("row", "causal"),
     "PatchReveal-v0": Defaults("patch", "patch"),
+    "SeriesReveal-v0": Defaults(
+        "point", "rocket", "cylinder-bell-funnel", "cost", "series", SERIES_STEPS
+    ),
 }
 
 

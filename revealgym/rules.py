@@ -26,6 +26,7 @@ class Rules:
     scoring: Reward = field(default=PixelsLeft(), kw_only=True)
     patches: int = field(default=0, kw_only=True)  # that the agent may choose from
     deadline: int | None = field(default=None, kw_only=True)  # the most pixels that may show
+    steps: int | None = field(default=None, kw_only=True)  # evenly spaced, if given
 
     def __post_init__(self) -> None:
         if not self.order.height:
@@ -53,6 +54,8 @@ class Rules:
         """Visible pixels after each wait, with no deadline. The last step may be partial."""
         if self.patches:
             return np.append(0, self.order.sizes[self.order.units].cumsum())
+        if self.steps:
+            return even_steps(self.pixels, self.steps)
         return np.append(np.arange(0, self.pixels, self.pixels_per_step), self.pixels)
 
     @cached_property
@@ -72,7 +75,7 @@ class Rules:
 
     def step_at(self, revealed: Numbers) -> Numbers:
         """The first step that shows this many pixels."""
-        if self.patches:
+        if self.patches or self.steps:
             return self.untimed.searchsorted(revealed)
         return -(-revealed // self.pixels_per_step)
 
@@ -132,6 +135,11 @@ class Rules:
         return ((self.pay_if(True, seen) - self.worth(probabilities, seen)) / self.scale).astype(
             np.float32
         )
+
+
+def even_steps(total: int, steps: int) -> np.ndarray:
+    """How much shows after each of `steps` steps, from 0. A short input gets fewer."""
+    return np.unique(-(-np.arange(steps + 1) * total // steps))
 
 
 def predict(probabilities: np.ndarray) -> np.ndarray:

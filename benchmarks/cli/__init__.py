@@ -25,6 +25,7 @@ COMMANDS = {
     "train-agent": ("training", "TrainAgent"),
     "train-classifier": ("training", "TrainClassifier"),
     "sweep": ("sweep", "Sweep"),
+    "suite": ("suite", "Suite"),
     "study": ("study", "Study"),
     "leaderboard": ("leaderboard", "Leaderboard"),
     "speed": ("speed", "Speed"),

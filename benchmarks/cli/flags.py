@@ -10,28 +10,32 @@ from revealgym._support.naming import build_object, import_object, is_import_nam
 from revealgym.data import Dataset, load_dataset
 from revealgym.errors import RevealError
 from revealgym.game import Game, make_game
+from revealgym.ids import defaults_of
 from revealgym.rendering.scene import printable
 
 
 @dataclass(frozen=True, kw_only=True)
 class DataFlags:
-    dataset: str = "fashion-mnist"
-    """fashion-mnist, an .npz, .npy, CSV or Parquet file, or a folder of data or of classes."""
+    dataset: str | None = None
+    """If not the id's own: a data file, or a folder of data files or of images by class."""
     shape: tuple[int, ...] | None = None
     """The shape of an image, for flat rows that are not square and grey: H W, H W 3 or 3 H W."""
     device: str = "cpu"
     """Where the classifier runs: cpu or cuda."""
 
-    def data(self) -> Dataset:
-        return announced(load_dataset(self.dataset, shape=self.shape))
+    def data(self, env_id: str = "PixelReveal-v0") -> Dataset:
+        defaults = defaults_of(env_id)
+        return announced(
+            load_dataset(self.dataset or defaults.dataset, shape=self.shape, kind=defaults.kind)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class GameFlags(DataFlags):
     env: str = "PixelReveal-v0"
-    """PixelReveal-v0, RowReveal-v0 or PatchReveal-v0."""
+    """PixelReveal-v0, RowReveal-v0, PatchReveal-v0 or SeriesReveal-v0."""
     classifier: str | None = None
-    """causal, masked, plain, patch, a trained folder, package.module:factory, or a .pt2."""
+    """causal, masked, plain, patch, rocket, a trained folder, package.module:factory, or a .pt2."""
     fill: float | None = None
     """The value of masked pixels from 0 to 1, if not the classifier's own."""
     pixels_per_step: int | None = None
@@ -46,13 +50,24 @@ class GameFlags(DataFlags):
     """JSON such as '{"kind": "cost", "alpha": 0.8}', a JSON file, or package.module:name."""
     deadline: int | None = None
     """An answer is due within this many pixels."""
+    steps: int | None = None
+    """Reveal the input in this many even steps. SeriesReveal-v0 has 20."""
 
     def game(self, split: str, **keywords: Any) -> Game:
-        shared = ("classifier", "fill", "pixels_per_step", "device", "trust", "patch", "deadline")
+        shared = (
+            "classifier",
+            "fill",
+            "pixels_per_step",
+            "device",
+            "trust",
+            "patch",
+            "deadline",
+            "steps",
+        )
         keywords["reward"] = None if self.reward is None else read_reward(self.reward)
         keywords |= {name: getattr(self, name) for name in shared}
         return make_game(
-            self.env, split=split, dataset=self.data(), order=self._order(), **keywords
+            self.env, split=split, dataset=self.data(self.env), order=self._order(), **keywords
         )
 
     def _order(self) -> str | list[int]:

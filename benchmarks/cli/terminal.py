@@ -25,7 +25,7 @@ def play_in_terminal(
     """Let a person play these images. Returns the scores, or None if they finished no image."""
     finished: list[Result] = []
     for turn, index in enumerate(indices):
-        print(f"\nImage {turn + 1} of {len(indices)}")
+        print(f"\nExample {turn + 1} of {len(indices)}")
         episode = Episodes.on(game, [index])
         if not _person_finishes(episode, ask):
             break
@@ -44,7 +44,7 @@ def play_in_terminal(
         ]
         for name, r in sorted(results.items(), key=lambda item: -item[1].mean_reward)
     ]
-    return Table(["player", "mean reward", "right", "pixels seen"], rows)
+    return Table(["player", "mean reward", "right", f"{game.dataset.kind.unit} seen"], rows)
 
 
 def _person_finishes(episode: Episodes, ask: Callable[[str], str]) -> bool:

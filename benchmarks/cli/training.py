@@ -30,14 +30,16 @@ class TrainClassifier(DataFlags):
 
     out: Path = Path("out/classifier")
     """The folder for the classifier. Pass it to other commands as --classifier."""
+    env: str = "PixelReveal-v0"
+    """SeriesReveal-v0 reads the data as series, and saves the classifier that is fitted on it."""
     data_dir: Path | None = None
     """A folder with the four original FashionMNIST files."""
     recipe: Annotated[Recipe, tyro.conf.arg(name="")] = field(default_factory=Recipe)
 
     def run(self) -> None:
-        if self.data_dir and self.dataset != fashion.NAME:
+        if self.data_dir and self.dataset not in (None, fashion.NAME):
             raise RevealError("--data-dir is for FashionMNIST: give it or --dataset, not both")
-        data = announced(fashion.load_full(self.data_dir)) if self.data_dir else self.data()
+        data = announced(fashion.load_full(self.data_dir)) if self.data_dir else self.data(self.env)
         train_classifier(self.out, self.recipe, data, device=self.device)
         print(f"Use it with --classifier {self.out}")
 
@@ -68,7 +70,7 @@ class TrainAgent(GameFlags):
         bests = [max(point.val_reward for point in curve) for curve in curves]
         kept = ", ".join(f"{best:.4g}" for best in bests)
         print(f"Kept the best checkpoint, with {kept} on val. Score it with --policy {self.out}")
-        if 0 in bests and self.reward is None:
+        if 0 in bests and self.reward is None and game.unit != "point":
             print("It earns nothing yet, which usually means that it needs more --total-steps.")
 
     def _train_seeds(self, game: Game) -> list[Path]:

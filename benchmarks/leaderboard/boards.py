@@ -32,7 +32,7 @@ class Plan:
 
     classifiers: tuple[str, ...] = ("causal", "masked", "plain")
     """Shipped classifiers for pixels and rows. Agents get several seeds on the first."""
-    env_ids: tuple[str, ...] = tuple(ENV_IDS)
+    env_ids: tuple[str, ...] = ("PixelReveal-v0", "RowReveal-v0", "PatchReveal-v0")
     """The environments."""
     seeds: int = 5
     """How many seeds PPO and DQN get on the first classifier."""

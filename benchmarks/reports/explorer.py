@@ -27,6 +27,7 @@ def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
     rules, run, episodes = game.rules, _whole_run(results), []
     spent = min(len(json.dumps(run)), BUDGET_BYTES // 2)
     stride = 1 if rules.patches else -(-len(rules.revealed) // MOST_STEPS)
+    is_plot = game.classifier.reads_series
     seen = np.arange(rules.pixels + 1)
     indices = list(islice(_by_interest(results), MOST_EPISODES))
     for index, tracks in zip(indices, _tracks(game, results, indices), strict=True):
@@ -38,8 +39,9 @@ def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
         "policies": list(results),
         "unit": unit,
         "run": run,
-        "height": rules.height,
-        "width": rules.width,
+        "isPlot": is_plot,
+        "height": 1 if is_plot else rules.height,  # time runs across a plot
+        "width": rules.pixels if is_plot else rules.width,
         "side": rules.order.unit[0] if rules.patches else 0,
         "rank": rules.order.rank.ravel().tolist(),
         "revealed": rules.revealed.tolist(),
@@ -131,7 +133,8 @@ def _episode(
         return {"probabilities": base64.b64encode(as_bytes.tobytes()).decode(), "path": track.path}
 
     picture, png = Image.fromarray(game.dataset.kind.picture(game.images[index])), io.BytesIO()
-    picture.thumbnail((MOST_SIDE, MOST_SIDE))
+    if not game.classifier.reads_series:
+        picture.thumbnail((MOST_SIDE, MOST_SIDE))
     picture.save(png, "png")
     return {
         "index": index,

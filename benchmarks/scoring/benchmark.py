@@ -73,6 +73,7 @@ def run_benchmark(
         pixels=game.rules.pixels,
         classes=game.dataset.classes,
         seed=seed,
+        unit=game.dataset.kind.unit,
         fitted_examples=game.fitted_examples,
         policies=rows,
         bounds=[] if game.rules.patches else [_oracle(game, limit)],
@@ -102,5 +103,7 @@ def keep_earlier_run(record: Results, out: Path) -> Path | None:
 
 
 def write_results(benchmark: Benchmark, out: Path) -> None:
-    write_record(out / RESULTS_FILE, "results", benchmark.record)
     write_episodes(out, benchmark.seeds, benchmark.record.classes)
+    write_record(
+        out / RESULTS_FILE, "results", benchmark.record
+    )  # last, since it marks the run done

@@ -160,6 +160,11 @@ def _agreeing(votes: np.ndarray, window: int) -> np.ndarray:
 
 
 METHODS = [
-    Method("sliding-window-30-of-50", SlidingWindow, lambda game, limit: SlidingWindow(50, 30)),
+    Method(
+        "sliding-window-30-of-50",
+        SlidingWindow,
+        lambda game, limit: SlidingWindow(50, 30),
+        by_default=lambda game: game.unit != "point",
+    ),
     Method("sliding-window", SlidingWindow, calibrate_sliding_window),
 ]

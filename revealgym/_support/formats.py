@@ -46,6 +46,8 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "speed": [],
     "sweep": [],
     "fingerprints": [],
+    "rocket": [],
+    "suite": [],
 }
 
 

@@ -177,7 +177,7 @@ def shared_store(images: np.ndarray, classifier: Classifier, rules: Rules) -> Tr
     identity = classifier.identity
     # All that changes an observation, and nothing else: another reward reads the same traces.
     settings = (TRACE_FORMAT, images.shape, identity.sha256, classifier.fill, rules.order.line)
-    text = repr((*settings, classifier.device.type)).encode()
+    text = repr((*settings, classifier.device_type)).encode()
     digest = sha256(text, rules.order.rank, rules.untimed, images)
     key = (digest, cache.trace_folder() if identity.cacheable else classifier)
     store = _stores.get(key)

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
-import torch
 
+from revealgym.data import Dataset
 from revealgym.data.kinds import Shape
 from revealgym.errors import RevealError
 from revealgym.orders import Order
@@ -23,7 +24,7 @@ class Identity:
     class_names: tuple[str, ...] = ()  # where it knows them
     dataset: str = ""  # the name of what it was fitted on, and the hash of those examples
     fit_sha256: str = ""
-    fitted: Callable[[], np.ndarray] | None = None  # their fingerprints
+    fitted: Callable[[], np.ndarray] | None = field(default=None, compare=False)  # fingerprints
 
 
 @dataclass(eq=False, repr=False)
@@ -32,7 +33,13 @@ class Classifier(ABC):
     image_shape: Shape
     classes: int
     fill: float | None  # None for a classifier that never reads masked pixels
-    device: torch.device
+    device: Any  # a torch.device
+
+    reads_series: ClassVar[bool] = False
+
+    @property
+    def device_type(self) -> str:
+        return str(self.device).partition(":")[0]
 
     @property
     def batch(self) -> int:
@@ -52,6 +59,10 @@ class Classifier(ABC):
                 "patches or another order, choose masked, plain or a module of your own"
                 + (", or leave the classifier out" if rules.patches else "")
             )
+
+    def held_out(self, data: Dataset, split: str, revealed: np.ndarray) -> np.ndarray | None:
+        """If it was fitted on this split: each example's probabilities, as if it were new."""
+        return None
 
     def reader(self, rules: Rules, count: int) -> "Reader":
         return Reader(self, rules)
@@ -119,3 +130,11 @@ class Precomputed(Classifier):
 
     def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
         return images[:, revealed]
+
+
+@dataclass(eq=False, repr=False)
+class HeldOut(Classifier):
+    """Stands in for a classifier whose `held_out` beliefs take the place of the examples."""
+
+    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
+        return images

@@ -14,8 +14,9 @@ from torch.export.passes import move_to_device_pass
 
 from revealgym._support.files import sha256
 from revealgym.classifiers.base import Identity
-from revealgym.classifiers.frozen import FrozenFunction, as_tensor, prefixes_per_call
-from revealgym.data import Dataset
+from revealgym.classifiers.frozen import FrozenFunction, prefixes_per_call
+from revealgym.classifiers.series.prefixes import FrozenPrefixes
+from revealgym.data import Dataset, SeriesDataset
 from revealgym.errors import RevealError
 
 
@@ -60,7 +61,8 @@ def load_exported(path: Path, dataset: Dataset, device: torch.device) -> FrozenF
 def _identified_by_output(classifier: FrozenFunction) -> FrozenFunction:
     """A function shows no weights, so its answer on one fixed image stands in for them."""
     probe = torch.linspace(0, 1, int(np.prod(classifier.image_shape)), device=classifier.device)
-    batch = probe.view(classifier.image_shape).repeat(classifier.prefixes_per_call, 1, 1, 1)
+    shape = classifier.image_shape[: 2 if isinstance(classifier, FrozenPrefixes) else 3]
+    batch = probe.view(shape).expand(classifier.prefixes_per_call, *shape).clone()
     answer = (100 * classifier.logits(batch)[0].clamp(-1e6, 1e6)).round().long().cpu().numpy()
     name = classifier.identity.name
     return replace(classifier, identity=Identity(name, sha256(name.encode(), answer)))
@@ -74,7 +76,8 @@ def _checked(
     fixed_batch: int | None = None,
 ) -> FrozenFunction:
     size = fixed_batch or prefixes_per_call(dataset.image_shape)
-    classifier = FrozenFunction(
+    form = FrozenPrefixes if isinstance(dataset, SeriesDataset) else FrozenFunction
+    classifier = form(
         identity,
         dataset.image_shape,
         len(dataset.classes),
@@ -85,7 +88,7 @@ def _checked(
         not fixed_batch,
     )
     images = dataset.split("train")[0]
-    probe = as_tensor(images[np.arange(size) % len(images)], device)
+    probe = classifier.inputs(images[np.arange(size) % len(images)])
     logits = classifier.logits(probe.clone())
     if logits.min() >= 0 and (logits.sum(1) - 1).abs().max() < 1e-3:
         raise RevealError(

@@ -108,6 +108,9 @@ class FrozenFunction(Filling):
         size = len(images) if self.takes_any_batch else self.prefixes_per_call
         return self._probabilities(images, np.arange(len(images)), visible.__getitem__, size)
 
+    def inputs(self, examples: np.ndarray) -> torch.Tensor:
+        return as_tensor(examples, self.device)
+
     def logits(self, images: torch.Tensor) -> torch.Tensor:
         """The function's checked output for a batch of float images. Call it `undisturbing`."""
         name, expected = self.identity.name, (len(images), self.classes)

@@ -19,8 +19,12 @@ from revealgym.classifiers.frozen import FrozenCausal, FrozenPlain
 from revealgym.classifiers.patch import PatchNetwork
 from revealgym.classifiers.patch_sums import FrozenPatch
 from revealgym.classifiers.recipes import Recipe
-from revealgym.data import SPLITS, Dataset, fashion, load_dataset
+from revealgym.classifiers.series import rocket
+from revealgym.classifiers.series.estimators import fit_estimators
+from revealgym.data import SPLITS, Dataset, SeriesDataset, fashion, load_dataset
 from revealgym.errors import RevealError, check_choice, check_number
+from revealgym.ids import SERIES_STEPS
+from revealgym.rules import even_steps
 
 SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow", "patch")
 ALIASES = {"masked": "masked-narrow"}
@@ -33,6 +37,7 @@ def load_classifier(
     fill: float | None = None,
     device: str = "cpu",
     trust: bool = False,
+    times: np.ndarray | None = None,
 ) -> Classifier:
     """A frozen classifier for `dataset`. The caller's module is copied, never changed.
 
@@ -44,13 +49,15 @@ def load_classifier(
         fill: The value of masked pixels, if not the classifier's own.
         device: Where the classifier runs.
         trust: Allow a torch.export file, which can run code when it is loaded.
+        times: For a classifier of series that is fitted here: the points seen at each step, if
+            not 20 even steps. Such a source is "rocket", or an estimator.
     """
     data = load_dataset(dataset)
     with undisturbing(draws=callable(source) or source not in SHIPPED):
-        classifier = _resolve(source, data, check_device(device), trust)
+        classifier = _resolve(source, data, check_device(device), trust, times)
     if (classifier.image_shape, classifier.classes) != (data.image_shape, len(data.classes)):
         raise RevealError(
-            f"the classifier {classifier.identity.name} takes images of (channels, height, width) "
+            f"the classifier {classifier.identity.name} takes inputs of (channels, height, width) "
             f"= {classifier.image_shape} in {classifier.classes} classes, but {data.name} has "
             f"{data.image_shape} in {len(data.classes)}. Train one with `revealgym "
             f"train-classifier --dataset {data.path or 'PATH'} --out DIR`, "
@@ -69,18 +76,20 @@ def load_classifier(
 
 def data_like(source: object) -> Dataset | None:
     """A data set with no examples, from what a classifier knows of its own, if it knows that."""
-    if (
-        isinstance(source, str | os.PathLike)
-        and source not in SHIPPED
-        and user_path(source).is_dir()
-    ):
-        config = storage.read_config(user_path(source))
+    is_path = isinstance(source, str | os.PathLike) and source not in SHIPPED
+    folder = user_path(str(source)) if is_path else None
+    source = rocket.load_rocket(folder) if folder and (folder / rocket.FILE).is_file() else source
+    if folder and folder.is_dir() and not isinstance(source, Classifier):
+        config = storage.read_config(folder)
         shape, classes = tuple(config.image_shape), config.classes
     elif isinstance(source, Classifier):
         shape = source.image_shape
         classes = list(source.identity.class_names) or list(map(str, range(source.classes)))
     else:
         return None
+    if isinstance(source, Classifier) and source.reads_series:
+        series = np.zeros((0, *shape[:2]), np.float32), np.zeros(0, np.int64)
+        return SeriesDataset("a stream", classes, dict.fromkeys(SPLITS, series))
     images = np.zeros((0, *shape[1:], 3) if shape[0] == 3 else (0, *shape[1:]), np.uint8)
     return Dataset("a stream", classes, dict.fromkeys(SPLITS, (images, np.zeros(0, np.int64))))
 
@@ -106,7 +115,9 @@ def _check_class_order(identity: Identity, data: Dataset) -> None:
             )
 
 
-def _resolve(source: object, data: Dataset, device: torch.device, trust: bool) -> Classifier:
+def _resolve(
+    source: object, data: Dataset, device: torch.device, trust: bool, times: np.ndarray | None
+) -> Classifier:
     if isinstance(source, Classifier):
         return source
     if not data.kind.has_classifier:
@@ -114,6 +125,12 @@ def _resolve(source: object, data: Dataset, device: torch.device, trust: bool) -
             raise RevealError(f"{data.name} holds precomputed traces, so it takes no classifier")
         identity = Identity("precomputed", sha256(data.split("train")[0][:64]))
         return Precomputed(identity, data.image_shape, len(data.classes), None, device)
+    if isinstance(data, SeriesDataset) and (source == rocket.NAME or hasattr(source, "fit")):
+        times = even_steps(data.image_shape[1], SERIES_STEPS) if times is None else times
+        is_own = source != rocket.NAME
+        return fit_estimators(source, data, times) if is_own else rocket.fit_rocket(data, times)
+    if source == rocket.NAME:
+        raise RevealError(f"rocket classifies series, and {data.name} holds {data.kind.name}")
     if callable(source):
         return foreign.freeze(source, data, device)
     if not isinstance(source, str | os.PathLike):
@@ -123,15 +140,20 @@ def _resolve(source: object, data: Dataset, device: torch.device, trust: bool) -
     if is_import_name(str(source)):
         with torch.enable_grad():  # the user's code may train its network
             built = import_object(str(source))
-            if not isinstance(built, torch.nn.Module):
+            if not (
+                isinstance(built, torch.nn.Module)
+                or (hasattr(built, "fit") and not callable(built))
+            ):
                 built = build_object(built, str(source))
-        if not callable(built):
+        if not (callable(built) or hasattr(built, "fit")):
             raise RevealError(f"{source}() must return a module or function, not {built!r}")
-        return foreign.freeze(built, data, device)
+        return _resolve(built, data, device, trust, times)
     return _from_path(user_path(source), data, device, trust)
 
 
 def _from_path(path: Path, data: Dataset, device: torch.device, trust: bool) -> Classifier:
+    if (path / rocket.FILE).is_file():
+        return rocket.load_rocket(path)
     if path.is_dir():
         return _from_folder(path, path.resolve().name, device)
     if not path.exists():

@@ -30,7 +30,9 @@ def check_suitability(classifier: Classifier, data: Dataset, split: str) -> int:
                 "may have seen examples that are now scored: train it again"
             )
     if (identity.sha256, split) not in done:
-        if split != "train":  # its files may be numbered or scaled otherwise
+        if (
+            split != "train" and not classifier.reads_series
+        ):  # its files may be numbered or scaled otherwise
             _check_answers(classifier, data, split)
         done[identity.sha256, split] = _count_fitted(classifier, data, split)
     return done[identity.sha256, split]
@@ -46,9 +48,11 @@ def is_near_chance(answers: np.ndarray, labels: np.ndarray) -> bool:
 def _was_trained_on(classifier: Classifier, data: Dataset) -> bool:
     """Then its training has reported its accuracy already."""
     identity = classifier.identity
-    if not identity.fit_sha256 or list(identity.class_names) != data.classes or "fit" not in data:
+    if not identity.fit_sha256 or list(identity.class_names) != data.classes:
         return False
-    return identity.fit_sha256 == sha256(data.split("fit")[0])
+    if classifier.reads_series:
+        return identity.fit_sha256 == sha256(*data.fitting())
+    return "fit" in data and identity.fit_sha256 == sha256(data.split("fit")[0])
 
 
 def _check_answers(classifier: Classifier, data: Dataset, split: str) -> None:

@@ -23,10 +23,12 @@ from revealgym.classifiers.loading import load_classifier
 from revealgym.classifiers.muon import Muon
 from revealgym.classifiers.objectives import objective_of
 from revealgym.classifiers.recipes import Recipe
+from revealgym.classifiers.series import rocket
 from revealgym.classifiers.suitability import is_near_chance
-from revealgym.data import Dataset, load_dataset
+from revealgym.data import Dataset, SeriesDataset, load_dataset
 from revealgym.errors import RevealError, warn
-from revealgym.rules import predict
+from revealgym.ids import SERIES_STEPS
+from revealgym.rules import even_steps, predict
 
 WARMUP_UPDATES = 50
 AVERAGED_SHARE = 0.03  # the saved weights average about this last share of the updates
@@ -42,6 +44,8 @@ def train_classifier(
 ) -> Path:
     """Train into the folder `out`. After an interruption, the same call resumes the run."""
     out, data = user_path(out), load_dataset(dataset)
+    if isinstance(data, SeriesDataset):
+        return _fit_on_series(out, recipe, data, report)
     data.images("train")
     with sole_run_in(out):
         _train(out, recipe or Recipe(), data, check_device(device), report)
@@ -51,6 +55,22 @@ def train_classifier(
     report(f"whole-image accuracy on val: {(answers == labels).mean():.3f}")
     if is_near_chance(answers, labels):
         warn("the classifier ended near chance: check the labels, or train for more epochs")
+    return out
+
+
+def _fit_on_series(
+    out: Path, recipe: Recipe | None, data: Dataset, report: Callable[[str], object]
+) -> Path:
+    if recipe not in (None, Recipe()):
+        raise RevealError(
+            "series have one classifier, which takes no recipe: leave its settings out"
+        )
+    if (out / rocket.FILE).exists() or (out / storage.CONFIG).exists():
+        raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
+    fitted = rocket.fit_rocket(data, even_steps(data.image_shape[1], SERIES_STEPS))
+    rocket.save_rocket(fitted, out)
+    accuracy = (predict(fitted.left_out[:, -1]) == data.fitting()[1]).mean()
+    report(f"leave-one-out accuracy on whole series: {accuracy:.3f}")
     return out
 
 

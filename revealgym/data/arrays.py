@@ -94,3 +94,10 @@ def _check_finite(values: np.ndarray, what: str) -> None:
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         image = np.argwhere(~np.isfinite(values))[0][0]
         raise RevealError(f"the {what} of image {image} hold NaN or infinity")
+
+
+def stacked(values: Any) -> np.ndarray:
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise RevealError("the images have mixed sizes: resize them to one size") from error

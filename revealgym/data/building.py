@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from revealgym.data import arrays, limits, splits
-from revealgym.data.dataset import Dataset, TraceDataset
+from revealgym.data.dataset import Dataset, SeriesDataset, TraceDataset
 from revealgym.data.labels import as_labels
 from revealgym.errors import RevealError, check_choice
 
@@ -53,13 +53,26 @@ def from_traces(
     return build(Source(_parts((traces, labels), val, test), classes, TraceDataset), name)
 
 
+def from_series(
+    series: Any,
+    labels: Any,
+    *,
+    test: Pair | None = None,
+    val: Pair | None = None,
+    classes: Sequence[str] | None = None,
+    name: str = "series",
+) -> Dataset:
+    """A data set from an array (N, length) or (N, channels, length), or a list of series."""
+    return build(Source(_parts((series, labels), val, test), classes, SeriesDataset), name)
+
+
 def build(source: Source, name: str) -> Dataset:
     for split in source.parts:
         check_choice("split", split, dict.fromkeys(splits.SPLIT_WORDS.values()))
     if not source.parts:
         raise RevealError("found no images")
     kind = source.holder.kind
-    inputs = kind.checked([_as_array(values) for values, _ in source.parts.values()])
+    inputs = kind.checked([kind.as_array(values) for values, _ in source.parts.values()])
     classes = kind.class_names(
         inputs[0], source.classes, [part[1] for part in source.parts.values()]
     )
@@ -68,11 +81,13 @@ def build(source: Source, name: str) -> Dataset:
     given = dict(zip(source.parts, zip(inputs, labels, strict=True), strict=True))
     for split, (values, numbers) in given.items():
         if len(values) != len(numbers):
-            raise RevealError(f"{split} has {len(values):,} images but {len(numbers):,} labels")
+            raise RevealError(
+                f"{split} has {len(values):,} {kind.name} but {len(numbers):,} labels"
+            )
     if len({values.shape[1:] for values in inputs}) > 1:
         shapes = ", ".join(f"{split} {values.shape[1:]}" for split, (values, _) in given.items())
         raise RevealError(f"the splits have mixed sizes: {shapes}")
-    return source.holder(name, names, splits.complete(given, needs_fit=kind.has_classifier))
+    return source.holder(name, names, splits.complete(given, needs_fit=kind.has_fit_split))
 
 
 def from_samples(given: Mapping[str, object]) -> Source:
@@ -127,7 +142,7 @@ def unpack(samples: Any) -> Pair:
             [pictures.pixels_of(image, keep_colour=True) for image, _ in items], range(len(items))
         )
     else:
-        images = _as_array([np.asarray(image) for image, _ in items])
+        images = arrays.stacked([np.asarray(image) for image, _ in items])
     # Each torchvision data set has a transform of its own, and so a scale of its own.
     images = arrays.as_images(images, arrays.has_unit_scale([images]))
     return images, [np.asarray(label) for _, label in items]
@@ -139,10 +154,3 @@ def _parts(train: Pair, val: Pair | None, test: Pair | None) -> dict[str, Pair]:
         if pair is not None and not (isinstance(pair, tuple | list) and len(pair) == 2):
             raise RevealError(f"{split} must be a pair (examples, labels)")
     return {split: pair for split, pair in parts.items() if pair is not None}
-
-
-def _as_array(values: Any) -> np.ndarray:
-    try:
-        return np.asarray(values)
-    except ValueError as error:
-        raise RevealError("the images have mixed sizes: resize them to one size") from error

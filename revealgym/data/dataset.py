@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from revealgym.data.kinds import Images, Kind, Shape, Traces
+from revealgym.data.kinds import Images, Kind, Series, Shape, Traces
 from revealgym.errors import check_choice, some_of
 
 Labelled = tuple[np.ndarray, np.ndarray]
@@ -34,6 +34,13 @@ class Dataset:
         """Read-only images, uint8 (N, H, W) or (N, H, W, 3), and int64 labels (N,)."""
         check_choice("split", name, self._splits)
         return self._splits[name]
+
+    def fitting(self) -> Labelled:
+        """What a classifier is fitted on: "fit", or where there is none, "train" and then "val"."""
+        if "fit" in self or self.kind.has_fit_split:
+            return self.split("fit")
+        examples, labels = zip(self.split("train"), self.split("val"), strict=True)
+        return np.concatenate(examples), np.concatenate(labels)
 
     def __contains__(self, split: str) -> bool:
         return split in self._splits
@@ -68,3 +75,9 @@ class TraceDataset(Dataset):
     """Precomputed probabilities, float32 (N, steps, K), in place of images and a classifier."""
 
     kind = Traces()
+
+
+class SeriesDataset(Dataset):
+    """Time series. They need no "fit" split, since their classifier holds each one out in turn."""
+
+    kind = Series()

@@ -2,20 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealgym.data import arrays
+from revealgym.data import arrays, series
 from revealgym.errors import RevealError
 
 Shape = tuple[int, int, int]  # channels, height, width
+PLOT = 280  # the side of a series' picture
 
 
 class Kind(ABC):
     name: str
     unit = "pixels"  # what is revealed, in words
-    has_classifier = True  # and so a "fit" split
+    has_classifier = True
+    has_fit_split = False
 
     @abstractmethod
     def checked(self, parts: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -28,6 +31,15 @@ class Kind(ABC):
     @abstractmethod
     def picture(self, example: np.ndarray) -> np.ndarray:
         """uint8 (H, W) or (H, W, 3)."""
+
+    def partly(self, example: np.ndarray, visible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The picture of a partly visible example, and which of its pixels show."""
+        picture = self.picture(example)
+        return picture, np.broadcast_to(visible, picture.shape[:2])
+
+    def as_array(self, values: Any) -> np.ndarray:
+        """One split's examples, as a reader or a user gave them."""
+        return arrays.stacked(values)
 
     def class_names(
         self, examples: np.ndarray, given: Sequence[str] | None, labels: Sequence[ArrayLike]
@@ -56,6 +68,7 @@ class Images(Kind):
     """uint8 (N, H, W) or (N, H, W, 3)."""
 
     name = "images"
+    has_fit_split = True
 
     def checked(self, parts: Sequence[np.ndarray]) -> list[np.ndarray]:
         unit_scale = arrays.has_unit_scale(parts)
@@ -89,10 +102,54 @@ class Images(Kind):
         return scaled.astype(np.uint8).reshape(-1, channels)
 
 
+class Series(Kind):
+    """float32 (N, channels, length). NaN stands for a missing value, and pads a short series."""
+
+    name = "series"
+    unit = "time points"
+
+    def as_array(self, values: Any) -> np.ndarray:
+        return series.padded(values)
+
+    def checked(self, parts: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return series.as_series(parts)
+
+    def shape(self, examples: np.ndarray) -> Shape:
+        return (examples.shape[1], examples.shape[2], 1)
+
+    def picture(self, example: np.ndarray) -> np.ndarray:
+        return series.line_plot(example, PLOT)
+
+    def partly(self, example: np.ndarray, visible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Scaled to what shows, since the whole series' scale would tell of later values."""
+        picture = series.line_plot(np.where(visible[:, 0], example, np.nan), PLOT)
+        shows = (np.arange(PLOT) + 0.5) * len(visible) / PLOT < visible.sum()
+        return picture, np.broadcast_to(shows, (PLOT, PLOT))
+
+    def blank(self, examples: np.ndarray) -> np.ndarray:
+        return np.full((1, *examples.shape[1:]), np.nan, np.float32)
+
+    def by_place(self, example: np.ndarray) -> np.ndarray:
+        return example.T
+
+    def arriving(self, values: np.ndarray, example: np.ndarray) -> np.ndarray:
+        channels = len(example)
+        is_flat = values.shape == (channels,) or (channels == 1 and values.ndim < 2)
+        if values.dtype.kind not in "biuf" or np.isinf(values).any():
+            raise RevealError("values must be finite numbers, or NaN where one is missing")
+        if not is_flat and (values.ndim != 2 or len(values) != channels):
+            raise RevealError(
+                f"feed one time point of shape ({channels},), or several of shape ({channels}, "
+                f"points), not {values.shape}"
+            )
+        return values.reshape(channels, -1).T
+
+
 class Traces(Kind):
     """Probabilities, float32 (N, steps, K), that stand in for an input and its classifier."""
 
     name = "precomputed traces"
+    unit = "steps"
     has_classifier = False
 
     def checked(self, parts: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -53,12 +53,12 @@ def scene_of(game: Game, moment: Moment) -> Scene:
     else:
         outcome = "right" if answer == label else f"wrong (truth: {names[label]})"
         verdict = f"{names[answer]}: {outcome}, reward {rules.pay(label, answer, seen):.5g}"
-    picture = game.dataset.kind.picture(game.images[moment.index])
+    picture, visible = game.dataset.kind.partly(game.images[moment.index], moment.visible)
     return Scene(
         picture=np.broadcast_to(np.atleast_3d(picture), (*picture.shape[:2], 3)),
-        visible=np.broadcast_to(moment.visible, picture.shape[:2]),
+        visible=visible,
         bars=[(names[i], float(probabilities[i]), bool(i == answer)) for i in shown],
-        progress=f"{seen} of {rules.pixels} pixels",
+        progress=f"{seen} of {rules.pixels} {game.dataset.kind.unit}",
         verdict=verdict,
         side=rules.order.unit[0] if rules.patches else 0,
         path=[divmod(patch, rules.order.grid[1]) for patch in path_of(moment.taken)],

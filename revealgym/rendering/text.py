@@ -14,7 +14,10 @@ MOST_CELLS, NAME_LENGTH, BAR_LENGTH = 32, 12, 10
 def draw_text(scene: Scene) -> str:
     """Two characters a pixel, with slashes for the mask."""
     stride = -(-max(scene.visible.shape) // MOST_CELLS)
-    brightness = scene.picture.mean(2)[::stride, ::stride] / 255
+    brightness = scene.picture.mean(2)
+    for axis in (0, 1):  # the brightest of each cell, so that a thin line survives
+        brightness = np.maximum.reduceat(brightness, range(0, brightness.shape[axis], stride), axis)
+    brightness /= 255
     shades = SHADES[np.ceil(brightness * (len(SHADES) - 1)).astype(int)]
     cells = np.where(scene.visible[::stride, ::stride], shades, MASK)
     rows = ["|" + "".join(np.repeat(row, 2)) + "|" for row in cells]

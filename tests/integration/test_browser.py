@@ -250,3 +250,18 @@ def test_an_image_is_found_kept_and_played_from_its_start(report, visit):
     page.select_option("#class-filter", str(label))
     assert page.inner_text("#episode-title").startswith(f"Image {index}:")
     assert page.evaluate("byId('play').click(), byId('scrub').value") == "0"
+
+
+def test_a_series_is_a_line_plot_that_is_masked_from_the_right(visit, tmp_path):
+    write_report(
+        run_benchmark({"half": FixedK(64)}, make_game("SeriesReveal-v0", split="val")), tmp_path
+    )
+    page = visit(tmp_path / "report.html")
+    assert page.inner_text("#episode-title").startswith("Series ")
+    page.locator("#stops button").click()
+    assert page.inner_text("#stake").startswith("64 of 128 time points")
+    pixels = page.evaluate(
+        "[...byId('picture').getContext('2d').getImageData(0, 0, 280, 280).data]"
+    )
+    is_line = (np.reshape(pixels, (280, 280, 4)) == 255).all(2).any(0)
+    assert (is_line[2:138].all(), is_line[142:].any()) == (True, False)

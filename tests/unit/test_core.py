@@ -14,6 +14,7 @@ from revealgym.game import make_game
 
 DEAR = {"kind": "cost", "errors": (np.arange(100).reshape(10, 10) % 7).tolist()}
 GAMES = [
+    ("SeriesReveal-v0", {"dataset": None, "deadline": 100}),
     ("RowReveal-v0", {"reward": DEAR, "deadline": 300}),
     ("PatchReveal-v0", {"patch": 12, "classifier": "masked", "reward": DEAR, "deadline": 400}),
     ("PixelReveal-v0", {"pixels_per_step": 100}),
@@ -26,7 +27,7 @@ GAMES = [
 @pytest.mark.parametrize(("env_id", "keywords"), GAMES)
 @given(index=st.integers(0, 47), seed=st.integers(0, 999), patience=st.sampled_from([0.8, 1.0]))
 def test_the_single_environment_equals_the_core(env_id, keywords, few, index, seed, patience):
-    env, random = gym.make(env_id, dataset=few, **keywords), np.random.default_rng(seed)
+    env, random = gym.make(env_id, **{"dataset": few} | keywords), np.random.default_rng(seed)
     core, moves = Episodes.on(env.game, [index]), np.delete(range(env.action_space.n), COMMIT)
     (observation, info), reward, ended = env.reset(options={"index": index}), 0, False
     while True:

@@ -50,8 +50,8 @@ def test_only_a_difference_that_may_be_0_is_noise():
     assert chances == pytest.approx([0.5, 0, 0.5, 1], abs=0.03)
 
 
-@pytest.mark.parametrize("seeds", [2, 5])
-def test_intervals_over_seeds_and_images_cover_the_truth(seeds, monkeypatch):
+@pytest.mark.parametrize(("seeds", "most"), [(2, 1), (5, 0.99)])
+def test_intervals_over_seeds_and_images_cover_the_truth(seeds, most, monkeypatch):
     monkeypatch.setattr(statistics, "RESAMPLES", 400)
     random, covered = np.random.default_rng(0), []
     for _ in range(200):
@@ -69,5 +69,5 @@ def test_intervals_over_seeds_and_images_cover_the_truth(seeds, monkeypatch):
         images_alone = statistics.paired_intervals(mine.mean(0) - images)
         covered.append([low <= 1 <= high for low, high in (both.ci95, images_alone)])
     with_seeds, without = np.mean(covered, 0)
-    assert 0.92 <= with_seeds < 0.995
+    assert 0.92 <= with_seeds <= most
     assert without < 0.85

@@ -13,6 +13,7 @@ from revealgym._support.formats import UPGRADES, newest_version, read_json, read
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.reports import tables
 from revealgym.benchmarks.reports.sweep import sweep_table
+from revealgym.benchmarks.scoring.ranks import Suite
 from revealgym.benchmarks.scoring.records import Leaderboard, Results
 from revealgym.benchmarks.scoring.sweep import AlphaSweep
 from revealgym.benchmarks.speed.records import Speed
@@ -115,3 +116,8 @@ def test_a_released_run_can_be_repeated_from_its_results():
     run = read_record(SAMPLES / "results-1.json", "results", Results)
     again = evaluate(FixedK(run.policies[0].settings["k"]), run.env_id, **run.keywords | TINY)
     assert again.mean_reward == run.policies[0].mean_reward
+
+
+def test_a_suite_opens():
+    suite = read_record(SAMPLES / "suite-1.json", "suite", Suite)
+    assert [(each.name, each.mean_rank) for each in suite.standings] == [("fixed-k", 1)]

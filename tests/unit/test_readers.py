@@ -300,7 +300,7 @@ def test_a_shape_reads_colour_rows(channels_first, colour, tmp_path):
         (table().splitlines()[0], "a header and no images"),
         ("", "no rows of pixels"),
         ("<html><body>Sign in</body></html>", "is a web page"),
-        (table().encode("utf-16"), "save it as CSV UTF-8"),
+        (table().encode("utf-16"), "save it as UTF-8, or as CSV UTF-8"),
         ("0," * 300_000 + "0", "over the limit"),
     ],
     ids=range(14),

@@ -14,6 +14,7 @@ from toys import by_hand, play_episode
 from revealgym import ENV_IDS
 from revealgym.benchmarks import evaluate
 from revealgym.data import load_dataset
+from revealgym.data.cbf import generate
 from revealgym.errors import RevealError
 from revealgym.policies import ConfidenceThreshold, SlidingWindow
 from revealgym.sb3 import make_vec_env
@@ -58,10 +59,12 @@ def test_every_autoreset_mode_equals_gymnasiums_own_loop(env_id, own, mode, obse
 @pytest.mark.parametrize("env_id", ENV_IDS)
 @pytest.mark.parametrize("policy", [ConfidenceThreshold(0.8), SlidingWindow(6, 5, floor=0.7)])
 def test_all_four_ways_give_the_same_reward_image_by_image(env_id, policy, few):
-    keywords = {"dataset": few, "split": "test"}
+    series = load_dataset(generate(240, np.random.RandomState(0), 40), kind="series")
+    keywords = {"dataset": series if env_id == "SeriesReveal-v0" else few, "split": "test"}
     expected = evaluate(policy, env_id, **keywords).rewards
     count = len(expected)
-    assert 0 < np.count_nonzero(expected) < count == 48
+    assert len(set(expected)) > 3
+    assert count == 48
 
     env = gym.make(env_id, **keywords)
     assert [play_episode(env, policy, index)[0] for index in range(count)] == expected.tolist()
@@ -78,7 +81,7 @@ def test_all_four_ways_give_the_same_reward_image_by_image(env_id, policy, few):
     assert (first_rewards(envs, envs.reset(options={"index": range(count)})[0]) == expected).all()
     venv = make_vec_env(env_id, count, **keywords)
     venv.set_options([{"index": index} for index in range(count)])
-    assert (first_rewards(venv, venv.reset()) == expected).all()
+    assert (first_rewards(venv, venv.reset()) == expected.astype(np.float32)).all()
 
 
 def test_vecenv_resets_in_the_same_step_and_reports_the_end(one_image):

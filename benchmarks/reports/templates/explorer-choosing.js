@@ -24,7 +24,7 @@ function advice() {
   const [first, second] = pair();
   if ((first === "") !== (second === "")) return "Choose a second policy to see gaps in reward.";
   if (first !== "" && first === second) return "Choose two different policies.";
-  return first === "" ? "Arrow keys move between images, and along the slider." : "The widest gap comes first.";
+  return first === "" ? "Arrow keys move through the gallery, and along the slider." : "The widest gap comes first.";
 }
 
 function applyFilters() {
@@ -76,8 +76,8 @@ function findImage() {
   const episode = numbered(index);
   if (!episode) {
     byId("find-problem").textContent = wholeRun[index]
-      ? `Image ${index} is not on this page. episodes.csv has its results.`
-      : `Images are numbered from 0 to ${wholeRun.length - 1}.`;
+      ? `Number ${index} is not on this page. episodes.csv has its results.`
+      : `Numbers run from 0 to ${wholeRun.length - 1}.`;
     return;
   }
   if (!episode.image.isConnected) {

@@ -10,7 +10,7 @@ function drawPicture() {
   const canvas = byId("picture");
   const longest = Math.max(data.height, data.width);
   canvas.width = Math.max((280 * data.width) / longest, 40);
-  canvas.height = Math.max((280 * data.height) / longest, 40);
+  canvas.height = data.isPlot ? 280 : Math.max((280 * data.height) / longest, 40);
   const pen = canvas.getContext("2d");
   pen.imageSmoothingEnabled = false;
   pen.drawImage(state.episode.image, 0, 0, canvas.width, canvas.height);

@@ -52,7 +52,7 @@ for (const episode of data.episodes) {
   episode.stops = episode.stops.map(([revealed, answer, reward], row) => (
     { revealed, answer, reward, right: answer === episode.label, track: tracks[row] ?? tracks[0] }
   ));
-  episode.title = `Image ${episode.index}: ${data.classes[episode.label]}`;
+  episode.title = `${data.isPlot ? "Series" : "Image"} ${episode.index}: ${data.classes[episode.label]}`;
   episode.image = html("img", { src: episode.picture, alt: episode.title });
   episode.image.setAttribute("role", "option");
 }

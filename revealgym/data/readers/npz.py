@@ -3,7 +3,7 @@
 import math
 import re
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from revealgym.data import limits
 from revealgym.data.building import Source
-from revealgym.data.dataset import Dataset, TraceDataset
+from revealgym.data.dataset import Dataset, SeriesDataset, TraceDataset
 from revealgym.data.splits import SPLIT_WORDS, split_named_in, words
 from revealgym.errors import RevealError, some_of, warn
 
@@ -24,45 +24,54 @@ ROLES = {
 JOINED = re.compile(r"^([xy]?)(train|valid|val|test)([xy]?)$", re.IGNORECASE)  # Xtest, trainy
 UNNAMED = {2: ["x", "y"], 4: ["x_train", "y_train", "x_test", "y_test"]}
 
+Check = Callable[[Sequence[int], int], None]  # of a shape and the bytes of an item
 
-def read_npz(path: Path) -> Source:
+
+def read_npz(path: Path, series: Check | None = None) -> Source:
+    """With `series`, the inputs are series, and it checks their size."""
     if not zipfile.is_zipfile(path):
         raise RevealError("it is truncated, or is not an .npz archive")
     with zipfile.ZipFile(path) as archive:
         sizes = {member.filename: member.file_size for member in archive.infolist()}
-        return _read_arrays(sizes, archive.open)
+        return _read_arrays(sizes, archive.open, series)
 
 
-def read_npy_files(paths: list[Path], named: Path) -> Source:
+def read_npy_files(paths: list[Path], named: Path, series: Check | None = None) -> Source:
     """Files are named as the arrays of an .npz are, such as x_train.npy and y_train.npy."""
     sizes = {path.name: path.stat().st_size for path in paths}
     if named.is_file() and named.name not in _members_by_role(list(sizes)).values():
         raise RevealError("name it and its labels as in x_train.npy and y_train.npy")
-    return _read_arrays(sizes, lambda name: (paths[0].parent / name).open("rb"))
+    return _read_arrays(sizes, lambda name: (paths[0].parent / name).open("rb"), series)
 
 
-def _read_arrays(sizes: Mapping[str, int], opened: Callable[[str], IO[bytes]]) -> Source:
+def _read_arrays(
+    sizes: Mapping[str, int], opened: Callable[[str], IO[bytes]], series: Check | None
+) -> Source:
     members, found = _members_by_role(list(sizes)), {}
     limits.check_at_most(sum(sizes[each] for each in members.values()), limits.MAX_BYTES, "bytes")
     for key, member in members.items():
+        check = (series or limits.check_images) if key[1] == "images" else limits.check_array
         with opened(member) as file:
-            found[key] = _read_member(file, member, sizes[member], key[1])
+            found[key] = _read_member(file, member, sizes[member], check)
     names = ", ".join(name.removesuffix(".npy") for name in sizes)
     classes = found.pop(("train", "classes"), None)
     if classes is not None:
         classes = classes.ravel() if classes.size > 1 else None  # one value only counts them
     holds_traces = any(role == "traces" for _, role in found)
+    if series and holds_traces:
+        raise RevealError("it holds precomputed traces, not series")
     inputs = "traces" if holds_traces else "images"
     parts = {}
     for split in dict.fromkeys([split for split, _ in found] or ["train"]):
         for role in (inputs, "labels"):
             if (split, role) not in found:
+                what = "series" if series and role == "images" else role
                 raise RevealError(
-                    f"found no {split} {role} among its arrays ({names}): "
+                    f"found no {split} {what} among its arrays ({names}): "
                     "name them x_train, y_train, x_test and y_test"
                 )
         parts[split] = found[split, inputs], found[split, "labels"]
-    holder = TraceDataset if holds_traces else Dataset
+    holder = TraceDataset if holds_traces else SeriesDataset if series else Dataset
     return Source(parts, None if classes is None else list(classes.astype(str)), holder)
 
 
@@ -95,7 +104,7 @@ def _members_by_role(members: list[str]) -> dict[tuple[str, str], str]:
     return found
 
 
-def _read_member(file: IO[bytes], member: str, size: int, role: str) -> np.ndarray:
+def _read_member(file: IO[bytes], member: str, size: int, check: Check) -> np.ndarray:
     formats = np.lib.format
     old = formats.read_magic(file) == (1, 0)
     shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(
@@ -103,7 +112,7 @@ def _read_member(file: IO[bytes], member: str, size: int, role: str) -> np.ndarr
     )
     if dtype.hasobject:
         raise RevealError(f"{member} holds pickled objects: save it as numbers or as text")
-    (limits.check_images if role == "images" else limits.check_array)(shape, dtype.itemsize)
+    check(shape, dtype.itemsize)
     if math.prod(shape) * dtype.itemsize > size:
         raise RevealError(f"{member} is truncated")
     file.seek(0)

@@ -1,7 +1,5 @@
 """Read CSV files that hold one image in each row, with its label."""
 
-import csv
-import io
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,14 +9,9 @@ import numpy as np
 from revealgym.data import limits
 from revealgym.data.building import Source
 from revealgym.data.readers.columns import choose_layout, labels_in, number_in, possible_layouts
-from revealgym.data.readers.opening import open_bytes
+from revealgym.data.readers.rows import Row, rows_of, trimmed
 from revealgym.data.splits import split_named_in
 from revealgym.errors import RevealError
-
-SAMPLE_LINES = 20
-MAX_LINE = 96 * limits.MAX_PIXELS
-
-Row = tuple[int, list[str]]  # line number and cells
 
 
 def is_table(path: Path) -> bool:
@@ -45,30 +38,28 @@ def read_tables(paths: list[Path], pixels: int | None) -> Source:
 
 
 def _read_table(path: Path, pixels: int | None) -> tuple[np.ndarray, np.ndarray]:
-    limits.check_at_most(path.stat().st_size, limits.MAX_BYTES, "bytes")
     lines, values, texts = [], [], []
-    with io.TextIOWrapper(open_bytes(path), "utf-8-sig", newline="") as file:
-        rows = _rows(file)
-        start = next(rows, None)
-        if start is None:
-            raise RevealError("it has no rows of pixels")
-        width = len(start[1])
-        limits.check_images((1, pixels or width - 2))
-        header = start[1] if _is_header(start[1]) else None
-        layouts = possible_layouts(width, header, pixels)
-        needed = 1 + max(max(layout.label, *layout.pixels) for layout in layouts)
-        for line, cells in itertools.chain([start], rows):
-            if cells == header:  # it comes again in files that were joined
-                continue
-            if not needed <= len(cells) <= width:
-                raise RevealError(
-                    f"line {line} has {len(cells)} cells, but line {start[0]} has {width}: "
-                    "the file is truncated, or its images have mixed sizes"
-                )
-            lines.append(line)
-            values.append(_numbers(cells[:needed]))
-            texts.append([cells[layout.label].strip() for layout in layouts])
-            limits.check_array((len(values), width), 4)
+    rows = _rows(path)
+    start = next(rows, None)
+    if start is None:
+        raise RevealError("it has no rows of pixels")
+    width = len(start[1])
+    limits.check_images((1, pixels or width - 2))
+    header = start[1] if _is_header(start[1]) else None
+    layouts = possible_layouts(width, header, pixels)
+    needed = 1 + max(max(layout.label, *layout.pixels) for layout in layouts)
+    for line, cells in itertools.chain([start], rows):
+        if cells == header:  # it comes again in files that were joined
+            continue
+        if not needed <= len(cells) <= width:
+            raise RevealError(
+                f"line {line} has {len(cells)} cells, but line {start[0]} has {width}: "
+                "the file is truncated, or its images have mixed sizes"
+            )
+        lines.append(line)
+        values.append(_numbers(cells[:needed]))
+        texts.append([cells[layout.label].strip() for layout in layouts])
+        limits.check_array((len(values), width), 4)
     if not values:
         raise RevealError("it has a header and no images")
     table = np.stack(values)
@@ -80,33 +71,15 @@ def _read_table(path: Path, pixels: int | None) -> tuple[np.ndarray, np.ndarray]
     return images, labels_in(np.array(texts)[:, layouts.index(layout)], lines)
 
 
-def _rows(file: io.TextIOWrapper) -> Iterator[Row]:
+def _rows(path: Path) -> Iterator[Row]:
     """The rows from the header or first image on, without titles and blank rows."""
-    lines = _lines(file)
-    sample = list(itertools.islice(lines, SAMPLE_LINES))
-    # Semicolons and tabs go first: beside them, commas are decimal marks.
-    most = {mark: max((line.count(mark) for line in sample), default=0) for mark in ";\t,"}
-    mark = next(mark for mark, count in most.items() if 2 * count >= max(most.values()))
-    reader = csv.reader(itertools.chain(sample, lines), delimiter=mark, skipinitialspace=True)
+    rows, width = rows_of(path)
     started = False
-    for cells in reader:
-        while cells and not cells[-1].strip():
-            cells.pop()
-        started = started or sum(map(bool, cells)) > max(most[mark] // 2, 3)
+    for line, cells in rows:
+        cells = trimmed(cells)
+        started = started or sum(map(bool, cells)) > max(width // 2, 3)
         if started and cells:
-            yield reader.line_num, cells
-
-
-def _lines(file: io.TextIOWrapper) -> Iterator[str]:
-    total = 0
-    try:
-        while line := file.readline(MAX_LINE + 1):
-            total += len(line)
-            limits.check_at_most(len(line), MAX_LINE, "characters in a line")
-            limits.check_at_most(total, limits.MAX_BYTES, "bytes")
-            yield line
-    except UnicodeDecodeError as error:
-        raise RevealError("it is not UTF-8 text: save it as CSV UTF-8") from error
+            yield line, cells
 
 
 def _numbers(cells: list[str]) -> np.ndarray:

@@ -1,0 +1,55 @@
+"""Rank policies over many data sets, and test the ranks as Demšar (2006) advises."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from msgspec import Struct
+
+from revealgym.benchmarks.scoring.records import Results
+
+
+class Standing(Struct):
+    name: str
+    mean_rank: float
+    mean_reward: float
+    p_against_first: float | None  # Wilcoxon's signed-rank test, with Holm's correction
+
+
+class Suite(Struct):
+    """What suite.json holds."""
+
+    rewards: dict[str, dict[str, float]]  # by data set, then by policy
+    standings: list[Standing]
+    friedman_p: float | None  # of "all policies rank alike"; it needs three, and two data sets
+    failed: dict[str, str]
+
+
+def rank(runs: Mapping[str, Results], failed: Mapping[str, str]) -> Suite:
+    from scipy import stats  # slow to import
+
+    rewards = {
+        name: {row.name: row.mean_reward for row in run.policies} for name, run in runs.items()
+    }
+    names = [
+        name
+        for name in next(iter(rewards.values()))
+        if all(name in each for each in rewards.values())
+    ]
+    table = np.array([[each[name] for name in names] for each in rewards.values()]).round(12)
+    ranks = stats.rankdata(-table, axis=1).mean(0)
+    first, *others = ranks.argsort(kind="stable").tolist()
+    gaps = (table[:, [first]] - table[:, others]).T
+    corrected = holm(np.array([stats.wilcoxon(gap).pvalue if gap.any() else 1.0 for gap in gaps]))
+    standings = [
+        Standing(names[column], float(ranks[column]), float(table[:, column].mean()), p)
+        for column, p in zip([first, *others], [None, *corrected.tolist()], strict=True)
+    ]
+    can_test = len(names) > 2 and len(runs) > 1 and gaps.any()
+    friedman = float(stats.friedmanchisquare(*table.T).pvalue) if can_test else None
+    return Suite(rewards, standings, friedman, dict(failed))
+
+
+def holm(values: np.ndarray) -> np.ndarray:
+    order = values.argsort()
+    scaled = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
+    return np.minimum(scaled, 1)[order.argsort()]

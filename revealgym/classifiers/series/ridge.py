@@ -1,0 +1,62 @@
+"""One step's classifier: a ridge regression whose leave-one-out predictions have a closed form."""
+
+import numpy as np
+
+PENALTIES = np.geomspace(1e-3, 10, 9)  # as shares of the number of features
+SHARPNESSES = np.append(0, np.geomspace(0.1, 60, 48))
+SOFTENING = 0.5  # examples' worth of doubt in the labels, or few examples would give certainty
+
+
+def fit_head(
+    features: np.ndarray, labels: np.ndarray, classes: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The weights and biases of the logits, and each example's probabilities without itself."""
+    count, size = features.shape
+    mean, scale = features.mean(0, np.float64), features.std(0).astype(float)
+    scale = np.where(scale > 1e-6, np.maximum(scale, 0.01), np.inf)
+    inputs: np.ndarray = np.empty((count, size + 1), np.float64 if count <= size else np.float32)
+    inputs[:, :-1], inputs[:, -1] = features, (constant := np.sqrt(size) / 4)
+    inputs[:, :-1] -= mean
+    inputs[:, :-1] /= scale
+    basis, spectrum = _left_singular(inputs)
+    targets = (np.eye(classes)[labels] - 1 / classes).astype(inputs.dtype)
+    projected = basis.T @ targets
+
+    kept = (spectrum / (spectrum + size * PENALTIES[:, None])).astype(inputs.dtype)
+    room = 1 - np.square(basis) @ kept.T  # one minus each example's say in its own prediction
+    residuals = [targets - basis @ (share[:, None] * projected) for share in kept]
+    best = int(np.argmin([np.square(r / room[:, [i]]).sum() for i, r in enumerate(residuals)]))
+    held_out = targets - residuals[best] / room[:, [best]]
+    solution = inputs.T @ (
+        basis @ (projected / (spectrum + size * PENALTIES[best])[:, None]).astype(inputs.dtype)
+    )
+
+    sharpness = _sharpness(held_out, labels)
+    weights = sharpness * solution[:-1] / scale[:, None]
+    return (
+        weights,
+        sharpness * constant * solution[-1] - mean @ weights,
+        softmax(sharpness * held_out),
+    )
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(-1, keepdims=True))
+    return (weights / weights.sum(-1, keepdims=True)).astype(np.float32)
+
+
+def _left_singular(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The vectors and squared values, by the smaller Gram matrix: linear in many examples."""
+    is_wide = inputs.shape[0] < inputs.shape[1]
+    spectrum, vectors = np.linalg.eigh(inputs @ inputs.T if is_wide else inputs.T @ inputs)
+    is_real = spectrum > 1e-6 * spectrum[-1]
+    spectrum, vectors = spectrum[is_real], vectors[:, is_real]
+    return vectors if is_wide else inputs @ (vectors / np.sqrt(spectrum)), spectrum
+
+
+def _sharpness(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The inverse temperature with the least log loss, against labels softened as Platt's are."""
+    doubt = SOFTENING / (len(labels) + 2 * SOFTENING)
+    soft = (1 - doubt) * np.eye(scores.shape[1])[labels] + doubt / scores.shape[1]
+    losses = [-(soft * np.log(softmax(each * scores) + 1e-30)).sum() for each in SHARPNESSES]
+    return float(SHARPNESSES[np.argmin(losses)])

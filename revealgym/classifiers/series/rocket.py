@@ -1,0 +1,140 @@
+"""The default classifier of series: causal random kernels, with a ridge head for each step."""
+
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from revealgym._support.formats import read_arrays, write_arrays
+from revealgym._support.progress import progress_bar
+from revealgym.classifiers.base import Identity, Reader
+from revealgym.classifiers.series.kernels import TAPS, Kernels, Scan
+from revealgym.classifiers.series.ridge import fit_head, softmax
+from revealgym.classifiers.series.stepwise import Stepwise, identity_of
+from revealgym.data import Dataset
+from revealgym.errors import RevealError
+from revealgym.rules import Rules
+from revealgym.state import State
+
+NAME, FILE = "rocket", "rocket.safetensors"
+RECIPE, SEED = "rocket 1", 0  # the first is part of every identity: raise it when the fit changes
+KERNELS, KERNELS_FOR_MANY, MANY = 160, 64, 1000  # for each dilation; series
+SERIES_AT_ONCE = 1024
+
+
+@dataclass(eq=False, repr=False)
+class Rocket(Stepwise):
+    kernels: Kernels
+    weights: np.ndarray  # (steps, features, K); those of step 0 are 0
+    biases: np.ndarray  # (steps, K)
+
+    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
+        steps, parts = self.steps_at(revealed).tolist(), []
+        for part in np.split(images, range(SERIES_AT_ONCE, len(images), SERIES_AT_ONCE)):
+            scan = Scan(self.kernels, len(part), part.shape[2])
+            beliefs = {step: self.believe(scan, part, step) for step in sorted(set(steps))}
+            parts.append(np.stack([beliefs[step] for step in steps], 1))
+        return np.concatenate(parts)
+
+    def believe(self, scan: Scan, series: np.ndarray, step: int) -> np.ndarray:
+        """In float64, so that no series' probabilities depend on the others beside it."""
+        return softmax(
+            scan.advance(series, self.times[step]) @ self.weights[step] + self.biases[step]
+        )
+
+    def reader(self, rules: Rules, count: int) -> Reader:
+        return _Scans(self, rules)
+
+
+class _Scans(Reader):
+    _classifier: Rocket
+
+    def __init__(self, classifier: Rocket, rules: Rules) -> None:
+        super().__init__(classifier, rules)
+        self._scans: dict[int, Scan] = {}
+
+    def start(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
+        self._scans |= {
+            slot: Scan(self._classifier.kernels, 1, examples.shape[2]) for slot in slots.tolist()
+        }
+        return self._classifier.uniform(len(slots))
+
+    def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
+        rocket = self._classifier
+        each = zip(
+            slots.tolist(), state.index[slots], rocket.steps_at(state.seen[slots]), strict=True
+        )
+        return np.concatenate(
+            [rocket.believe(self._scans[s], examples[i, None], step) for s, i, step in each]
+        )
+
+
+_latest: dict[Identity, Rocket] = {}
+
+
+def fit_rocket(data: Dataset, times: np.ndarray) -> Rocket:
+    """The last fit is remembered, since every game on a data set asks for the same one."""
+    identity = identity_of(NAME, RECIPE, data, times)
+    if identity not in _latest:
+        _latest.clear()
+        _latest[identity] = _fit(identity, data, times)
+    return _latest[identity]
+
+
+def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
+    (series, labels), classes = data.fitting(), len(data.classes)
+    count = KERNELS if len(series) <= MANY else KERNELS_FOR_MANY
+    kernels = Kernels.draw(series, count, np.random.RandomState(SEED))
+    scan = Scan(kernels, len(series), series.shape[2], np.float32)
+    heads = [
+        fit_head(scan.advance(series, seen), labels, classes)
+        for seen in progress_bar("fitting", times[1:])
+    ]
+    weights, biases, left_out = (
+        np.stack([0 * part[0], *part]) for part in zip(*heads, strict=True)
+    )
+    left_out[0] = 1 / classes
+    described = identity, data.image_shape, classes, None, "cpu"
+    return Rocket(*described, times, left_out.swapaxes(0, 1), kernels, weights, biases)
+
+
+def save_rocket(rocket: Rocket, folder: Path) -> None:
+    identity = rocket.identity
+    about = {
+        "sha256": identity.sha256,
+        "classes": identity.class_names,
+        "dataset": identity.dataset,
+    }
+    about |= {"fit_sha256": identity.fit_sha256}
+    arrays = {f"kernels.{name}": values for name, values in asdict(rocket.kernels).items()}
+    arrays |= {name: getattr(rocket, name) for name in ("times", "left_out", "weights", "biases")}
+    arrays["fitted"] = identity.fitted() if identity.fitted else np.zeros(0, np.int64)
+    write_arrays(folder / FILE, "rocket", about, arrays)
+
+
+def load_rocket(folder: Path) -> Rocket:
+    about, arrays = read_arrays(folder / FILE, "rocket")
+    try:
+        kernels = Kernels(*(arrays[f"kernels.{field.name}"] for field in fields(Kernels)))
+        names, times = tuple(map(str, about["classes"])), arrays["times"]
+        (groups, count), channels, steps = kernels.biases.shape, len(kernels.mean), len(times)
+        wanted = {
+            "kernels.dilations": (groups,),
+            "kernels.weights": (groups, channels * TAPS, count),
+            "kernels.scale": (channels,),
+            "left_out": (len(arrays["fitted"]), steps, len(names)),
+            "weights": (steps, 2 * groups * count, len(names)),
+            "biases": (steps, len(names)),
+        }
+        if wrong := [name for name, shape in wanted.items() if arrays[name].shape != shape]:
+            raise ValueError(f"its array {wrong[0]} has the wrong shape")
+        if times[0] or min(np.diff(times).min(), kernels.dilations.min(), kernels.scale.min()) <= 0:
+            raise ValueError("its times, dilations or scales are out of range")
+        hashes = about["dataset"], about["fit_sha256"], arrays["fitted"].copy
+        identity = Identity(folder.resolve().name, about["sha256"], False, names, *hashes)
+    except (LookupError, TypeError, ValueError) as error:
+        raise RevealError(f"{folder / FILE} is damaged: {error!r}") from error
+    described = identity, (channels, int(times[-1]), 1), len(names), None, "cpu"
+    return Rocket(
+        *described, times, arrays["left_out"], kernels, arrays["weights"], arrays["biases"]
+    )

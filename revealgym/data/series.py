@@ -1,0 +1,86 @@
+"""Bring time series to one form, and draw them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from revealgym.data import limits
+from revealgym.errors import RevealError, warn
+
+LINES = (
+    (255, 255, 255),
+    (255, 170, 60),
+    (90, 200, 255),
+    (120, 230, 160),
+    (240, 150, 200),
+    (250, 235, 90),
+)
+
+
+def padded(values: Any) -> np.ndarray:
+    """(N, channels, length) from an array, or from a list of series that differ in length."""
+    try:
+        if hasattr(values, "shape") and np.asarray(values).dtype != object:
+            array = np.asarray(values)
+            return array[:, None] if array.ndim == 2 else array
+        cases = [
+            np.atleast_2d(np.asarray(case, np.float32))
+            for case in getattr(values, "values", values)
+        ]
+    except (TypeError, ValueError) as error:
+        raise RevealError(
+            f"each series must be numbers, with channels of one length: {error}"
+        ) from error
+    if len(shapes := {case.shape[:-1] for case in cases}) != 1 or cases[0].ndim != 2:
+        raise RevealError(
+            f"all series must be (channels, length) with the same channels, not {shapes}"
+        )
+    shape = len(cases), len(cases[0]), max(case.shape[1] for case in cases)
+    limits.check_series(shape)
+    array = np.full(shape, np.nan, np.float32)
+    for row, case in zip(array, cases, strict=True):
+        row[:, : case.shape[1]] = case
+    return array
+
+
+def as_series(parts: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """float32, with every split padded to the longest series."""
+    for part in parts:
+        if part.ndim != 3 or not part.size or part.dtype.kind not in "biuf":
+            raise RevealError(
+                f"series must be numbers of shape (N, length) or (N, channels, length), not "
+                f"{part.dtype} of shape {part.shape}"
+            )
+    length, checked = max(part.shape[2] for part in parts), []
+    for part in parts:
+        limits.check_series((*part.shape[:2], length))
+        with np.errstate(over="ignore"):
+            values = np.array(part, np.float32, order="C")
+        if len(infinite := np.flatnonzero(np.isinf(values).any((1, 2)))):
+            raise RevealError(
+                f"series {infinite[0]} holds infinity, or a value too large for float32"
+            )
+        checked.append(
+            np.pad(values, ((0, 0), (0, 0), (0, length - part.shape[2])), constant_values=np.nan)
+        )
+    if (channels := parts[0].shape[1]) > length:
+        warn(f"the series have {channels} channels of {length} points: are the axes swapped?")
+    return checked
+
+
+def line_plot(example: np.ndarray, side: int) -> np.ndarray:
+    """uint8 (side, side, 3): the first few channels on black, with gaps for missing values."""
+    from PIL import Image, ImageDraw  # slow to import
+
+    image, values = Image.new("RGB", (side, side)), example[: len(LINES)].astype(float)
+    if np.isfinite(values).any():
+        low, span = np.nanmin(values), np.nanmax(values) - np.nanmin(values)
+        across = (np.arange(values.shape[1]) + 0.5) * side / values.shape[1]
+        down = side * (0.92 - 0.84 * (values - low) / span if span else 0.5 + 0 * values)
+        for channel, colour in zip(down, LINES, strict=False):
+            known = np.flatnonzero(np.isfinite(channel))
+            for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
+                points = np.column_stack([across[run], channel[run]]).repeat(2, 0).ravel().tolist()
+                ImageDraw.Draw(image).line(points, colour, max(side // 120, 1))
+    return np.array(image)

@@ -1,0 +1,76 @@
+"""Race the series game against aeon's early classifiers, on the data sets in aeon's wheel.
+
+Both sides get 20 even steps, one thread, and the cost 0.5 × wrong + 0.5 × share seen. aeon's TEASER
+has its defaults. Its threshold reads the same WEASEL or MUSE, since its own default would take
+hours. aeon compiles on a small set first, which is not timed. Times are processor time.
+"""
+
+import json
+import time
+import warnings
+from pathlib import Path
+
+import aeon
+import numpy as np
+from aeon.classification.dictionary_based import MUSE, WEASEL
+from aeon.classification.early_classification import TEASER, ProbabilityThresholdEarlyClassifier
+from threadpoolctl import threadpool_limits
+
+from revealgym._support.files import write_atomically
+from revealgym.benchmarks import evaluate
+from revealgym.data import load_dataset
+from revealgym.game import make_game
+from revealgym.policies import calibrate_threshold
+from revealgym.rules import even_steps
+
+ENV_ID = "SeriesReveal-v0"
+SETS = ("GunPoint", "ItalyPowerDemand", "ArrowHead", "OSULeaf", "ACSF1", "BasicMotions")
+FOLDER = Path(aeon.__file__).parent / "datasets" / "data"
+RESULTS = Path(__file__).parent.parent / "benchmarks" / "results" / "series.json"
+
+
+def ours(data):
+    policy = calibrate_threshold(make_game(ENV_ID, dataset=data))
+    return -evaluate(policy, ENV_ID, dataset=data).mean_reward
+
+
+def theirs(build, data):
+    (train, labels), (test, truth) = data.fitting(), data.split("test")
+    length = train.shape[2]
+    points = [int(point) for point in even_steps(length, 20) if point >= 6]  # WEASEL's least
+    words = (MUSE if train.shape[1] > 1 else WEASEL)(support_probabilities=True, alphabet_size=4)
+    model = build(classification_points=points, estimator=words, random_state=0)
+    model.fit(train.astype(float), labels)
+    _, accuracy, earliness = model.score(test.astype(float), truth)
+    return 0.5 * (1 - accuracy) + 0.5 * earliness
+
+
+RIVALS = {
+    "revealgym, tuned threshold": ours,
+    "aeon, TEASER": lambda data: theirs(TEASER, data),
+    "aeon, probability threshold": lambda data: theirs(ProbabilityThresholdEarlyClassifier, data),
+}
+
+
+def main():
+    warnings.simplefilter("ignore")
+    for channels in (1, 2):
+        warm_up = np.random.default_rng(0).normal(size=(40, channels, 12)), np.arange(40) % 2
+        for rival in RIVALS.values():
+            rival(load_dataset(warm_up, kind="series"))
+    results = {}
+    for name in SETS:
+        data, results[name] = load_dataset(FOLDER / name, kind="series"), {}
+        for title, rival in RIVALS.items():
+            started = time.process_time()
+            cost = rival(data)
+            results[name][title] = {"cost": cost, "seconds": time.process_time() - started}
+            print(name, title, results[name][title], flush=True)
+    write_atomically(
+        RESULTS, json.dumps({"aeon": aeon.__version__, "sets": results}, indent=1) + "\n"
+    )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

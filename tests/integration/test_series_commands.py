@@ -1,0 +1,70 @@
+"""The commands on series, from raw files."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from revealgym.benchmarks import compare
+from revealgym.benchmarks.cli import main
+from revealgym.data.cbf import generate
+
+
+@pytest.fixture(autouse=True)
+def archive(tmp_path, monkeypatch):
+    """Six small sets in the UCR archive's layout."""
+    monkeypatch.chdir(tmp_path)
+    for seed in range(6):
+        Path(f"archive/set{seed}").mkdir(parents=True)
+        random = np.random.RandomState(seed)
+        for part in ("TRAIN", "TEST"):
+            series, labels = generate(90, random, 40)
+            np.savetxt(
+                f"archive/set{seed}/set{seed}_{part}.tsv",
+                np.c_[labels + 1, series[:, 0]],
+                "%g",
+                "\t",
+            )
+
+
+def test_from_a_raw_file_to_an_agent_a_report_a_sweep_and_a_table():
+    game = "--env SeriesReveal-v0 --dataset archive/set0/set0_TRAIN.tsv"
+    main(f"train-classifier {game} --out net".split())
+    main(f"train-agent {game} --total-steps 60000 --n-envs 32 --out agent".split())
+    main(f"benchmark {game} --classifier net --policy ppo=agent --out run".split())
+    rewards = {row["policy"]: row["reward"] for row in compare("run").table}
+    assert {"stopping-rule", "economy", "calimera", "teaser"} < set(rewards)
+    assert (
+        min(rewards["ppo"], rewards["confidence-threshold"]) > -0.28
+    )  # a guess at once costs 0.33
+    page = Path("run/report.html").read_text().partition("<script")[0].partition("<main>")[2]
+    assert "time points seen" in page
+    assert "pixels" not in page
+    main(f"sweep {game} --alphas 0.5 0.9 --policies fixed-k".split())
+    runs = json.loads(Path("out/sweep/sweep.json").read_text())["runs"]
+    assert runs[0]["policies"][0]["mean_reward"] == rewards["fixed-k"]
+
+
+def test_a_suite_resumes_and_ranks(capsys):
+    command = [
+        "suite",
+        "archive",
+        "--policies",
+        "fixed-k",
+        "confidence-threshold",
+        "risk-controlled",
+    ]
+    Path("archive/broken").mkdir()
+    main(command)
+    first = Path("out/suite/suite.json").read_text()
+    Path("out/suite/set3/results.json").unlink()
+    main(command)
+    assert capsys.readouterr().out.count("is done already") == 5
+    suite = json.loads(Path("out/suite/suite.json").read_text())
+    assert (suite, list(suite["failed"])) == (json.loads(first), ["broken"])
+    assert sum(each["mean_rank"] for each in suite["standings"]) == pytest.approx(6)
+    table = np.array([list(each.values()) for each in suite["rewards"].values()])
+    best = suite["standings"][0]
+    assert best["mean_reward"] == pytest.approx(table.mean(0).max())
+    assert 0 < suite["friedman_p"] < 0.2
