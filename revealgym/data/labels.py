@@ -14,6 +14,7 @@ from revealgym.errors import RevealError, some_of, warn
 
 MISSING = ("", "nan", "n/a", "#n/a", "null")  # what tables put where a label is missing
 DOUBTFUL = (*MISSING, "none", "na", "<na>", "?")
+USUAL_CLASS = 5  # examples; among classes of this size, one of a single example looks wrong
 
 
 def as_labels(
@@ -41,6 +42,7 @@ def as_labels(
     labels = np.array([known[name] for name in found], np.int64)[numbers]
     by_split = np.split(labels, np.cumsum([len(part) for part in flat])[:-1])
     _warn_of_doubtful_names(names)
+    _warn_of_stray_labels(np.bincount(labels), names)
     _warn_of_unlearnt_classes(dict(zip(parts, by_split, strict=True)), names)
     return by_split, names
 
@@ -75,7 +77,7 @@ def _by_number(found: list[str], names: list[str]) -> dict[str, int]:
 
 def _spelling(name: str) -> str:
     """The same for names that a person would call the same."""
-    plain = unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+    plain = unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
     number = re.fullmatch(r"([+-]?\d{1,18})(\.0*)?", plain)
     return str(int(number[1])) if number else plain
 
@@ -94,6 +96,15 @@ def _warn_of_doubtful_names(names: list[str]) -> None:
     if doubtful := doubtful + (negative if len(negative) == 1 and len(names) > 2 else []):
         warn(
             f"the label {some_of(doubtful)} counts as a class: if it means none, drop its examples"
+        )
+
+
+def _warn_of_stray_labels(counts: np.ndarray, names: list[str]) -> None:
+    strays = np.flatnonzero(counts == 1)
+    if len(strays) and np.median(counts[counts > 0]) >= USUAL_CLASS:
+        warn(
+            f"only one example has the label {some_of(names[label] for label in strays)}, which "
+            "counts as a class: if it is a typing error or a row of totals, mend the data"
         )
 
 

@@ -149,3 +149,17 @@ REFUSED = [
 def test_an_error_names_the_file_and_the_cause(tmp_path, suffix, text, cause):
     with pytest.raises(RevealError, match=f"Toy_TRAIN{suffix}: .*{cause}"):
         load(tmp_path, suffix, text)
+
+
+@pytest.mark.parametrize("stray", ["up.", "Total"])
+def test_a_stray_label_is_reported(stray, tmp_path):
+    rows = [f"{label},{i},0.5" for i, label in enumerate(["up", "down"] * 6 + [stray])]
+    (tmp_path / "a.csv").write_text("\n".join(["label,t1,t2", *rows]))
+    with pytest.warns(RevealWarning, match=f"only one example has the label '{stray}'"):
+        load_dataset(tmp_path / "a.csv", kind="series")
+
+
+def test_odd_numbers_in_the_first_row_do_not_make_it_a_header(tmp_path):
+    (tmp_path / "a.tsv").write_text("1\t(0.5)\t(1.5)\t(2.5)\n2\t0.5\t1.5\t2.5\n")
+    with pytest.raises(RevealError, match=r"line 1: '\(0.5\)' is neither a number"):
+        load_dataset(tmp_path / "a.tsv", kind="series")

@@ -16,6 +16,7 @@ def is_header(cells: list[str]) -> bool:
     names = [cell.strip().lower() for cell in cells]
     numbers = np.array([number_in(name) for name in names])
     words = [n for n, x in zip(names, numbers, strict=True) if np.isnan(x) and n not in GAPS]
+    words = [word for word in words if re.search(r"[^\W\d]", word)]  # (1.5) is a bad number
     if "label" in words or (len(words) > 1 and 2 * len(words) > len(names)):
         return True
     return bool(LABEL_NAMES & set(words)) and is_steady(numbers[~np.isnan(numbers)])
