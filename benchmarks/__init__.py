@@ -1,9 +1,29 @@
 """Who measures: the harness, statistics, studies, reports and the command line."""
 
-from revealgym.benchmarks.comparing import compare
-from revealgym.benchmarks.scoring.comparison import Comparison
-from revealgym.benchmarks.scoring.harness import evaluate, hindsight
-from revealgym.benchmarks.scoring.statistics import paired_intervals
-from revealgym.policies.playing import Result
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from revealgym.benchmarks.comparing import compare
+    from revealgym.benchmarks.scoring.comparison import Comparison
+    from revealgym.benchmarks.scoring.harness import evaluate, hindsight
+    from revealgym.benchmarks.scoring.statistics import paired_intervals
+    from revealgym.policies.playing import Result
 
 __all__ = ["Comparison", "Result", "compare", "evaluate", "hindsight", "paired_intervals"]
+
+_HOMES = {
+    "Comparison": "benchmarks.scoring.comparison",
+    "Result": "policies.playing",
+    "compare": "benchmarks.comparing",
+    "evaluate": "benchmarks.scoring.harness",
+    "hindsight": "benchmarks.scoring.harness",
+    "paired_intervals": "benchmarks.scoring.statistics",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use, since every command passes through here, `revealgym --help` too."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"revealgym.{_HOMES[name]}"), name)

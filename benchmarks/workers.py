@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
@@ -25,7 +26,9 @@ def run_jobs(
     pool = joblib.Parallel(
         workers, return_as="generator_unordered", batch_size=1, max_nbytes=None, initializer=_start
     )
-    with interruptible():
+    with interruptible(), warnings.catch_warnings():
+        # joblib replaces a worker that has grown, as ours do with their traces, and says so.
+        warnings.filterwarnings("ignore", "A worker stopped while")
         for name, outcome in pool(joblib.delayed(_named)(*item) for item in jobs.items()):
             outcomes[name] = outcome
             report(f"{len(outcomes)} of {len(jobs)} done: {name}")

@@ -77,7 +77,7 @@ def first_reaching(scores: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """
     best_so_far = np.maximum.accumulate(scores[:, :-1], axis=1)
     levels = levels.astype(scores.dtype)
-    return np.stack([row.searchsorted(levels) for row in best_so_far])
+    return np.array([row.searchsorted(levels) for row in best_so_far])
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,19 @@ class Stream:
 
     The keywords are the environment's. `answer`, `revealed` and `classes` can be read at any time.
     In PatchReveal-v0 the policy chooses, and `wanted` says which patch to feed next.
+
+    With `incremental`, a step does only the work of its new pixels. That is far quicker, and the
+    probabilities then differ from the environment's by rounding.
     """
 
-    def __init__(self, policy: object, env_id: str = "PixelReveal-v0", **keywords: Any) -> None:
+    def __init__(
+        self,
+        policy: object,
+        env_id: str = "PixelReveal-v0",
+        *,
+        incremental: bool = False,
+        **keywords: Any,
+    ) -> None:
         if keywords.get("dataset") is None:
             keywords["dataset"] = data_like(keywords.get("classifier"))
         game = make_game(env_id, **keywords)
@@ -36,8 +46,9 @@ class Stream:
         self._policy = copy.deepcopy(as_policy(policy))  # so that two streams can share one policy
         self._policy.check(game)
         game.images = self._example = self._kind.blank(game.images)  # the game's only example
-        beliefs = LiveBeliefs(game.classifier.reader(game.rules, 1), self._example, game.rules, 1)
-        self._episode = Episodes(game, 1, beliefs)
+        own, rules = game.classifier, game.rules
+        reader = own.incremental_reader(rules) if incremental else own.reader(rules, 1)
+        self._episode = Episodes(game, 1, LiveBeliefs(reader, self._example, rules, 1))
         self.reset()
 
     @property

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from revealgym._support.formats import Json
 from revealgym.beliefs.store import TraceStore, shared_store
 from revealgym.classifiers import load_classifier
-from revealgym.classifiers.base import HeldOut
+from revealgym.classifiers.base import CPU, HeldOut
 from revealgym.classifiers.suitability import check_suitability
 from revealgym.data import SPLITS, load_dataset
 from revealgym.errors import RevealError, check_choice, check_integer, warn
@@ -85,7 +85,7 @@ class Game:
             classifier = defaults.classifier if self.dataset.kind.has_classifier else "causal"
         times = self._rules(order, patch, pixels_per_step).untimed if unit == "point" else None
         self.classifier = load_classifier(
-            classifier, self.dataset, fill=fill, device=device, trust=trust, times=times
+            classifier, self.dataset, fill=fill, device=device, trust=trust, times=times, defer=True
         )
         self._step_size = pixels_per_step
         scoring = as_reward({"kind": defaults.reward} if reward is None else reward)
@@ -146,7 +146,7 @@ class Game:
         own = self.classifier
         if self._held_out is None:
             return shared_store(self.images, own, self.rules)
-        stand_in = HeldOut(own.identity, own.image_shape, own.classes, None, "cpu")
+        stand_in = HeldOut(own.identity, own.image_shape, own.classes, None, CPU)
         return TraceStore(self._held_out, stand_in, self.rules, None)
 
     @property

@@ -20,6 +20,8 @@ HELD = -2  # pixels revealed since the top class last changed, as a share of all
 COLUMN = -1  # share of the current row revealed
 FEATURES = 6
 
+FEW = 64  # observations
+
 
 def probabilities_of(observations: np.ndarray, rules: Rules | None = None) -> np.ndarray:
     """The K probabilities. Without `rules`, K is read from the observations themselves."""
@@ -90,25 +92,37 @@ def observe_after(
     by_class = columns[:classes]
     by_class[:] = probabilities.transpose(2, 0, 1)
 
-    top, second = by_class[0].copy(), np.zeros((images, steps), np.float32)
-    leader = np.zeros((images, steps), np.int16)
-    for label in range(1, classes):
-        np.maximum(leader, (by_class[label] > top) * np.int16(label), out=leader)
-        np.maximum(second, np.minimum(top, by_class[label]), out=second)
-        np.maximum(top, by_class[label], out=top)
+    leader, top, second, entropy = _summaries(by_class)
     past = past or Leaders(leader[:, 0], np.zeros(images, np.float32))
     changed = leader != np.concatenate([past.label[:, None], leader[:, :-1]], axis=1)
     last_change = np.maximum.accumulate(np.where(changed, revealed, past.since[:, None]), axis=1)
-    entropy = -sum(p * np.log(np.maximum(p, np.float32(1e-20))) for p in by_class)
 
     columns[FRACTION] = revealed / rules.pixels
     columns[TOP] = top
     columns[MARGIN] = top - second
-    columns[ENTROPY] = np.clip(entropy / np.float32(np.log(classes)), 0, 1)
+    columns[ENTROPY] = np.minimum(np.maximum(entropy / np.float32(np.log(classes)), 0), 1)
     columns[HELD] = (revealed - last_change) / rules.pixels
     columns[COLUMN] = revealed % rules.order.line / rules.order.line
     observations = np.ascontiguousarray(columns.transpose(1, 2, 0))
     return observations, Leaders(leader[:, -1], last_change[:, -1])
+
+
+def _summaries(by_class: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The top class, the two highest probabilities and the entropy. Both ways round alike."""
+    if by_class[0].size <= FEW:  # then the number of calls is all that counts
+        ranked, entropy = np.sort(by_class, 0), -_p_log_p(by_class).cumsum(0)[-1]
+        return by_class.argmax(0).astype(np.int16), ranked[-1], ranked[-2], entropy
+    top, second = by_class[0].copy(), np.zeros_like(by_class[0])
+    leader = np.zeros(top.shape, np.int16)
+    for label in range(1, len(by_class)):
+        np.maximum(leader, (by_class[label] > top) * np.int16(label), out=leader)
+        np.maximum(second, np.minimum(top, by_class[label]), out=second)
+        np.maximum(top, by_class[label], out=top)
+    return leader, top, second, -sum(map(_p_log_p, by_class), np.zeros_like(top))
+
+
+def _p_log_p(values: np.ndarray) -> np.ndarray:
+    return values * np.log(np.maximum(values, np.float32(1e-20)))
 
 
 def with_risk(observations: np.ndarray, rules: Rules) -> np.ndarray:

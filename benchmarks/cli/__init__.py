@@ -1,5 +1,6 @@
 """The `revealgym` command. Each subcommand is a dataclass of flags with a `run`."""
 
+import argparse
 import importlib
 import io
 import sys
@@ -9,29 +10,26 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import tyro
-
 from revealgym import __version__
 from revealgym._support.files import user_path
 from revealgym._support.naming import working_folder_importable
 from revealgym._support.runs import Terminated, interruptible
 from revealgym.errors import RevealError
 
-# By module and class, so that a command imports only what it needs.
+# The module, the class and a summary, so that a command imports only what it needs.
 COMMANDS = {
-    "benchmark": ("benchmark", "Benchmark"),
-    "compare": ("compare", "Compare"),
-    "play": ("play", "Play"),
-    "train-agent": ("training", "TrainAgent"),
-    "train-classifier": ("training", "TrainClassifier"),
-    "sweep": ("sweep", "Sweep"),
-    "suite": ("suite", "Suite"),
-    "study": ("study", "Study"),
-    "leaderboard": ("leaderboard", "Leaderboard"),
-    "speed": ("speed", "Speed"),
-    "cache": ("cache", "Cache"),
+    "benchmark": ("benchmark", "Benchmark", "score stopping policies, and write a report"),
+    "compare": ("compare", "Compare", "turn finished runs into a paper's table and figures"),
+    "play": ("play", "Play", "play in the terminal, or watch a policy"),
+    "train-agent": ("training", "TrainAgent", "train a PPO or DQN agent"),
+    "train-classifier": ("training", "TrainClassifier", "train a classifier on your own data"),
+    "sweep": ("sweep", "Sweep", "see how the policies fare as time gets dearer"),
+    "suite": ("suite", "Suite", "benchmark a folder of data sets, and rank the policies"),
+    "study": ("study", "Study", "study how classifiers cope with masked images"),
+    "leaderboard": ("leaderboard", "Leaderboard", "train and score everything on FashionMNIST"),
+    "speed": ("speed", "Speed", "time each fast path beside its baseline"),
+    "cache": ("cache", "Cache", "show or clear the trace cache"),
 }
-DESCRIPTION = "When has a classifier seen enough? `revealgym --version` prints the version."
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -65,15 +63,21 @@ def _with_home_folders(command: Any) -> Any:
 
 
 def command_class(name: str) -> Any:
-    module, attribute = COMMANDS[name]
+    module, attribute, _ = COMMANDS[name]
     return getattr(importlib.import_module(f"revealgym.benchmarks.cli.{module}"), attribute)
 
 
 def _parse(arguments: list[str]) -> Any:
-    name, *flags = arguments
-    if name in COMMANDS:
-        return tyro.cli(command_class(name), prog=f"revealgym {name}", args=flags)
-    everything = {name: command_class(name) for name in COMMANDS}
-    return tyro.extras.subcommand_cli_from_dict(
-        everything, prog="revealgym", description=DESCRIPTION, args=arguments
+    parser = argparse.ArgumentParser(
+        "revealgym",
+        description="When has a classifier seen enough?",
+        epilog="`revealgym COMMAND --help` lists a command's flags.",
     )
+    parser.add_argument("--version", action="version", version=f"revealgym {__version__}")
+    commands = parser.add_subparsers(dest="name", metavar="COMMAND", required=True)
+    for name, (*_, summary) in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    name = parser.parse_args(arguments[:1]).name
+    import tyro  # slow to import
+
+    return tyro.cli(command_class(name), prog=f"revealgym {name}", args=arguments[1:])

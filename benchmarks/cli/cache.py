@@ -24,5 +24,7 @@ class Cache:
         for path, status in files:
             used = f"{datetime.fromtimestamp(status.st_mtime):%Y-%m-%d %H:%M}"
             print(f"{path.name}  {status.st_size / 1e6:7.1f} MB when full  last used {used}")
+        if self.clear and files:
+            print("These files are in use, or not yours to remove.")
         total = sum(status.st_size for _, status in files)
         print(f"{folder}: {len(files)} files, {total / 1e9:.2f} of {cache.size_limit() / 1e9:g} GB")

@@ -7,8 +7,8 @@ from revealgym._support.files import sha256
 from revealgym.benchmarks.cli.flags import DataFlags
 from revealgym.benchmarks.study import tables
 from revealgym.benchmarks.study.run import CLASSIFIERS, run_study
+from revealgym.classifiers.folders import CONFIG, read_config
 from revealgym.classifiers.loading import shipped_recipe
-from revealgym.classifiers.storage import CONFIG, read_config
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import Dataset
 from revealgym.errors import RevealError, check_integer

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from torch.nn import functional as F
 
 from revealgym._support.progress import progress_bar
 from revealgym.actions import COMMIT
@@ -15,6 +14,9 @@ from revealgym.policies.base import Method
 from revealgym.policies.methods.network import NetworkPolicy, Standardiser
 from revealgym.policies.offline import Endings, fitting_endings, usual_smoothing
 from revealgym.policies.playing import play
+
+if TYPE_CHECKING:
+    import torch
 
 MOST_STEPS = 200  # a longer trace is thinned to about this many steps, differently each update
 
@@ -37,9 +39,11 @@ class DirectConfig:
         check_number("smoothing", self.smoothing, 0, 1)
 
 
-def expected_reward(logits: torch.Tensor, payoff: torch.Tensor) -> torch.Tensor:
+def expected_reward(logits: "torch.Tensor", payoff: "torch.Tensor") -> "torch.Tensor":
     """E = Σ_t payoff_t · s_t · Π_{u<t} (1 − s_u), for stop chances s = sigmoid(logits)."""
-    log_wait = F.logsigmoid(-logits)
+    from torch.nn.functional import logsigmoid
+
+    log_wait = logsigmoid(-logits)
     # The floor keeps out denormal numbers, which are very slow.
     log_stop = (log_wait.cumsum(-1) + logits).clamp(min=-30)
     return (log_stop.exp() * payoff).sum(-1)
@@ -61,6 +65,8 @@ def fit_direct(
 
 
 def _climb(game: Game, endings: Endings, config: DirectConfig) -> NetworkPolicy:
+    import torch  # slow to import, and only fitting needs it
+
     traces, payoff = endings.traces, endings.payoffs(config.smoothing) / game.rules.scale
     standardiser = Standardiser.of_game(game, marks=False)
     # A path that never stops ends at the last step, so only gains over that ending count.

@@ -7,9 +7,7 @@ each patch, the divergence between the beliefs after and before seeing it.
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from scipy.special import rel_entr
-from torch import nn
 
 from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
@@ -57,6 +55,11 @@ def fit_greedy(
     game: Game, limit: int | None = None, *, updates: int | None = None, seed: int = 0
 ) -> Greedy:
     """Learn the information of each patch along the policy's own paths. It needs no labels."""
+    import torch  # slow to import, and only fitting needs it
+    from torch import nn
+
+    from revealgym._support.devices import seeded
+
     check_patches(game)
     rules, count, quick = game.rules, game.count(limit), game.classifier.is_quick
     updates = check_integer("updates", updates or (QUICK_UPDATES if quick else SLOW_UPDATES), 1)
@@ -65,8 +68,7 @@ def fit_greedy(
         game, random.integers(count, size=QUICK_EPISODES if quick else SLOW_EPISODES)
     )
     standardiser = Standardiser.of_game(game, risk=False)
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         sizes = [(game.observation_size, WIDTH), (WIDTH, WIDTH), (WIDTH, rules.patches)]
         first, second, last = layers = [nn.Linear(*size) for size in sizes]
     network = nn.Sequential(first, nn.ReLU(), second, nn.ReLU(), last)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 
 from revealgym._support.formats import Json
 from revealgym.actions import COMMIT, FIRST_PATCH
@@ -13,6 +13,9 @@ from revealgym.game import Game
 from revealgym.observations import FEATURES, with_risk, without_marks
 from revealgym.policies.base import Method, Policy, Savable
 from revealgym.rules import Rules
+
+if TYPE_CHECKING:
+    import torch
 
 SAMPLE = 256  # traces that set the mean and scale of the inputs
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -129,7 +132,7 @@ class _Sampled(Policy):
         return (logits + self._random.gumbel(size=logits.shape)).argmax(1)
 
 
-Layers = Iterable[tuple[torch.Tensor, torch.Tensor]]  # weights and biases
+Layers = Iterable[tuple["torch.Tensor", "torch.Tensor"]]  # weights and biases
 
 
 def from_layers(layers: Layers, activation: str) -> NetworkPolicy:

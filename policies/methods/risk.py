@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.stats import beta, binom
+from scipy.special import bdtr, betaincinv
 
 from revealgym.errors import RevealError, check_number
 from revealgym.game import Game
@@ -61,7 +61,7 @@ def calibrate_accuracy(
     level = certified_level(~right, 1 - target, delta)
     if level is None:
         count, hits = len(right), int(right[:, 0].sum())
-        most = math.floor(1000 * beta.ppf(delta, hits, count - hits + 1)) / 1000 if hits else 0
+        most = math.floor(1000 * betaincinv(hits, count - hits + 1, delta)) / 1000 if hits else 0
         raise RevealError(
             f"an accuracy of {target:g} cannot be met with confidence {1 - delta:g}: the latest "
             f"threshold is right on {hits / count:.3f} of {count:,} {game.split} examples, which "
@@ -89,7 +89,7 @@ def certified_level(gaps: np.ndarray, alpha: float, delta: float) -> int | None:
     """
     check_number("alpha", alpha, 0, 1)
     check_number("delta", delta, 0, 1)
-    rejected = binom.cdf(gaps.sum(0), len(gaps), alpha) <= delta
+    rejected = bdtr(gaps.sum(0), len(gaps), alpha) <= delta
     passed = int(np.logical_and.accumulate(rejected).sum())
     return passed - 1 if passed else None
 

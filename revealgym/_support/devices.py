@@ -1,7 +1,8 @@
 """What the `device` keyword may be, and how torch runs without touching the caller's state."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import torch
 
@@ -16,6 +17,11 @@ def check_device(name: str | torch.device) -> torch.device:
         device = None
     if device is None or device.type not in ("cpu", "cuda"):
         raise RevealError(f"unknown device {name!r}: choose cpu, cuda or cuda:N")
+    if device.type == "cuda" and is_forked() and torch.cuda._is_in_bad_fork():
+        raise RevealError(
+            "a forked process cannot use CUDA once its parent has: start the workers with "
+            '"spawn", or use the device cpu'
+        )
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise RevealError(
             f"the device {name} needs a CUDA GPU, and torch finds {torch.cuda.device_count()}: "
@@ -47,23 +53,44 @@ def torch_threads(count: int) -> Iterator[None]:
 
 @contextmanager
 def undisturbing(draws: bool = False) -> Iterator[None]:
-    """Run a frozen network, whatever the caller's autocast.
+    """Run a frozen network in float32, whatever the caller's autocast and precision.
 
     With `draws`, the random state is put back afterwards. That would also rewind another thread's
     draws, so code that is known to draw nothing leaves it out.
     """
     # A forked child has none of its parent's threads, and would wait for them for ever.
     threads = torch_threads(1 if is_forked() else torch.get_num_threads())
-    random_state = torch.random.fork_rng([], enabled=draws)
-    with threads, random_state, torch.no_grad(), torch.autocast("cpu", enabled=False):
+    random_state = torch.random.fork_rng(_started_gpus(), enabled=draws)
+    with threads, random_state, torch.no_grad(), _full_precision():
         yield
+
+
+@contextmanager
+def _full_precision() -> Iterator[None]:
+    """cuDNN rounds to TF32 by default, which moves a probability by up to 0.002."""
+    backends: Any = torch.backends
+    operations = [backends.mkldnn.matmul, backends.mkldnn.conv, backends.mkldnn.rnn]
+    if torch.cuda.is_initialized():
+        operations += [backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn]
+    with ExitStack() as restore:
+        for operation in operations:
+            if (before := operation.fp32_precision) in ("tf32", "bf16"):
+                operation.fp32_precision = "ieee"
+                restore.callback(setattr, operation, "fp32_precision", before)
+        for device in ("cpu", "cuda"):
+            if torch.is_autocast_enabled(device):
+                restore.enter_context(torch.autocast(device, enabled=False))
+        yield
+
+
+def _started_gpus() -> list[int]:
+    return list(range(torch.cuda.device_count())) if torch.cuda.is_initialized() else []
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed torch for a while, and then put back the random state of every device in use."""
-    gpus = list(range(torch.cuda.device_count())) if torch.cuda.is_initialized() else []
-    with torch.random.fork_rng(gpus):
+    with torch.random.fork_rng(gpus := _started_gpus()):
         # torch.manual_seed would also seed a GPU that has not started, which nothing restores.
         torch.default_generator.manual_seed(seed)
         if gpus:

@@ -9,6 +9,7 @@ import contextlib
 import math
 import mmap
 import os
+import shutil
 import weakref
 import zlib
 from pathlib import Path
@@ -22,6 +23,7 @@ from revealgym.errors import RevealError
 DEFAULT_GIGABYTES = 8.0
 LOCK_SECONDS = 30
 PAGE = 4096
+SPARSE = os.name != "nt"  # on Windows, a new file takes its whole size at once
 
 
 def trace_folder() -> Path | None:
@@ -52,8 +54,9 @@ def shrink_to(limit: int) -> None:
     total = sum(status.st_size for _, status in files)
     for path, status in files:
         if total > limit or limit == 0:
-            path.unlink(missing_ok=True)
-            total -= status.st_size
+            with contextlib.suppress(PermissionError):  # Windows keeps a file that is open
+                path.unlink(missing_ok=True)
+                total -= status.st_size
 
 
 class TraceFile:
@@ -68,6 +71,8 @@ class TraceFile:
             raise OSError("the table is larger than the cache")
         path.parent.mkdir(parents=True, exist_ok=True)
         with self._lock():
+            if not (SPARSE or path.exists()) and shutil.disk_usage(path.parent).free < 2 * size:
+                raise OSError("the disk lacks the room")
             if path.exists() and path.stat().st_size != size:
                 path.unlink()
             if not path.exists():
@@ -75,7 +80,8 @@ class TraceFile:
             path.touch()
             self._file = path.open("r+b", buffering=0)
             weakref.finalize(self, self._file.close)
-            self._file.truncate(size)
+            if path.stat().st_size != size:  # Windows refuses this while a file is mapped
+                self._file.truncate(size)
         self._map = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ)
         self.table = np.frombuffer(self._map, np.float32, offset=self._start).reshape(shape)
 

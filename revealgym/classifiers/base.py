@@ -15,6 +15,17 @@ from revealgym.orders import Order
 from revealgym.rules import Rules
 from revealgym.state import State
 
+IMAGES_PER_PASS = {"causal": 16, "plain": 4}  # of 28 × 28
+
+
+class Processor(str):
+    """Stands in for torch.device("cpu") where torch is not needed."""
+
+    type = "cpu"
+
+
+CPU = Processor("cpu")
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -33,7 +44,7 @@ class Classifier(ABC):
     image_shape: Shape
     classes: int
     fill: float | None  # None for a classifier that never reads masked pixels
-    device: Any  # a torch.device
+    device: Any  # a torch.device, or CPU
 
     reads_series: ClassVar[bool] = False
 
@@ -65,7 +76,11 @@ class Classifier(ABC):
         return None
 
     def reader(self, rules: Rules, count: int) -> "Reader":
-        return Reader(self, rules)
+        return (OnePass if rules.patches else Reader)(self, rules)
+
+    def incremental_reader(self, rules: Rules) -> "Reader":
+        """A reader of one episode that is quicker, and may round otherwise than the traces."""
+        return self.reader(rules, 1)
 
     @abstractmethod
     def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
@@ -108,9 +123,7 @@ class Reader:
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         """The probabilities (slots, K) of episodes that have just moved one step."""
-        if not self._rules.patches:
-            return self._classifier.read(examples[state.index[slots]], state, slots)
-        return self._classifier.classify(examples[state.index[slots]], state.visible(slots))
+        return self._classifier.read(examples[state.index[slots]], state, slots)
 
     def read_one(self, image: np.ndarray, taken: np.ndarray, patch: int) -> np.ndarray:
         """`read` for the single environment, after it took `patch`. `taken` is as in `State`."""
@@ -122,6 +135,18 @@ class Reader:
         colours, *size = self._classifier.image_shape
         blank = np.zeros((1, *size, 3) if colours == 3 else (1, *size), np.uint8)
         return self._classifier.classify(blank, np.zeros((1, *size), bool))[0]
+
+
+class OnePass(Reader):
+    """Classifies just what shows, where the exact reader computes a whole padded trace."""
+
+    def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
+        return self._classifier.classify(examples[state.index[slots]], state.visible(slots))
+
+
+def images_per_pass(architecture: str, shape: Shape) -> int:
+    usual = IMAGES_PER_PASS[architecture]
+    return int(np.clip(usual * 784 // (shape[1] * shape[2]), 1, 4 * usual))
 
 
 @dataclass(eq=False, repr=False)

@@ -12,7 +12,9 @@ import numpy as np
 import torch
 from torch.export.passes import move_to_device_pass
 
+from revealgym._support.devices import undisturbing
 from revealgym._support.files import sha256
+from revealgym._support.naming import build_object, import_object
 from revealgym.classifiers.base import Identity
 from revealgym.classifiers.frozen import FrozenFunction, prefixes_per_call
 from revealgym.classifiers.series.prefixes import FrozenPrefixes
@@ -20,6 +22,20 @@ from revealgym.data import Dataset, SeriesDataset
 from revealgym.errors import RevealError
 
 
+@undisturbing(draws=True)
+def build(name: str) -> object:
+    """The module, function or estimator that "package.module:factory" stands for."""
+    with torch.enable_grad():  # the user's code may train its network
+        built = import_object(name)
+        is_estimator = hasattr(built, "fit") and not callable(built)
+        if not (is_estimator or isinstance(built, torch.nn.Module)):
+            built = build_object(built, name)
+    if not (callable(built) or hasattr(built, "fit")):
+        raise RevealError(f"{name}() must return a module or function, not {built!r}")
+    return built
+
+
+@undisturbing(draws=True)
 def freeze(function: Any, dataset: Dataset, device: torch.device) -> FrozenFunction:
     """Code can change unseen between runs, so these traces are never cached on disk."""
     name = getattr(function, "__qualname__", type(function).__name__)
@@ -38,6 +54,7 @@ def freeze(function: Any, dataset: Dataset, device: torch.device) -> FrozenFunct
     return _checked(module, Identity(name, digest), dataset, device)
 
 
+@undisturbing(draws=True)
 def load_exported(path: Path, dataset: Dataset, device: torch.device) -> FrozenFunction:
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -82,7 +99,7 @@ def _checked(
         dataset.image_shape,
         len(dataset.classes),
         0.0,
-        device,
+        torch.device(device),
         function,
         size,
         not fixed_batch,

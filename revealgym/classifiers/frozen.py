@@ -13,8 +13,9 @@ import numpy as np
 import torch
 
 from revealgym._support.devices import undisturbing
-from revealgym.classifiers.base import Classifier
+from revealgym.classifiers.base import Classifier, OnePass, Reader, images_per_pass
 from revealgym.classifiers.causal import CausalCNN
+from revealgym.classifiers.causal_steps import CausalSteps
 from revealgym.classifiers.incremental import IncrementalPass
 from revealgym.classifiers.plain import PlainCNN
 from revealgym.data.kinds import Shape
@@ -32,11 +33,14 @@ class FrozenCausal(Classifier):
 
     @property
     def batch(self) -> int:
-        return _images_per_pass(16, self.image_shape)
+        return images_per_pass("causal", self.image_shape)
 
     def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
         steps = torch.tensor(revealed, device=self.device)
         return _in_passes(self, images, lambda batch: self.network.trace(batch, steps))
+
+    def incremental_reader(self, rules: Rules) -> Reader:
+        return CausalSteps(self, rules, self.network)
 
 
 class Filling(Classifier):
@@ -44,6 +48,9 @@ class Filling(Classifier):
 
     def check(self, rules: Rules) -> None:
         pass
+
+    def incremental_reader(self, rules: Rules) -> Reader:
+        return OnePass(self, rules)
 
     def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
         return self.trace_in(Order(*self.image_shape[1:]), images, revealed)
@@ -63,7 +70,7 @@ class FrozenPlain(Filling):
 
     @property
     def batch(self) -> int:
-        return _images_per_pass(4, self.image_shape)
+        return images_per_pass("plain", self.image_shape)
 
     def trace_in(self, order: Order, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
         key = order, revealed.tobytes()
@@ -189,10 +196,6 @@ def _keep_freed_memory() -> None:
     """Once glibc has freed a block this large, it reuses smaller ones and stops returning each
     pass's arrays to the system. That saves about a fifth of a pass in page faults."""
     np.empty(30 * 2**20, np.uint8)
-
-
-def _images_per_pass(at_28_by_28: int, shape: Shape) -> int:
-    return int(np.clip(at_28_by_28 * 784 // (shape[1] * shape[2]), 1, 4 * at_28_by_28))
 
 
 def _in_passes(

@@ -1,23 +1,22 @@
-"""`load_classifier`: turn whatever the user gives into a frozen classifier that fits the data."""
+"""`load_classifier`: turn whatever the user gives into a frozen classifier that fits the data.
+
+Modules that need torch are imported where they are used, so that a warm game starts without it.
+"""
 
 import functools
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
-import torch
 
-from revealgym._support.devices import check_device, undisturbing
 from revealgym._support.files import ASSETS, sha256, user_path
-from revealgym._support.naming import build_object, import_object, is_import_name
-from revealgym.classifiers import fingerprints, foreign, storage
-from revealgym.classifiers.base import Classifier, Identity, Precomputed
-from revealgym.classifiers.causal import CausalCNN
-from revealgym.classifiers.frozen import FrozenCausal, FrozenPlain
-from revealgym.classifiers.patch import PatchNetwork
-from revealgym.classifiers.patch_sums import FrozenPatch
+from revealgym._support.naming import is_import_name
+from revealgym.classifiers import fingerprints, folders
+from revealgym.classifiers.base import CPU, Classifier, Identity, Precomputed
+from revealgym.classifiers.deferred import Deferred
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.series import rocket
 from revealgym.classifiers.series.estimators import fit_estimators
@@ -38,6 +37,7 @@ def load_classifier(
     device: str = "cpu",
     trust: bool = False,
     times: np.ndarray | None = None,
+    defer: bool = False,
 ) -> Classifier:
     """A frozen classifier for `dataset`. The caller's module is copied, never changed.
 
@@ -51,10 +51,12 @@ def load_classifier(
         trust: Allow a torch.export file, which can run code when it is loaded.
         times: For a classifier of series that is fitted here: the points seen at each step, if
             not 20 even steps. Such a source is "rocket", or an estimator.
+        defer: Load a saved network only when it first has to run.
     """
     data = load_dataset(dataset)
-    with undisturbing(draws=callable(source) or source not in SHIPPED):
-        classifier = _resolve(source, data, check_device(device), trust, times)
+    classifier = _resolve(source, data, _device(device), trust, times)
+    if isinstance(classifier, Deferred) and not defer:
+        classifier = classifier.loaded
     if (classifier.image_shape, classifier.classes) != (data.image_shape, len(data.classes)):
         raise RevealError(
             f"the classifier {classifier.identity.name} takes inputs of (channels, height, width) "
@@ -80,7 +82,7 @@ def data_like(source: object) -> Dataset | None:
     folder = user_path(str(source)) if is_path else None
     source = rocket.load_rocket(folder) if folder and (folder / rocket.FILE).is_file() else source
     if folder and folder.is_dir() and not isinstance(source, Classifier):
-        config = storage.read_config(folder)
+        config = folders.read_config(folder)
         shape, classes = tuple(config.image_shape), config.classes
     elif isinstance(source, Classifier):
         shape = source.image_shape
@@ -100,7 +102,7 @@ def shipped_folder(name: str) -> Path:
 
 def shipped_recipe(name: str) -> Recipe:
     check_choice("shipped classifier", name, SHIPPED)
-    return msgspec.convert(storage.read_config(shipped_folder(name)).recipe, Recipe)
+    return msgspec.convert(folders.read_config(shipped_folder(name)).recipe, Recipe)
 
 
 def _check_class_order(identity: Identity, data: Dataset) -> None:
@@ -115,8 +117,16 @@ def _check_class_order(identity: Identity, data: Dataset) -> None:
             )
 
 
+def _device(name: str) -> Any:
+    if name == CPU:
+        return CPU
+    from revealgym._support.devices import check_device
+
+    return check_device(name)
+
+
 def _resolve(
-    source: object, data: Dataset, device: torch.device, trust: bool, times: np.ndarray | None
+    source: object, data: Dataset, device: Any, trust: bool, times: np.ndarray | None
 ) -> Classifier:
     if isinstance(source, Classifier):
         return source
@@ -131,27 +141,20 @@ def _resolve(
         return fit_estimators(source, data, times) if is_own else rocket.fit_rocket(data, times)
     if source == rocket.NAME:
         raise RevealError(f"rocket classifies series, and {data.name} holds {data.kind.name}")
-    if callable(source):
-        return foreign.freeze(source, data, device)
-    if not isinstance(source, str | os.PathLike):
+    if not (callable(source) or isinstance(source, str | os.PathLike)):
         raise RevealError(f"a classifier is a name, a path or a callable, not {source!r}")
     if source in SHIPPED:
         return _shipped(str(source), device)
-    if is_import_name(str(source)):
-        with torch.enable_grad():  # the user's code may train its network
-            built = import_object(str(source))
-            if not (
-                isinstance(built, torch.nn.Module)
-                or (hasattr(built, "fit") and not callable(built))
-            ):
-                built = build_object(built, str(source))
-        if not (callable(built) or hasattr(built, "fit")):
-            raise RevealError(f"{source}() must return a module or function, not {built!r}")
-        return _resolve(built, data, device, trust, times)
-    return _from_path(user_path(source), data, device, trust)
+    if not (callable(source) or is_import_name(str(source))):
+        return _from_path(user_path(str(source)), data, device, trust)
+    from revealgym.classifiers import foreign
+
+    if callable(source):
+        return foreign.freeze(source, data, device)
+    return _resolve(foreign.build(str(source)), data, device, trust, times)
 
 
-def _from_path(path: Path, data: Dataset, device: torch.device, trust: bool) -> Classifier:
+def _from_path(path: Path, data: Dataset, device: Any, trust: bool) -> Classifier:
     if (path / rocket.FILE).is_file():
         return rocket.load_rocket(path)
     if path.is_dir():
@@ -169,17 +172,19 @@ def _from_path(path: Path, data: Dataset, device: torch.device, trust: bool) -> 
         raise RevealError(
             f"loading {path} can run code: pass --trust or trust=True if you trust it"
         )
+    from revealgym.classifiers import foreign
+
     return foreign.load_exported(path, data, device)
 
 
 @functools.cache
-def _shipped(name: str, device: torch.device) -> Classifier:
+def _shipped(name: str, device: Any) -> Classifier:
     return _from_folder(shipped_folder(name), name, device)
 
 
-def _from_folder(folder: Path, name: str, device: torch.device) -> Classifier:
-    network, config = storage.load_network(folder)
-    network.to(device)
+def _from_folder(folder: Path, name: str, device: Any) -> Classifier:
+    saved = folders.read_folder(folder)
+    config = saved.config
     own = folder / fingerprints.FILE
     path = ASSETS / fingerprints.FILE if config.fit_sha256 == fashion.FIT_SHA256 else own
     fitted = (
@@ -188,9 +193,5 @@ def _from_folder(folder: Path, name: str, device: torch.device) -> Classifier:
     identity = Identity(
         name, config.sha256, True, tuple(config.classes), config.dataset, config.fit_sha256, fitted
     )
-    classes = len(config.classes)
-    if isinstance(network, PatchNetwork):
-        return FrozenPatch(identity, network.image_shape, classes, None, device, network)
-    if isinstance(network, CausalCNN):
-        return FrozenCausal(identity, network.image_shape, classes, None, device, network)
-    return FrozenPlain(identity, network.image_shape, classes, config.fill, device, network)
+    found = Deferred(identity, config.image_shape, len(config.classes), config.fill, device, saved)
+    return found.loaded if config.architecture == "patch" else found  # patches have no table

@@ -1,47 +1,26 @@
-"""A classifier's folder: config.json beside weights.safetensors."""
+"""Build, save and load the networks that `revealgym train-classifier` knows."""
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import safetensors.torch
-from msgspec import Meta, Struct, field
+from safetensors import SafetensorError
 
-from revealgym._support.devices import undisturbing
+from revealgym._support.devices import check_device, undisturbing
 from revealgym._support.files import sha256, write_atomically
-from revealgym._support.formats import Json, read_record, write_json
+from revealgym._support.formats import write_json
+from revealgym.classifiers.base import Classifier
 from revealgym.classifiers.causal import CausalCNN
+from revealgym.classifiers.folders import CONFIG, WEIGHTS, Config, Saved, damaged, read_folder
+from revealgym.classifiers.frozen import FrozenCausal, FrozenPlain
 from revealgym.classifiers.patch import PatchNetwork
+from revealgym.classifiers.patch_sums import FrozenPatch
 from revealgym.classifiers.plain import PlainCNN
-from revealgym.classifiers.recipes import Architecture
-from revealgym.data import limits
 from revealgym.data.kinds import Shape
-from revealgym.errors import RevealError, check_choice, check_integer
+from revealgym.errors import check_choice, check_integer
 
 Network = CausalCNN | PlainCNN | PatchNetwork
-
-CONFIG, WEIGHTS = "config.json", "weights.safetensors"
-
-
-Size = Annotated[int, Meta(ge=1, le=limits.MAX_PIXELS)]
-
-
-class Config(Struct):
-    """What config.json holds."""
-
-    architecture: Architecture
-    image_shape: tuple[Literal[1, 3], Size, Size]
-    classes: Annotated[list[str], Meta(min_length=2, max_length=limits.MAX_CLASSES)]
-    fill: Annotated[float, Meta(ge=0, le=1)] | None
-    sha256: str
-    dataset: str = ""
-    fit_sha256: str = ""
-    recipe: Json = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        limits.check_at_most(self.image_shape[1] * self.image_shape[2], limits.MAX_PIXELS, "pixels")
-        if (self.fill is None) == (self.architecture == "plain"):
-            raise ValueError("fill must be a number for a plain network, and null for the others")
 
 
 def build_network(architecture: str, shape: Shape, classes: int, patch: int) -> Network:
@@ -61,28 +40,32 @@ def save_network(folder: Path, network: Network, config: Mapping[str, Any]) -> N
     write_json(folder / CONFIG, "classifier", {**config, "sha256": sha256(weights)})
 
 
-def read_config(folder: Path) -> Config:
-    if not (folder / CONFIG).is_file():
-        raise RevealError(
-            f"{folder} has no {CONFIG}: name a folder from revealgym train-classifier"
-        )
-    return read_record(folder / CONFIG, "classifier", Config)
-
-
 def load_network(folder: Path) -> tuple[Network, Config]:
     """The frozen network of a folder, and its config."""
-    config = read_config(folder)
+    saved = read_folder(folder)
+    return _network_in(saved), saved.config
+
+
+def freeze_saved(saved: Saved, like: Classifier) -> Classifier:
+    """The classifier that runs these weights, with the identity, fill and device of `like`."""
+    described = like.identity, like.image_shape, like.classes, like.fill, check_device(like.device)
+    network = _network_in(saved).to(like.device)
+    if isinstance(network, PatchNetwork):
+        return FrozenPatch(*described, network)
+    if isinstance(network, CausalCNN):
+        return FrozenCausal(*described, network)
+    return FrozenPlain(*described, network)
+
+
+def _network_in(saved: Saved) -> Network:
+    config = saved.config
     try:
-        weights = (folder / WEIGHTS).read_bytes()
-        if sha256(weights) != config.sha256:
-            raise ValueError(f"{WEIGHTS} does not match the hash in {CONFIG}")
         with undisturbing(draws=True):
             size = config.image_shape, len(config.classes)
-            patch = config.recipe.get("patch", 0)
-            network = build_network(config.architecture, *size, patch)
-            network.load_state_dict(safetensors.torch.load(weights))
+            network = build_network(config.architecture, *size, config.recipe.get("patch", 0))
+            network.load_state_dict(safetensors.torch.load(saved.weights))
             if not all(values.isfinite().all() for values in network.parameters()):
                 raise ValueError("its weights hold NaN or infinity")
-    except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise RevealError(f"the classifier in {folder} is damaged: {error}") from error
-    return network.float().eval().requires_grad_(False), config
+    except (KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
+        raise damaged(saved.folder, error) from error
+    return network.float().eval().requires_grad_(False)

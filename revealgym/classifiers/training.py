@@ -18,6 +18,7 @@ from revealgym._support.progress import progress_bar
 from revealgym._support.runs import sole_run_in
 from revealgym.classifiers import storage
 from revealgym.classifiers.fingerprints import save_fingerprints
+from revealgym.classifiers.folders import CONFIG
 from revealgym.classifiers.frozen import as_tensor
 from revealgym.classifiers.loading import load_classifier
 from revealgym.classifiers.muon import Muon
@@ -65,7 +66,7 @@ def _fit_on_series(
         raise RevealError(
             "series have one classifier, which takes no recipe: leave its settings out"
         )
-    if (out / rocket.FILE).exists() or (out / storage.CONFIG).exists():
+    if (out / rocket.FILE).exists() or (out / CONFIG).exists():
         raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
     fitted = rocket.fit_rocket(data, even_steps(data.image_shape[1], SERIES_STEPS))
     rocket.save_rocket(fitted, out)
@@ -81,7 +82,7 @@ class _Progress(Struct):
 def _train(
     out: Path, recipe: Recipe, data: Dataset, device: torch.device, report: Callable[[str], object]
 ) -> None:
-    if (out / storage.CONFIG).exists():
+    if (out / CONFIG).exists():
         raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
     if not _was_begun_with(out, recipe):
         recipe = recipe.for_size(len(data.split("fit")[1]))

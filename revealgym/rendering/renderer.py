@@ -7,7 +7,6 @@ import gymnasium as gym
 import numpy as np
 
 from revealgym.errors import check_choice
-from revealgym.rendering.picture import draw_picture
 from revealgym.rendering.scene import Scene
 from revealgym.rendering.text import draw_text
 
@@ -31,6 +30,8 @@ class Renderer:
         scene = scene_now()
         if self._mode == "ansi":
             return draw_text(scene)
+        from revealgym.rendering.picture import draw_picture  # Pillow is slow to import
+
         frame = draw_picture(scene)
         if self._mode == "rgb_array":
             return frame

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from revealgym._support.progress import progress_bar
+from revealgym.classifiers.base import CPU
 from revealgym.classifiers.series.kernels import carried_forward
 from revealgym.classifiers.series.stepwise import Stepwise, identity_of
 from revealgym.data import Dataset
@@ -50,7 +51,7 @@ def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimato
         fitted.append(_fit(estimator, prefixes, labels))
     settings = estimator.get_params() if hasattr(estimator, "get_params") else ""
     identity = identity_of(name, re.sub(r" at 0x\w+", "", f"{name} {settings}"), data, times)
-    return Estimators(identity, data.image_shape, classes, None, "cpu", times, left_out, fitted)
+    return Estimators(identity, data.image_shape, classes, None, CPU, times, left_out, fitted)
 
 
 def _fit(estimator: Any, prefixes: np.ndarray, labels: np.ndarray) -> Any:

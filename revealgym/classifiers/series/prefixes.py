@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from revealgym._support.devices import undisturbing
-from revealgym.classifiers.base import Classifier
+from revealgym.classifiers.base import Classifier, Reader
 from revealgym.classifiers.frozen import FrozenFunction
 from revealgym.classifiers.series.kernels import carried_forward
 from revealgym.orders import Order
@@ -25,6 +25,9 @@ class FrozenPrefixes(FrozenFunction):
 
     def check(self, rules: Rules) -> None:
         Classifier.check(self, rules)
+
+    def incremental_reader(self, rules: Rules) -> Reader:
+        return self.reader(rules, 1)
 
     def inputs(self, examples: np.ndarray) -> torch.Tensor:
         return torch.tensor(carried_forward(examples, 2), device=self.device)

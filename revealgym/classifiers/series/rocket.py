@@ -7,7 +7,7 @@ import numpy as np
 
 from revealgym._support.formats import read_arrays, write_arrays
 from revealgym._support.progress import progress_bar
-from revealgym.classifiers.base import Identity, Reader
+from revealgym.classifiers.base import CPU, Identity, Reader
 from revealgym.classifiers.series.kernels import TAPS, Kernels, Scan
 from revealgym.classifiers.series.ridge import fit_head, softmax
 from revealgym.classifiers.series.stepwise import Stepwise, identity_of
@@ -94,7 +94,7 @@ def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
         np.stack([0 * part[0], *part]) for part in zip(*heads, strict=True)
     )
     left_out[0] = 1 / classes
-    described = identity, data.image_shape, classes, None, "cpu"
+    described = identity, data.image_shape, classes, None, CPU
     return Rocket(*described, times, left_out.swapaxes(0, 1), kernels, weights, biases)
 
 
@@ -134,7 +134,7 @@ def load_rocket(folder: Path) -> Rocket:
         identity = Identity(folder.resolve().name, about["sha256"], False, names, *hashes)
     except (LookupError, TypeError, ValueError) as error:
         raise RevealError(f"{folder / FILE} is damaged: {error!r}") from error
-    described = identity, (channels, int(times[-1]), 1), len(names), None, "cpu"
+    described = identity, (channels, int(times[-1]), 1), len(names), None, CPU
     return Rocket(
         *described, times, arrays["left_out"], kernels, arrays["weights"], arrays["biases"]
     )
