@@ -5,7 +5,7 @@ import gymnasium
 from revealgym._support import forks as _forks  # noqa: F401
 from revealgym.ids import IDS as _IDS
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 ENV_IDS = {env_id: parts.unit for env_id, parts in _IDS.items()}
 

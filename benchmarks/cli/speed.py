@@ -1,5 +1,6 @@
 """`revealgym speed`."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from revealgym._support.devices import check_device
 from revealgym._support.formats import write_record
 from revealgym.benchmarks.reports import tables
 from revealgym.benchmarks.speed import commands, machine, races, records
-from revealgym.errors import check_integer, check_number
+from revealgym.errors import RevealError, check_integer, check_number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,17 +22,22 @@ class Speed:
     effort: float = 1.0
     """Scales the length of each run."""
     scale: bool = False
-    """Also evaluate 10,000 and 100,000 images, which takes some minutes and 5 GB of disk."""
+    """Also run 100,000 images and 20,000 series, which takes some minutes and 5 GB of disk."""
     device: str = "cpu"
     """Where the classifiers run: cpu or cuda."""
+    earlier: Path | None = None
+    """A checkout of an earlier release. Its benchmark then races this one's."""
 
     def run(self) -> None:
         check_integer("repeats", self.repeats, 1)
         check_number("effort", self.effort, 0, 100)
         check_device(self.device)
-        # New processes go first: one that starts later would inherit this one's peak memory.
+        if os.name == "nt":
+            raise RevealError("speed measures memory with calls that Windows lacks: run it in WSL")
+        if self.earlier and not (self.earlier / "revealgym" / "__main__.py").is_file():
+            raise RevealError(f"{self.earlier} is not a checkout of revealgym")
         runs = commands.time_commands(self.repeats, self.effort, self.device, self.scale)
-        raced = races.run_races(self.repeats, self.effort, self.device)
+        raced = races.run_races(self.repeats, self.effort, self.device, earlier=self.earlier)
         hardware = machine.hardware(self.device)
         record = records.Speed(hardware, self.repeats, raced, machine.peak_gb(), runs)
         write_record(self.out / "speed.json", "speed", record)

@@ -10,10 +10,11 @@ from revealgym._support.files import write_atomically
 from revealgym._support.formats import write_record
 from revealgym.benchmarks.leaderboard.runs import Run, learners_of
 from revealgym.benchmarks.reports import plots
+from revealgym.benchmarks.reports.looks import looks_png
 from revealgym.benchmarks.reports.style import to_png
-from revealgym.benchmarks.scoring.benchmark import run_benchmark
+from revealgym.benchmarks.scoring.benchmark import Benchmark, run_benchmark
 from revealgym.benchmarks.scoring.lineup import build_lineup, default_names
-from revealgym.benchmarks.scoring.records import Leaderboard, Results, Seed
+from revealgym.benchmarks.scoring.records import Leaderboard, Seed
 from revealgym.benchmarks.workers import run_jobs
 from revealgym.game import Game, make_game
 from revealgym.ids import defaults_of
@@ -84,10 +85,13 @@ def run_leaderboard(
         report(f"scoring {env_id} with {classifier}")
         own = [run for run in runs if (run.classifier, run.env_id) == (classifier, env_id)]
         test = make_game(env_id, classifier=classifier, split="test", device=plan.device)
-        boards.append(_board(test, own, ship, plan.limit))
+        benchmark = _board(test, own, ship, plan.limit)
+        boards.append(benchmark.record)
         name = f"{ENV_IDS[env_id]}-{classifier}"
         frontier = to_png(plots.accuracy_against_pixels, boards[-1], size=(11, 4.4))
         write_atomically(out / f"frontier-{name}.png", frontier)
+        if looks := looks_png(test, benchmark.results):
+            write_atomically(out / f"looks-{name}.png", looks)
         agents = [entry for entry in boards[-1].policies if entry.name in ("dqn", "ppo")]
         curves = {entry.name: [run.curve for run in entry.seeds] for entry in agents}
         write_atomically(out / f"learning-{name}.png", to_png(plots.learning_curves, curves))
@@ -95,8 +99,8 @@ def run_leaderboard(
     return Leaderboard(boards)
 
 
-def _board(test: Game, runs: Sequence[Run], ship: Path | None, limit: int | None) -> Results:
-    """A benchmark record in which each learner's row is the mean over its seeds."""
+def _board(test: Game, runs: Sequence[Run], ship: Path | None, limit: int | None) -> Benchmark:
+    """A benchmark in which each learner's row is the mean over its seeds."""
     agents = {run: load_policy(run.folder, test) for run in runs}
     on_val = {run: r.mean_reward for run, r in play(agents, test.on("val"), limit).items()}
     seeds = {run.learner: [r for r in runs if r.learner == run.learner] for run in runs}
@@ -116,4 +120,4 @@ def _board(test: Game, runs: Sequence[Run], ship: Path | None, limit: int | None
             )
             if ship and (row.sha256 != digest or ship.resolve() != SHIPPED_FOLDER.resolve()):
                 save_policy(agents[best], ship / f"{best.name}.safetensors")
-    return benchmark.record
+    return benchmark

@@ -79,9 +79,12 @@ def race_table(speed: Speed) -> Table:
         [
             race.what,
             race.baseline,
-            *(f"{rate:,.0f} {race.unit}" for rate in (race.rate, race.baseline_rate)),
+            *(
+                f"{rate:,.{int(rate < 100)}f} {race.unit}"
+                for rate in (race.rate, race.baseline_rate)
+            ),
             f"{race.ratio:.2f}×",
-            f"{race.target:g}×" + ("" if race.ratio >= race.target else ", missed"),
+            f"{race.target:.3g}×" + ("" if race.ratio >= race.target else ", missed"),
         ]
         for race in speed.races
     ]
@@ -89,5 +92,8 @@ def race_table(speed: Speed) -> Table:
 
 
 def command_table(speed: Speed) -> Table:
-    rows = [[run.what, number(run.seconds), number(run.peak_gb, 2)] for run in speed.runs]
+    rows = [
+        [run.what, number(run.seconds, 1 + (run.seconds < 1)), number(run.peak_gb, 2)]
+        for run in speed.runs
+    ]
     return Table(["what", "seconds", "peak memory, GB"], rows)

@@ -1,30 +1,74 @@
 """The seconds and peak memory of whole runs, each in a new process."""
 
-import os
 import statistics
 import subprocess
 import sys
-import time
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
 
 from revealgym.benchmarks.speed.machine import empty_cache, gigabytes
 from revealgym.benchmarks.speed.records import CommandResult
+from revealgym.benchmarks.speed.trials import Race
+
+START = "import gymnasium; gymnasium.make({!r}).reset(seed=0)"
+OUR_START = ["-c", START.format("revealgym:PixelReveal-v0")]
+# A child's peak memory starts at its parent's, so a small parent stands in between.
+LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def process_races(effort: float, device: str, earlier: Path | None) -> Iterator[Race]:
+    """`earlier` is a checkout of another release, whose benchmark races ours."""
+
+    def rate(arguments: list[str], folder: Path | None = None) -> float:
+        return 60 / _run(arguments, folder)[0]
+
+    cartpole = ["-c", START.format("CartPole-v1")]
+    yield Race(
+        "new process to the first observation, warm", "the same for CartPole-v1", "runs/min", 1 / 3,
+        lambda: rate(OUR_START), lambda: rate(cartpole),
+    )  # fmt: skip
+    yield Race(
+        "revealgym --help", "CartPole-v1's start", "runs/min", 1 / 3,
+        lambda: rate(["-m", "revealgym", "--help"]), lambda: rate(cartpole),
+    )  # fmt: skip
+    if earlier:
+        with tempfile.TemporaryDirectory() as out:
+            yield Race(
+                "revealgym benchmark, second run", f"that of {earlier.name}", "runs/min", 1 / 0.6,
+                lambda: rate(_benchmark(f"{out}/now", effort, device)),
+                lambda: rate(_benchmark(f"{out}/then", effort, device), earlier),
+            )  # fmt: skip
 
 
 def time_commands(repeats: int, effort: float, device: str, scale: bool) -> list[CommandResult]:
     with empty_cache() as folder:
-        flags = ["--out", folder, "--device", device, "--limit", str(max(int(effort * 10_000), 20))]
-        benchmark = ["-m", "revealgym", "benchmark", *flags]
+        benchmark = _benchmark(folder, effort, device)
         runs = [
             timed("benchmark, empty cache", benchmark),
             timed("benchmark, second run", benchmark, repeats),
         ]
+        _run(OUR_START)
+        runs.append(timed("new process to the first observation, warm", OUR_START, repeats))
     with empty_cache() as folder:
-        patches = [*benchmark, "--out", folder, "--env", "PatchReveal-v0"]
+        patches = [*_benchmark(folder, effort, device), "--env", "PatchReveal-v0"]
         runs.append(timed("benchmark of PatchReveal-v0, empty cache", patches))
-    for count in (10_000, 100_000) if scale else ():
+    for kind, count, what in (
+        ("images", 10_000, "evaluate {:,} images, empty cache"),
+        ("images", 100_000, "evaluate {:,} images, empty cache"),
+        ("series", 2_000, "fit and evaluate {:,} series of length 500"),
+        ("series", 20_000, "fit and evaluate {:,} series of length 500"),
+    ) if scale else ():  # fmt: skip
         with empty_cache():
-            script = ["-m", "revealgym.benchmarks.speed.scale", str(max(int(effort * count), 20))]
-            runs.append(timed(f"evaluate {count:,} images, empty cache", [*script, device]))
+            script = ["-m", "revealgym.benchmarks.speed.scale", kind]
+            runs.append(
+                timed(what.format(count), [*script, str(max(int(effort * count), 20)), device])
+            )
     return runs
 
 
@@ -34,11 +78,12 @@ def timed(what: str, arguments: list[str], repeats: int = 1) -> CommandResult:
     return CommandResult(what, statistics.median(seconds), statistics.median(peaks))
 
 
-def _run(arguments: list[str]) -> tuple[float, float]:
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return time.perf_counter() - started, gigabytes(usage.ru_maxrss)
+def _benchmark(out: str, effort: float, device: str) -> list[str]:
+    limit = str(max(int(effort * 10_000), 20))
+    return ["-m", "revealgym", "benchmark", "--out", out, "--device", device, "--limit", limit]
+
+
+def _run(arguments: list[str], folder: Path | None = None) -> tuple[float, float]:
+    command = [sys.executable, "-c", LAUNCHER, sys.executable, *arguments]
+    seconds, peak = subprocess.check_output(command, cwd=folder).split()
+    return float(seconds), gigabytes(int(peak))

@@ -2,10 +2,8 @@
 
 import copy
 import statistics
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -16,8 +14,17 @@ from threadpoolctl import threadpool_limits
 from revealgym._support.devices import torch_threads
 from revealgym.actions import FIRST_PATCH
 from revealgym.benchmarks.speed.baselines import PREFIXES_PER_CALL, PerStepEnv, trace_per_prefix
+from revealgym.benchmarks.speed.commands import process_races
 from revealgym.benchmarks.speed.machine import empty_cache
 from revealgym.benchmarks.speed.records import RaceResult
+from revealgym.benchmarks.speed.streams import stream_races
+from revealgym.benchmarks.speed.trials import (
+    Race,
+    random_actions,
+    single_rate,
+    trace_trial,
+    vector_trial,
+)
 from revealgym.classifiers import load_classifier
 from revealgym.classifiers.loading import shipped_folder
 from revealgym.classifiers.storage import load_network
@@ -26,19 +33,6 @@ from revealgym.observations import observe
 from revealgym.sb3 import make_vec_env
 
 ENV_ID = "PixelReveal-v0"
-MEAN_EPISODE = 130  # steps
-
-Trial = Callable[[], float]  # runs once, and returns its rate
-
-
-@dataclass(frozen=True)
-class Race:
-    what: str
-    baseline: str
-    unit: str
-    target: float
-    ours: Trial
-    theirs: Trial
 
 
 def run_races(
@@ -46,11 +40,12 @@ def run_races(
     effort: float = 1.0,
     device: str = "cpu",
     report: Callable[[str], object] = print,
+    earlier: Path | None = None,
 ) -> list[RaceResult]:
     """Medians of `repeats` alternating runs. `effort` scales the length of each run."""
     rows = []
     with empty_cache():
-        for race in _races(effort, device):
+        for race in _races(effort, device, earlier):
             report(race.what)
             rates = [(race.ours(), race.theirs()) for _ in range(repeats + 1)][1:]  # one warms up
             ours, theirs = map(statistics.median, zip(*rates, strict=True))
@@ -59,7 +54,9 @@ def run_races(
     return rows
 
 
-def _races(effort: float, device: str) -> Iterator[Race]:
+def _races(effort: float, device: str, earlier: Path | None) -> Iterator[Race]:
+    yield from process_races(effort, device, earlier)
+    yield from stream_races(effort, device)
     yield from _table_races(effort, device)
     with torch_threads(1), threadpool_limits(1):
         yield from _patch_races(effort, device)
@@ -76,18 +73,19 @@ def _patch_races(effort: float, device: str) -> Iterator[Race]:
     picks = random.integers(FIRST_PATCH, FIRST_PATCH + 49, steps)
     yield Race(
         "patches: single environment", "the plain CNN once a step", "steps/s", 5,
-        lambda: _single(env, picks), lambda: _single(per_step, _actions(steps // 5 + 1)),
+        lambda: single_rate(env, picks),
+        lambda: single_rate(per_step, random_actions(steps // 5 + 1)),
     )  # fmt: skip
     envs = gym.make_vec("PatchReveal-v0", 1024, autoreset_mode="SameStep")
     picks_each = random.integers(FIRST_PATCH, FIRST_PATCH + 49, (max(round(98 * effort), 2), 1024))
     tuned = copy.deepcopy(plain).to(memory_format=torch.channels_last)
     seen = np.arange(PREFIXES_PER_CALL * 6)
-    batches = _trace_trial(
+    batches = trace_trial(
         lambda images: trace_per_prefix(tuned, images, seen), game.images[: steps // 2000 + 1]
     )
     yield Race(
         "patches: vector environment, 1,024", "the plain CNN in batches of 128", "steps/s", 15,
-        _vector_trial(envs, picks_each), lambda: batches() * len(seen),
+        vector_trial(envs, picks_each), lambda: batches() * len(seen),
     )  # fmt: skip
 
 
@@ -97,37 +95,38 @@ def _table_races(effort: float, device: str) -> Iterator[Race]:
 
     plain = load_network(shipped_folder("plain"))[0].to(device)
     game = make_game(ENV_ID, device=device)
-    game.store.ensure(np.arange(len(game)))
-    moves = _actions(scaled(100_000))
+    # Only playing warms the store, in each race's first run, which does not count.
+    moves, pushes = random_actions(scaled(100_000)), random_actions(scaled(100_000), 0.5)
     ours, cartpole = gym.make(ENV_ID, device=device), gym.make("CartPole-v1")
     yield Race(
-        "single environment, warm", "CartPole-v1", "steps/s", 1.5,
-        lambda: _single(ours, moves), lambda: _single(cartpole, moves),
+        "single environment, warm", "CartPole-v1", "steps/s", 4,
+        lambda: single_rate(ours, moves), lambda: single_rate(cartpole, pushes),
     )  # fmt: skip
 
     def cold() -> float:
         with empty_cache():
-            return _single(gym.make(ENV_ID, device=device), _actions(scaled(50_000)))
+            return single_rate(gym.make(ENV_ID, device=device), random_actions(scaled(50_000)))
 
     per_step = PerStepEnv(game, plain)
     yield Race(
         "single environment, cold", "the plain CNN once a step", "steps/s", 15,
-        cold, lambda: _single(per_step, _actions(scaled(4_000))),
+        cold, lambda: single_rate(per_step, random_actions(scaled(4_000))),
     )  # fmt: skip
-    for count in (1024, 4096):
-        envs = gym.make_vec(ENV_ID, count, device=device), gym.make_vec("CartPole-v1", count)
-        trials = (
-            _vector_trial(each, _actions((scaled(2_000_000 // count), count))) for each in envs
-        )
-        what = f"vector environment, {count:,}, warm"
-        yield Race(what, "CartPole's native vector environment", "steps/s", 1, *trials)
+    for count, target in ((1024, 1), (4096, 1.25)):
+        shape = scaled(2_000_000 // count), count
+        yield Race(
+            f"vector environment, {count:,}, warm", "CartPole's native vector environment",
+            "steps/s", target,
+            vector_trial(gym.make_vec(ENV_ID, count, device=device), random_actions(shape)),
+            vector_trial(gym.make_vec("CartPole-v1", count), random_actions(shape, 0.5)),
+        )  # fmt: skip
 
     native = make_vec_env(ENV_ID, 256, device=device)
     dummy = DummyVecEnv([lambda: gym.make(ENV_ID, device=device)] * 256)
     yield Race(
         "VecEnv, 256, warm", "DummyVecEnv over the single environment", "steps/s", 20,
-        _vector_trial(native, _actions((scaled(3_000), 256))),
-        _vector_trial(dummy, _actions((scaled(300), 256))),
+        vector_trial(native, random_actions((scaled(3_000), 256))),
+        vector_trial(dummy, random_actions((scaled(300), 256))),
     )  # fmt: skip
 
     # The channels-last layout is this CNN's fastest, and so the fairest baseline.
@@ -139,11 +138,11 @@ def _table_races(effort: float, device: str) -> Iterator[Race]:
         ("a user's module", plain, plain, 192, 1.8),
     ):
         classifier = load_classifier(source, device=device)
-        fast = _trace_trial(
+        fast = trace_trial(
             lambda batch, c=classifier: observe(c.trace(batch, game.rules.revealed), game.rules),
             game.images[: scaled(images)],
         )
-        slow = _trace_trial(
+        slow = trace_trial(
             lambda batch, m=module: trace_per_prefix(m, batch, game.rules.revealed),
             game.images[: scaled(32)],
         )
@@ -151,40 +150,3 @@ def _table_races(effort: float, device: str) -> Iterator[Race]:
         yield Race(
             f"traces with {name}, cold", f"{baseline} once a prefix", "images/s", target, fast, slow
         )
-
-
-def _actions(shape: Any) -> np.ndarray:
-    return (np.random.default_rng(0).random(shape) < 1 / MEAN_EPISODE).astype(np.int64)
-
-
-def _single(env: gym.Env[Any, Any], chosen: np.ndarray) -> float:
-    # CartPole gets the same actions. Its episodes are shorter, but its resets cost little.
-    actions, started = chosen.tolist(), time.perf_counter()
-    env.reset(seed=0)
-    for action in actions:
-        _, _, terminated, truncated, _ = env.step(action)
-        if terminated or truncated:
-            env.reset()
-    return len(actions) / (time.perf_counter() - started)
-
-
-def _vector_trial(envs: Any, actions: np.ndarray) -> Trial:
-    envs.reset()
-
-    def trial() -> float:
-        started = time.perf_counter()
-        for row in actions:
-            envs.step(row)
-        return actions.size / (time.perf_counter() - started)
-
-    return trial
-
-
-def _trace_trial(trace: Callable[..., object], images: np.ndarray) -> Trial:
-    def trial() -> float:
-        started = time.perf_counter()
-        for start in range(0, len(images), 32):
-            trace(images[start : start + 32])
-        return len(images) / (time.perf_counter() - started)
-
-    return trial

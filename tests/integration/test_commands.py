@@ -183,5 +183,5 @@ def test_the_leaderboard_averages_seeds_and_ships_the_best_on_val():
 def test_speed_reports_every_race_beside_its_baseline():
     main(["speed", "--repeats", "1", "--effort", "0.002"])
     record = json.loads(Path("out/speed/speed.json").read_text())
-    assert (len(record["races"]), len(record["runs"])) == (11, 3)
+    assert (len(record["races"]), len(record["runs"])) == (17, 4)
     assert all(race["ratio"] == race["rate"] / race["baseline_rate"] for race in record["races"])

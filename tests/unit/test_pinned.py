@@ -7,7 +7,7 @@ from revealgym._support.files import sha256
 from revealgym.classifiers import load_classifier
 from revealgym.data import SPLITS, load_dataset
 
-# (id, split, seed, waits): (index, prediction, label, reward), probabilities, features
+# (id, split, seed, waits or actions): (index, prediction, label, reward), probabilities, features
 EPISODES = {
     ("PixelReveal-v0", "train", 0, 60): (
         (6804, 7, 5, 0),
@@ -39,21 +39,52 @@ EPISODES = {
         [0.0001, 0.0, 0.0, 0.0001, 0.0001, 0.0335, 0.0001, 0.0546, 0.0006, 0.9111],
         [0.1786, 0.9111, 0.8565, 0.1584, 0.0357, 0.0],
     ),
+    ("PatchReveal-v0", "train", 6, (26, 12, 40)): (
+        (3560, 5, 5, 736.0),
+        [0.0, 0.0, 0.0, 0.0, 0.0, 0.9984, 0.0, 0.0001, 0.0006, 0.0008],
+        [0.0612, 0.9984, 0.9976, 0.0059, 0.0408, 0.7143],
+    ),
+    ("PatchReveal-v0", "test", 7, (0, 19, 19, 33, 47)): (
+        (9449, 4, 2, 0.0),
+        [0.05, 0.0028, 0.0632, 0.1434, 0.5682, 0.0007, 0.0412, 0.0006, 0.122, 0.0079],
+        [0.102, 0.5682, 0.4248, 0.5977, 0.0408, 0.8571],
+    ),
+    ("SeriesReveal-v0", "train", 8, 6): (
+        (345, 1, 1, -0.15234375),
+        [0.0014, 0.9932, 0.0055],
+        [0.3047, 0.9932, 0.9877, 0.0404, 0.1484, 0.0],
+    ),
+    ("SeriesReveal-v0", "test", 9, 8): (
+        (379, 2, 2, -0.203125),
+        [0.0851, 0.0025, 0.9123],
+        [0.4062, 0.9123, 0.8272, 0.2808, 0.2031, 0.0],
+    ),
 }
 
 
 @pytest.mark.parametrize("episode", EPISODES, ids=str)
 def test_pinned_episodes(episode):
-    env_id, split, seed, waits = episode
+    env_id, split, seed, moves = episode
     outcome, probabilities, features = EPISODES[episode]
     env = gym.make(env_id, split=split)
     env.reset(seed=seed)
-    *_, (observation, reward, _, _, info) = (env.step(action) for action in [0] * waits + [1])
+    actions = [0] * moves if isinstance(moves, int) else moves
+    *_, (observation, reward, _, _, info) = (env.step(action) for action in [*actions, 1])
     assert (info["index"], info["prediction"], info["label"], reward) == outcome
-    assert observation == pytest.approx(probabilities + features, abs=1e-4)
+    shown = [*observation[: len(probabilities)], *observation[-6:]]
+    # The series' classifier is fitted on the spot, so its rounding depends on the machine.
+    tolerance = 1e-3 if env_id == "SeriesReveal-v0" else 1e-4
+    assert shown == pytest.approx(probabilities + features, abs=tolerance)
 
 
 def test_pinned_images_and_weights():
     arrays = [array for split in SPLITS for array in load_dataset().split(split)]
     assert sha256(*arrays)[:16] == "ed5a66fa3a62f672"
     assert load_classifier().identity.sha256[:16] == "a789070632e770ae"
+    assert load_classifier("patch").identity.sha256[:16] == "759c02ae734d90ef"
+
+
+def test_pinned_series():
+    series, labels = load_dataset("cylinder-bell-funnel").split("test")
+    assert (series.shape, labels[:8].tolist()) == ((900, 1, 128), [1, 1, 2, 1, 2, 1, 2, 2])
+    assert series[-1, 0, -3:].tolist() == pytest.approx([0.60353, 0.48361, -1.76177], abs=1e-5)

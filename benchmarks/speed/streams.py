@@ -1,0 +1,48 @@
+"""The races of `Stream`: incremental against exact, and its late steps against its early ones."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from revealgym.benchmarks.speed.trials import Race
+from revealgym.game import make_game
+from revealgym.policies import FixedK, Stream
+
+NEVER = FixedK(784)  # so that every step is played
+
+
+def stream_races(effort: float, device: str) -> Iterator[Race]:
+    pixels = make_game(split="val").images[0].ravel()
+    quick, exact = (Stream(NEVER, device=device, incremental=flag) for flag in (True, False))
+    yield Race(
+        "incremental Stream, a pixel at a time", "the exact Stream", "steps/s", 100,
+        lambda: 1 / _seconds(quick, pixels).mean(),
+        lambda: 1 / _seconds(exact, pixels[: max(round(28 * effort), 1)]).mean(),
+    )  # fmt: skip
+    series = make_game("SeriesReveal-v0", split="val")
+    for env_id, pieces in (
+        ("PixelReveal-v0", pixels),
+        ("PatchReveal-v0", pixels.reshape(7, 4, 7, 4).swapaxes(1, 2).reshape(49, 4, 4)),
+        ("SeriesReveal-v0", np.split(series.images[0], series.rules.revealed[1:-1], axis=1)),
+    ):
+        stream = Stream(NEVER, env_id, device=device, incremental=True)
+        rate = partial(_rate, stream, pieces, max(round(4000 * effort) // len(pieces), 1))
+        what, quarter = f"incremental Stream of {env_id}, last quarter", len(pieces) // 4
+        late, early = partial(rate, slice(-quarter, None)), partial(rate, slice(quarter))
+        yield Race(what, "its first quarter", "steps/s", 0.8, late, early)
+
+
+def _rate(stream: Stream, pieces: np.ndarray | list, episodes: int, steps: slice) -> float:
+    return float(1 / np.mean([_seconds(stream, pieces)[steps] for _ in range(episodes)]))
+
+
+def _seconds(stream: Stream, pieces: np.ndarray | list) -> np.ndarray:
+    """How long each piece of one example takes."""
+    stream.reset()
+    times = [time.perf_counter()]
+    for piece in pieces:
+        stream.feed(piece)
+        times.append(time.perf_counter())
+    return np.diff(times)
