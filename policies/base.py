@@ -85,9 +85,11 @@ class Policy(ABC):
 
     def _differing(self, game: Game) -> dict[str, str]:
         now = game.signature
+        # A signature names its steps only if they were given.
+        then = {"steps": None} | self.trained_on if self.trained_on else {}
         return {
             key: f"its {key} is {_brief(value)}, not {_brief(now.get(key))}"
-            for key, value in (self.trained_on or {}).items()
+            for key, value in then.items()
             if now.get(key) != value
         }
 

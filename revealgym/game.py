@@ -159,6 +159,7 @@ class Game:
             "pixels": self.rules.pixels,
             "pixels_per_step": self.rules.pixels_per_step,
             "order": self.rules.order.name,
+            **({} if self.rules.order.is_raster or self.rules.patches else {"unit": self.unit}),
             **({"steps": self._steps} if self._steps else {}),
             **self._stakes,
         }

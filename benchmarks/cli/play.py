@@ -69,8 +69,9 @@ class Play(GameFlags):
                 f"the policy {name!r} is neither a path nor one of {', '.join(METHODS)}"
             )
         scenes = watch(name, policy, game, index)
-        print(f"{name} on {self.split} image {index}")
+        noun = "series" if game.unit == "point" else "image"
+        print(f"{name} on {self.split} {noun} {index}")
         print(draw_text(scenes[-1]), end="")
         if self.gif:
-            save_gif(self.gif, scenes, f"{name} on image {index}")
+            save_gif(self.gif, scenes, f"{name} on {noun} {index}")
             print(f"Saved {self.gif}")

@@ -1,11 +1,14 @@
 """`revealgym suite`."""
 
-import re
+import contextlib
+import glob
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tyro
 
+from revealgym import __version__
+from revealgym._support.files import user_path
 from revealgym._support.formats import read_record, write_record
 from revealgym._support.runs import sole_run_in
 from revealgym.benchmarks.cli.flags import GameFlags, listed, read_reward
@@ -19,7 +22,7 @@ from revealgym.benchmarks.scoring.benchmark import (
 )
 from revealgym.benchmarks.scoring.lineup import build_lineup
 from revealgym.benchmarks.scoring.records import Results
-from revealgym.data.readers.listing import entries
+from revealgym.data.readers.series_choice import sets_in
 from revealgym.errors import RevealError
 
 
@@ -57,31 +60,35 @@ class Suite(GameFlags):
             print(f"Friedman's test that all rank alike gives p = {suite.friedman_p:.3f}.")
 
     def _data_sets(self) -> dict[str, Path]:
-        found: dict[str, Path] = {}
-        for path in entries(self.folder):
-            if path.is_dir() and not self.out.resolve().is_relative_to(path.resolve()):
-                found[path.name] = path
-            elif named := re.fullmatch(r"(.+?)(_train\.\w+|\.npz)", path.name, re.IGNORECASE):
-                found.setdefault(named[1], path)
-        return found
+        found = sets_in(self.folder).items()
+        return {
+            n: path for n, path in found if not self.out.resolve().is_relative_to(path.resolve())
+        }
 
     def _run_on(self, path: Path, out: Path) -> Results:
-        files = sorted(path.rglob("*") if path.is_dir() else path.parent.glob(f"{out.name}*"))
         flags = {key: str(value) for key, value in vars(self).items() if key != "out"}
-        flags["files"] = str(
-            [(file.name, file.stat().st_size, file.stat().st_mtime) for file in files]
-        )
         flags["reward"] = str(self.reward and read_reward(self.reward))
-        record = out / RESULTS_FILE
-        if record.exists() and (done := read_record(record, "results", Results)).flags == flags:
-            print(f"{out.name} is done already")
-            return done
+        flags["version"], flags["files"] = __version__, self._stamps(path, out.name)
+        with contextlib.suppress(RevealError):  # a missing or damaged record is made again
+            if (done := read_record(out / RESULTS_FILE, "results", Results)).flags == flags:
+                print(f"{out.name} is done already")
+                return done
         game = replace(self, dataset=str(path)).game("test")
         benchmark = run_benchmark(build_lineup(game.on("train"), listed(self.policies)), game)
         benchmark.record.flags = flags
         keep_earlier_run(benchmark.record, out)
         write_results(benchmark, out)
         return benchmark.record
+
+    def _stamps(self, path: Path, name: str) -> str:
+        """The size and age of the files that a data set's results come from."""
+        files = [*(path.rglob("*") if path.is_dir() else path.parent.glob(f"{glob.escape(name)}*"))]
+        if self.classifier:
+            own, module = user_path(self.classifier), self.classifier.partition(":")[0]
+            files += [own, *own.glob("*"), Path(f"{module.replace('.', '/')}.py")]
+        return str(
+            [(f.name, f.stat().st_size, f.stat().st_mtime) for f in sorted(files) if f.is_file()]
+        )
 
 
 def standings_table(suite: ranks.Suite) -> Table:

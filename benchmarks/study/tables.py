@@ -108,7 +108,7 @@ def remedies(study: Study) -> Table:
         for part in study["early_exit"]
         for remedy in part["remedies"]
     ]
-    header = ["flips an image", "commits on a near tie", "would change", "pixels seen", "reward"]
+    header = ["flips per image", "commits on a near tie", "would change", "pixels seen", "reward"]
     return Table(["classifier", "remedy", *header], body, text_columns=2)
 
 

@@ -19,7 +19,7 @@ IMAGES_PER_PASS = {"causal": 16, "plain": 4}  # of 28 × 28
 
 
 class Processor(str):
-    """Stands in for torch.device("cpu") where torch is not needed."""
+    """Stands in for torch.device("cpu") without importing torch. Users may read its `type`."""
 
     type = "cpu"
 

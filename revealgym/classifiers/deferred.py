@@ -24,6 +24,10 @@ class Deferred(Classifier):
         return freeze_saved(self.saved, self)
 
     @property
+    def network(self) -> object:
+        return vars(self.loaded)["network"]
+
+    @property
     def batch(self) -> int:
         return images_per_pass(self.saved.config.architecture, self.image_shape)
 

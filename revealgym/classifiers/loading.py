@@ -5,6 +5,7 @@ Modules that need torch are imported where they are used, so that a warm game st
 
 import functools
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -78,18 +79,16 @@ def load_classifier(
 
 def data_like(source: object) -> Dataset | None:
     """A data set with no examples, from what a classifier knows of its own, if it knows that."""
-    is_path = isinstance(source, str | os.PathLike) and source not in SHIPPED
-    folder = user_path(str(source)) if is_path else None
-    source = rocket.load_rocket(folder) if folder and (folder / rocket.FILE).is_file() else source
-    if folder and folder.is_dir() and not isinstance(source, Classifier):
-        config = folders.read_config(folder)
-        shape, classes = tuple(config.image_shape), config.classes
-    elif isinstance(source, Classifier):
-        shape = source.image_shape
-        classes = list(source.identity.class_names) or list(map(str, range(source.classes)))
-    else:
+    if isinstance(source, str | os.PathLike) and source not in (*SHIPPED, rocket.NAME):
+        folder = user_path(source)
+        source = _from_folder(folder, folder.name, CPU) if folder.is_dir() else None
+    if not isinstance(source, Classifier):
         return None
-    if isinstance(source, Classifier) and source.reads_series:
+    shape, names = source.image_shape, list(source.identity.class_names)
+    if not names and (shape, source.classes) == (fashion.SHAPE, len(fashion.CLASSES)):
+        return None  # the default data set names its classes
+    classes = names or list(map(str, range(source.classes)))
+    if source.reads_series:
         series = np.zeros((0, *shape[:2]), np.float32), np.zeros(0, np.int64)
         return SeriesDataset("a stream", classes, dict.fromkeys(SPLITS, series))
     images = np.zeros((0, *shape[1:], 3) if shape[0] == 3 else (0, *shape[1:]), np.uint8)
@@ -155,8 +154,6 @@ def _resolve(
 
 
 def _from_path(path: Path, data: Dataset, device: Any, trust: bool) -> Classifier:
-    if (path / rocket.FILE).is_file():
-        return rocket.load_rocket(path)
     if path.is_dir():
         return _from_folder(path, path.resolve().name, device)
     if not path.exists():
@@ -183,13 +180,15 @@ def _shipped(name: str, device: Any) -> Classifier:
 
 
 def _from_folder(folder: Path, name: str, device: Any) -> Classifier:
-    saved = folders.read_folder(folder)
+    if (folder / rocket.FILE).is_file():
+        return rocket.load_rocket(folder)
+    saved, own = folders.read_folder(folder), folder / fingerprints.FILE
     config = saved.config
-    own = folder / fingerprints.FILE
-    path = ASSETS / fingerprints.FILE if config.fit_sha256 == fashion.FIT_SHA256 else own
-    fitted = (
-        functools.partial(fingerprints.read_fingerprints, path.resolve()) if path.exists() else None
-    )
+    fitted: Callable[[], np.ndarray] | None = None
+    if config.fit_sha256 == fashion.FIT_SHA256:
+        fitted = functools.partial(fingerprints.read_fingerprints, ASSETS / fingerprints.FILE)
+    elif own.exists():
+        fitted = fingerprints.read_fingerprints(own).copy  # now, since the folder may go
     identity = Identity(
         name, config.sha256, True, tuple(config.classes), config.dataset, config.fit_sha256, fitted
     )

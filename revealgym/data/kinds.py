@@ -135,7 +135,7 @@ class Series(Kind):
     def arriving(self, values: np.ndarray, example: np.ndarray) -> np.ndarray:
         channels = len(example)
         is_flat = values.shape == (channels,) or (channels == 1 and values.ndim < 2)
-        if values.dtype.kind not in "biuf" or np.isinf(values).any():
+        if values.dtype.kind not in "biuf" or (np.abs(values * 1.0) > np.finfo("f").max).any():
             raise RevealError("values must be finite numbers, or NaN where one is missing")
         if not is_flat and (values.ndim != 2 or len(values) != channels):
             raise RevealError(

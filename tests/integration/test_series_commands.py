@@ -1,10 +1,12 @@
 """The commands on series, from raw files."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import rankdata
 
 from revealgym.benchmarks import compare
 from revealgym.benchmarks.cli import main
@@ -66,5 +68,24 @@ def test_a_suite_resumes_and_ranks(capsys):
     assert sum(each["mean_rank"] for each in suite["standings"]) == pytest.approx(6)
     table = np.array([list(each.values()) for each in suite["rewards"].values()])
     best = suite["standings"][0]
-    assert best["mean_reward"] == pytest.approx(table.mean(0).max())
+    column = list(suite["rewards"]["set0"]).index(best["name"])
+    assert best["mean_reward"] == pytest.approx(table.mean(0)[column])
+    assert best["mean_rank"] == pytest.approx(rankdata(-table, axis=1).mean(0).min())
     assert 0 < suite["friedman_p"] < 0.2
+
+
+def test_a_suite_counts_each_set_once_and_notices_what_changed(capsys):
+    Path("flat").mkdir()
+    for seed, name in enumerate(["a_train", "a_test", "b-TRAIN", "b-TEST"]):
+        series, labels = generate(60, np.random.RandomState(seed), 40)
+        np.savez(f"flat/{name}.npz", x=series, y=labels + 1)
+    for seed in (0, 1):
+        shutil.rmtree("net", ignore_errors=True)
+        main(
+            f"train-classifier --env SeriesReveal-v0 --dataset archive/set{seed} --out net".split()
+        )
+        main(["suite", "flat", "--policies", "fixed-k", "--classifier", "net"])
+    assert "done already" not in capsys.readouterr().out
+    Path("out/suite/a/results.json").write_text("{")
+    main(["suite", "flat", "--policies", "fixed-k", "--classifier", "net"])
+    assert list(json.loads(Path("out/suite/suite.json").read_text())["rewards"]) == ["a", "b"]

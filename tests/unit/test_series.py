@@ -12,13 +12,14 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
+from revealgym._support.formats import read_arrays, write_arrays
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.scoring.ranks import holm
 from revealgym.classifiers.series import ridge
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import from_series, load_dataset
 from revealgym.data.cbf import generate
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, RevealWarning
 from revealgym.game import make_game
 from revealgym.policies import ConfidenceThreshold, FixedK, Stream
 
@@ -74,9 +75,7 @@ def test_the_closed_form_equals_leaving_each_one_out(shape, monkeypatch):
     monkeypatch.setattr(ridge, "SHARPNESSES", np.array([1.0]))
     features, labels = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % 3
     weights, biases, held_out = ridge.fit_head(features, labels, 3)
-    inputs = np.c_[
-        (features - features.mean(0)) / features.std(0), [shape[1] ** 0.5 / 4] * shape[0]
-    ]
+    inputs = np.c_[(features - features.mean(0)) / features.std(0), [shape[1] ** 0.5] * shape[0]]
 
     def predicted(kept, row):
         gram = inputs[kept].T @ inputs[kept] + 0.1 * shape[1] * np.eye(shape[1] + 1)
@@ -144,6 +143,29 @@ def test_a_saved_classifier_plays_alike_and_streams_without_its_data(tmp_path):
         assert fresh.signature == saved.signature
     stream = Stream(FixedK(32), SERIES, classifier=folder)
     assert stream.feed(saved.images[0]) == saved.traces([0])[0, -1, :3].argmax()
+
+
+def test_six_noise_series_do_not_give_their_labels_away():
+    random, labels = np.random.default_rng(0), np.arange(6) % 2
+    # Related features, as the kernels' are, with nothing in them about the labels.
+    tables = (random.normal(size=(6, 40)) @ random.normal(size=(40, 500)) for _ in range(50))
+    held_out = [ridge.fit_head(table, labels, 2)[2].argmax(1) for table in tables]
+    assert (np.array(held_out) == labels).mean() < 0.6
+
+
+def test_a_saved_classifier_reports_other_steps_and_changed_weights(tmp_path):
+    path = train_classifier(tmp_path, dataset=DATA) / "rocket.safetensors"
+    with pytest.warns(RevealWarning, match="fitted for 20 other steps"):
+        make_game(SERIES, dataset=DATA, classifier=tmp_path, steps=25)
+    about, arrays = read_arrays(path, "rocket")
+    write_arrays(path, "rocket", about, arrays | {"weights": 0 * arrays["weights"]})
+    with pytest.raises(RevealError, match="do not match their hash"):
+        make_game(SERIES, dataset=DATA, classifier=tmp_path)
+
+
+def test_a_stream_refuses_what_float32_cannot_hold():
+    with pytest.raises(RevealError, match="finite"):
+        Stream(FixedK(32), SERIES, dataset=DATA).feed([1e39, 0])
 
 
 def test_the_sample_classifier_gives_the_probabilities_that_it_gave():

@@ -8,7 +8,8 @@ import pytest
 
 from revealgym.classifiers import load_classifier
 from revealgym.classifiers.storage import build_network, save_network
-from revealgym.game import make_game
+from revealgym.errors import RevealError
+from revealgym.game import Game, make_game
 from revealgym.policies import Policy, Stream
 
 
@@ -77,3 +78,22 @@ def test_torch_is_imported_only_for_a_missing_trace(empty_cache):
     cold, warm = (subprocess.check_output([sys.executable, "-c", script], text=True) for _ in "12")
     assert cold.endswith("True\n")
     assert warm == cold.replace("True", "False")
+
+
+def test_a_loaded_module_streams_with_the_names_of_the_default_data():
+    classifier = load_classifier(load_classifier("plain").network)
+    assert Stream(Watcher(), classifier=classifier).classes[1] == "Trouser"
+
+
+@pytest.mark.parametrize(
+    ("then", "now"),
+    [
+        ({"pixels_per_step": 2}, {"steps": 700}),
+        ({"unit": "row", "order": "random"}, {"pixels_per_step": 28, "order": "random"}),
+    ],
+)
+def test_games_with_equal_steps_of_other_pixels_are_told_apart(then, now):
+    policy = Watcher()
+    policy.trained_on = Game(classifier="plain", **then).signature
+    with pytest.raises(RevealError, match="another game"):
+        policy.check(Game(classifier="plain", **now))

@@ -13,7 +13,6 @@ from revealgym.classifiers.series.kernels import carried_forward
 from revealgym.classifiers.series.stepwise import Stepwise, identity_of
 from revealgym.data import Dataset
 from revealgym.errors import RevealError, located
-from revealgym.state import State
 
 FOLDS = 5
 
@@ -24,11 +23,6 @@ class Estimators(Stepwise):
 
     def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
         return np.stack([self._believe(images, step) for step in self.steps_at(revealed)], 1)
-
-    def read(self, images: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
-        return np.concatenate(
-            [self.trace(images[[i]], state.seen[[s]])[0] for i, s in enumerate(slots)]
-        )
 
     def _believe(self, series: np.ndarray, step: int) -> np.ndarray:
         if step == 0:
@@ -49,7 +43,7 @@ def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimato
             model = _fit(estimator, prefixes[~apart], labels[~apart])
             left_out[apart, step] = _predict(model, prefixes[apart], classes)
         fitted.append(_fit(estimator, prefixes, labels))
-    settings = estimator.get_params() if hasattr(estimator, "get_params") else ""
+    settings = estimator.get_params() if hasattr(estimator, "get_params") else vars(estimator)
     identity = identity_of(name, re.sub(r" at 0x\w+", "", f"{name} {settings}"), data, times)
     return Estimators(identity, data.image_shape, classes, None, CPU, times, left_out, fitted)
 

@@ -9,9 +9,9 @@ from revealgym._support.devices import undisturbing
 from revealgym.classifiers.base import Classifier, Reader
 from revealgym.classifiers.frozen import FrozenFunction
 from revealgym.classifiers.series.kernels import carried_forward
+from revealgym.classifiers.series.stepwise import OneStep
 from revealgym.orders import Order
 from revealgym.rules import Rules
-from revealgym.state import State
 
 
 @dataclass(eq=False, repr=False)
@@ -25,6 +25,9 @@ class FrozenPrefixes(FrozenFunction):
 
     def check(self, rules: Rules) -> None:
         Classifier.check(self, rules)
+
+    def reader(self, rules: Rules, count: int) -> Reader:
+        return OneStep(self, rules)
 
     def incremental_reader(self, rules: Rules) -> Reader:
         return self.reader(rules, 1)
@@ -42,11 +45,6 @@ class FrozenPrefixes(FrozenFunction):
                     logits = self.logits(series[:, :, : revealed[step]].clone())
                     traces[rows, step] = logits.softmax(1).cpu().numpy()
         return traces
-
-    def read(self, images: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
-        return np.concatenate(
-            [self.trace(images[[i]], state.seen[[s]])[0] for i, s in enumerate(slots)]
-        )
 
     @property
     def batch(self) -> int:

@@ -15,7 +15,9 @@ def fit_head(
     mean, scale = features.mean(0, np.float64), features.std(0).astype(float)
     scale = np.where(scale > 1e-6, np.maximum(scale, 0.01), np.inf)
     inputs: np.ndarray = np.empty((count, size + 1), np.float64 if count <= size else np.float32)
-    inputs[:, :-1], inputs[:, -1] = features, (constant := np.sqrt(size) / 4)
+    # The mean includes the example that is left out. A weaker intercept could not make up for
+    # that, and its label would leak into its prediction.
+    inputs[:, :-1], inputs[:, -1] = features, (constant := np.sqrt(size))
     inputs[:, :-1] -= mean
     inputs[:, :-1] /= scale
     basis, spectrum = _left_singular(inputs)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from revealgym._support.files import sha256
 from revealgym._support.formats import read_arrays, write_arrays
 from revealgym._support.progress import progress_bar
 from revealgym.classifiers.base import CPU, Identity, Reader
@@ -17,7 +18,7 @@ from revealgym.rules import Rules
 from revealgym.state import State
 
 NAME, FILE = "rocket", "rocket.safetensors"
-RECIPE, SEED = "rocket 1", 0  # the first is part of every identity: raise it when the fit changes
+RECIPE, SEED = "rocket 2", 0  # the first is part of every identity: raise it when the fit changes
 KERNELS, KERNELS_FOR_MANY, MANY = 160, 64, 1000  # for each dilation; series
 SERIES_AT_ONCE = 1024
 
@@ -109,7 +110,11 @@ def save_rocket(rocket: Rocket, folder: Path) -> None:
     arrays = {f"kernels.{name}": values for name, values in asdict(rocket.kernels).items()}
     arrays |= {name: getattr(rocket, name) for name in ("times", "left_out", "weights", "biases")}
     arrays["fitted"] = identity.fitted() if identity.fitted else np.zeros(0, np.int64)
-    write_arrays(folder / FILE, "rocket", about, arrays)
+    write_arrays(folder / FILE, "rocket", about | {"arrays_sha256": _digest(arrays)}, arrays)
+
+
+def _digest(arrays: dict[str, np.ndarray]) -> str:
+    return sha256(*(arrays[name] for name in sorted(arrays)))
 
 
 def load_rocket(folder: Path) -> Rocket:
@@ -130,6 +135,8 @@ def load_rocket(folder: Path) -> Rocket:
             raise ValueError(f"its array {wrong[0]} has the wrong shape")
         if times[0] or min(np.diff(times).min(), kernels.dilations.min(), kernels.scale.min()) <= 0:
             raise ValueError("its times, dilations or scales are out of range")
+        if about.get("arrays_sha256") not in (None, _digest(arrays)):
+            raise ValueError("its arrays do not match their hash")
         hashes = about["dataset"], about["fit_sha256"], arrays["fitted"].copy
         identity = Identity(folder.resolve().name, about["sha256"], False, names, *hashes)
     except (LookupError, TypeError, ValueError) as error:

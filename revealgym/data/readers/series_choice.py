@@ -34,6 +34,17 @@ def holds_ts(path: Path) -> bool:
     return any(_parsed(file).suffix == ".ts" for file in files)
 
 
+def sets_in(folder: Path) -> dict[str, Path]:
+    """The data sets of an archive by name: its subfolders, training files and whole .npz files."""
+    found = {path.name: path for path in subfolders(folder)}
+    for file in map(_parsed, files_in(folder)):
+        if _is_data(file) and (
+            file.split == "train" or (file.suffix, file.split) == (".npz", None)
+        ):
+            found.setdefault(file.name or file.path.stem, file.path)
+    return found
+
+
 def read_series(path: Path, shape: Sequence[int] | None) -> tuple[Source, str]:
     """The set that a folder holds or a file belongs to, and its name."""
     given = None if path.is_dir() else _parsed(path)
