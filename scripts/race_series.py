@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from revealgym._support.files import write_atomically
 from revealgym.benchmarks import evaluate
-from revealgym.data import load_dataset
+from revealgym.data import cbf, load_dataset
 from revealgym.game import make_game
 from revealgym.policies import calibrate_threshold
 from revealgym.rules import even_steps
@@ -37,7 +37,7 @@ def ours(data):
 def theirs(build, data):
     (train, labels), (test, truth) = data.fitting(), data.split("test")
     length = train.shape[2]
-    points = [int(point) for point in even_steps(length, 20) if point >= 6]  # WEASEL's least
+    points = [int(point) for point in even_steps(length, 20) if point >= 8]  # aeon's own least
     words = (MUSE if train.shape[1] > 1 else WEASEL)(support_probabilities=True, alphabet_size=4)
     model = build(classification_points=points, estimator=words, random_state=0)
     model.fit(train.astype(float), labels)
@@ -55,7 +55,8 @@ RIVALS = {
 def main():
     warnings.simplefilter("ignore")
     for channels in (1, 2):
-        warm_up = np.random.default_rng(0).normal(size=(40, channels, 12)), np.arange(40) % 2
+        series, labels = cbf.generate(60, np.random.RandomState(0), 16)
+        warm_up = series.repeat(channels, 1), labels
         for rival in RIVALS.values():
             rival(load_dataset(warm_up, kind="series"))
     results = {}

@@ -18,8 +18,8 @@ def stream_races(effort: float, device: str) -> Iterator[Race]:
     quick, exact = (Stream(NEVER, device=device, incremental=flag) for flag in (True, False))
     yield Race(
         "incremental Stream, a pixel at a time", "the exact Stream", "steps/s", 100,
-        lambda: 1 / _seconds(quick, pixels).mean(),
-        lambda: 1 / _seconds(exact, pixels[: max(round(28 * effort), 1)]).mean(),
+        partial(_rate, quick, pixels, 1, slice(None)),
+        partial(_rate, exact, pixels[: max(round(28 * effort), 1)], 1, slice(None)),
     )  # fmt: skip
     series = make_game("SeriesReveal-v0", split="val")
     for env_id, pieces in (

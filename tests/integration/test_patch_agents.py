@@ -54,6 +54,7 @@ def test_maskable_ppo_trains_unchanged_and_is_scored_with_masks(tmp_path, repeat
     MaskablePPO("MlpPolicy", gym.make(PATCHES), n_steps=64, seed=0).learn(64)
     model = MaskablePPO("MlpPolicy", make_vec_env(PATCHES, 8), n_steps=32, seed=0).learn(512)
     assert (len(repeats), sum(repeats)) == (64, 0)
+    model.policy.action_net.bias.data[:2] = -5  # so that it picks patches, and the masks matter
     model.save(tmp_path / "model.zip")
     env = gym.make(PATCHES, split="test")
     (observation, _), ended, path = env.reset(options={"index": 0}), False, []

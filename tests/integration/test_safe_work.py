@@ -145,6 +145,7 @@ def test_a_run_that_ends_near_chance_says_so(colour):
 
 
 def test_a_benchmark_keeps_the_results_of_another_game(capsys):
+    fashion.load_packaged.cache_clear()  # another test may have added the fit split
     for deadline in (100, 100, 200):
         main(f"benchmark --env {ROWS} --limit 20 --policies fixed-k --deadline {deadline}".split())
     found = sorted(Path("out/benchmark").rglob("results.json"))
