@@ -4,8 +4,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TRAINERS := .venv-trainers
 AEON := .venv-aeon
+RELEASE_0_1 := b76891b
 
-.PHONY: benchmark test unit integration lint trainers aeon gpu floors data classifiers leaderboard rewards series study speed docs
+.PHONY: benchmark test unit integration lint trainers aeon gpu floors data classifiers leaderboard rewards plain-sb3 series study speed docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
@@ -27,6 +28,9 @@ trainers: $(TRAINERS)/.installed
 # aeon holds NumPy back, so it gets an environment of its own too.
 aeon: $(AEON)/.installed
 	$(AEON)/bin/pytest tests/aeon
+
+gpu: $(VENV)/.installed-dev
+	$(BIN)/pytest tests/gpu
 
 # The unit tests on the lowest declared version of every dependency.
 floors:
@@ -59,6 +63,8 @@ leaderboard: $(VENV)/.installed
 	cp out/leaderboard/leaderboard.json benchmarks/results/
 	cp out/leaderboard/*-pixel-causal.png out/leaderboard/frontier-pixel-masked.png docs/images/
 	$(BIN)/revealgym play --policy ppo --index 17 --gif docs/images/episode.gif
+	$(BIN)/revealgym play --env PatchReveal-v0 --policy ppo --index 17 --gif docs/images/patches.gif
+	cp out/leaderboard/looks-patch-patch.png docs/images/looks.png
 	$(MAKE) docs
 
 rewards: $(VENV)/.installed
@@ -67,6 +73,10 @@ rewards: $(VENV)/.installed
 	cp out/shirts/results.json benchmarks/results/dear-shirts.json
 	cp out/sweep/sweep.json benchmarks/results/
 	cp out/sweep/sweep.png docs/images/
+	$(MAKE) docs
+
+plain-sb3: $(VENV)/.installed-dev
+	$(BIN)/python scripts/plain_sb3.py
 	$(MAKE) docs
 
 series: $(AEON)/.installed
@@ -80,7 +90,8 @@ study: $(VENV)/.installed
 	$(MAKE) docs
 
 speed: $(VENV)/.installed
-	$(BIN)/revealgym speed --scale --out benchmarks/results
+	mkdir -p out/0.1.0 && git archive $(RELEASE_0_1) | tar -x -C out/0.1.0
+	$(BIN)/revealgym speed --scale --earlier out/0.1.0 --out benchmarks/results
 	$(MAKE) docs
 
 docs: $(VENV)/.installed

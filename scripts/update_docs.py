@@ -1,8 +1,12 @@
 """Rewrite the docs' tables from benchmarks/results. With --check, fail if any would change."""
 
+import json
 import re
+import statistics
 import sys
 from pathlib import Path
+
+import msgspec
 
 from revealgym import ENV_IDS
 from revealgym._support.files import write_atomically
@@ -18,6 +22,33 @@ from revealgym.benchmarks.study.tables import all_tables
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks" / "results"
 BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+NOT_IN_HEADLINES = ["range of seeds", "harmonic mean", "vs fixed-k"]
+
+
+def plain_sb3_table() -> tables.Table:
+    runs = json.loads((RESULTS / "plain-sb3.json").read_text())["runs"]
+    rows = [
+        [f"`{run['variant']}`", f"`{run['classifier']}`", f"{run['steps']:,}", str(run["reward"])]
+        for run in runs
+    ]
+    return tables.Table(["variant", "classifier", "steps", "reward"], rows, text_columns=2)
+
+
+def series_table() -> tables.Table:
+    sets = json.loads((RESULTS / "series.json").read_text())["sets"]
+    rivals = list(next(iter(sets.values())))
+    sets["mean"] = {
+        rival: {
+            key: statistics.mean(each[rival][key] for each in sets.values())
+            for key in ("cost", "seconds")
+        }
+        for rival in rivals
+    }
+    rows = [
+        [name, *(f"{each[r]['cost']:.3f} in {each[r]['seconds']:.1f} s" for r in rivals)]
+        for name, each in sets.items()
+    ]
+    return tables.Table(["data set", *rivals], rows)
 
 
 def blocks() -> dict[str, str]:
@@ -32,10 +63,15 @@ def blocks() -> dict[str, str]:
     shirts = read_record(RESULTS / "dear-shirts.json", "results", Results)
     found["dear-shirts"] = tables.policy_table(shirts, without=["harmonic mean", "vs fixed-k"])
     found["sweep"] = sweep_table(read_record(RESULTS / "sweep.json", "sweep", AlphaSweep))
-    default = leaderboard.boards[0]
-    found["headline"] = tables.policy_table(
-        default, without=["range of seeds", "harmonic mean", "vs fixed-k"]
+    found |= {"plain-sb3": plain_sb3_table(), "series": series_table()}
+    patches = leaderboard.boards[-1]
+    shown_first = ("confidence-threshold", "random-order", "best-order", "greedy", "dqn", "ppo")
+    patches = msgspec.structs.replace(
+        patches, policies=[row for row in patches.policies if row.name in shown_first]
     )
+    found["headline-patch"] = tables.policy_table(patches, without=NOT_IN_HEADLINES)
+    default = leaderboard.boards[0]
+    found["headline"] = tables.policy_table(default, without=NOT_IN_HEADLINES)
     shown = ["fixed-k", "confidence-threshold", "backward-induction", "ppo"]
     found["by-class"] = tables.class_table(default, shown)
     hardware = f"{speed.hardware}. The races peak at {speed.peak_gb:.1f} GB of memory."

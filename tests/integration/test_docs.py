@@ -76,7 +76,7 @@ def test_the_results_come_from_the_shipped_weights():
     for name, digest in committed("study")["classifier_sha256"].items():
         assert load_classifier(name).identity.sha256 == digest
     boards = committed("leaderboard")["boards"]
-    assert len(boards) == 6
+    assert len(boards) == 7
     for board in boards:
         game = make_game(board["env_id"], **board["keywords"])
         assert (game.classifier.identity.sha256, len(game)) == (
@@ -84,7 +84,11 @@ def test_the_results_come_from_the_shipped_weights():
             board["images"],
         )
         hashes = {entry["name"]: entry["sha256"] for entry in board["policies"]}
-        for name in ("ppo", "dqn", "direct"):
+        for name in (
+            "ppo",
+            "dqn",
+            *(("greedy", "best-order") if game.rules.patches else ["direct"]),
+        ):
             assert weights_sha256(shipped_policy(name, game)) == hashes[name]
 
 
