@@ -4,11 +4,13 @@ import signal
 import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 import joblib
 from tqdm import tqdm
 
+from revealgym._support.files import cache_folder
 from revealgym._support.runs import interruptible
 from revealgym.classifiers.frozen import FrozenFunction
 from revealgym.errors import check_integer
@@ -24,7 +26,13 @@ def run_jobs(
     check_integer("workers", workers, 1)
     outcomes: dict[str, Outcome] = {}
     pool = joblib.Parallel(
-        workers, return_as="generator_unordered", batch_size=1, max_nbytes=None, initializer=_start
+        workers,
+        return_as="generator_unordered",
+        batch_size=1,
+        max_nbytes=None,
+        initializer=_start,
+        # joblib reuses workers until these change. Old ones would write to the old folders.
+        initargs=(Path.cwd(), cache_folder()),
     )
     with interruptible(), warnings.catch_warnings():
         # joblib replaces a worker that has grown, as ours do with their traces, and says so.
@@ -39,7 +47,7 @@ def _named(name: str, job: Callable[[], Outcome]) -> tuple[str, Outcome]:
     return name, job()
 
 
-def _start() -> None:
+def _start(*folders: object) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which a killed worker leaks
 

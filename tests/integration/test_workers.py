@@ -69,3 +69,10 @@ def test_the_study_is_the_same_side_by_side(few, tmp_path):
 def test_a_function_that_cannot_be_pickled_is_studied_in_this_process(few, tmp_path):
     game = Game(dataset=few, classifier=lambda images: images.flatten(1)[:, 400:410] * 5 - 1)
     assert len(run_study([game], tmp_path, 4, workers=2)["rows"]["accuracy"]) == 29
+
+
+def test_workers_follow_a_change_of_working_folder(tmp_path, monkeypatch):
+    for folder in (tmp_path / "first", tmp_path / "second"):
+        folder.mkdir()
+        monkeypatch.chdir(folder)
+        assert set(run_jobs({"a": Path.cwd, "b": Path.cwd}, 2, print).values()) == {folder}
