@@ -5,6 +5,8 @@ import numpy as np
 from revealgym.beliefs.store import TraceStore, top_classes
 from revealgym.state import Slots, State
 
+BLOCK = 1024  # scattered rows whose pages the processor can keep track of
+
 
 class TableBeliefs:
     """Each slot points at a trace in the store's table.
@@ -30,8 +32,17 @@ class TableBeliefs:
         self._rows += moved
 
     def observe(self, state: State, slots: Slots) -> np.ndarray:
-        table = self._table.observations
-        return table.reshape(-1, table.shape[2]).take(self._rows[slots], axis=0)
+        table, rows = self._table.observations, self._rows[slots]
+        width = table.shape[2]
+        if len(rows) <= BLOCK:
+            return table.reshape(-1, width).take(rows, axis=0)
+        observations = np.empty((len(rows), width), np.float32)
+        for start in range(0, len(rows), BLOCK):
+            block = rows[start : start + BLOCK]
+            # Rows wait for memory in turn, but single values wait together, and bring their rows.
+            table.take(block * width)
+            table.reshape(-1, width).take(block, 0, observations[start : start + BLOCK], "clip")
+        return observations
 
     def top(self, state: State, slots: Slots) -> np.ndarray:
         return self._table.predictions.take(self._rows[slots])

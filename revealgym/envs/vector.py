@@ -1,6 +1,6 @@
 """The native Gymnasium vector environment."""
 
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,7 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
             else check_integer("max_episode_steps", max_episode_steps, 1)
         )
         self._done = np.zeros(num_envs, bool)  # terminated or truncated, and not yet restarted
+        self._everyone = np.ones(num_envs, bool)
         self.autoreset_mode = _as_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.single_observation_space = self.game.observation_space()
@@ -64,7 +65,7 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
             seed = int(np.random.SeedSequence(given).generate_state(1)[0]) if given else None
         super().reset(seed=seed)
         options, episodes = options or {}, self._episodes
-        mask = np.asarray(options.get("reset_mask", np.ones(self.num_envs, bool)))
+        mask = np.asarray(options.get("reset_mask", self._everyone))
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
             raise RevealError(f"reset_mask must be a boolean array of shape ({self.num_envs},)")
         if not episodes.started and not mask.all():
@@ -86,11 +87,7 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         if len(to_restart):
             episodes.restart(to_restart, self.np_random)
         observations, (rewards, info) = episodes.observe(), episodes.outcome()
-        terminated, truncated, final = (
-            episodes.state.ended.copy(),
-            np.zeros(self.num_envs, bool),
-            {},
-        )
+        terminated, truncated, final = episodes.state.ended.copy(), ~self._everyone, {}
         if self.max_episode_steps:  # as under TimeLimit, where a commit is a step too
             committed = terminated & (np.asarray(actions) == COMMIT)
             truncated = episodes.state.step + committed >= self.max_episode_steps
@@ -99,7 +96,7 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
             final = self._restart_now(self._done, observations, info)
             self._done = np.zeros(self.num_envs, bool)
         self._show()
-        info = _with_masks(info, True) | final
+        info = _with_masks(info, self._everyone) | final
         return observations, rewards, terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
@@ -133,15 +130,8 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         return _with_masks({"final_obs": final_obs, "final_info": final_info}, ended)
 
 
-def _with_masks(info: Info, mask: np.ndarray | bool) -> Info:
-    masks = np.empty((len(info), len(next(iter(info.values())))), bool)
-    masks[:] = mask
-    return info | dict(zip(_mask_keys(*info), masks, strict=True))
-
-
-@cache
-def _mask_keys(*keys: str) -> list[str]:
-    return [f"_{key}" for key in keys]
+def _with_masks(info: Info, mask: np.ndarray) -> Info:
+    return info | {"_" + key: mask.copy() for key in info}
 
 
 def _as_mode(mode: AutoresetMode | str) -> AutoresetMode:

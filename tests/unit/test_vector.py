@@ -164,3 +164,14 @@ def test_vecenv_attributes_behave_as_stable_baselines_own(few):
     assert gym.make(venv.get_attr("spec")[0]).game.store is venv.game.store
     venv.reset()
     assert [info["TimeLimit.truncated"] for info in venv.step(np.arange(2))[3]] == [False, False]
+
+
+def test_thousands_of_copies_each_see_their_own_trace():
+    envs, random = gym.make_vec("RowReveal-v0", 2500, split="val"), np.random.default_rng(0)
+    indices, commits = random.integers(32, size=2500), random.integers(2, size=2500)
+    traces = envs.game.traces(np.arange(32))
+    envs.reset(options={"index": indices})
+    envs.step(0 * commits)
+    observations, *_, info = envs.step(commits)
+    assert np.array_equal(observations, traces[indices, 2 - commits])
+    assert np.array_equal(info["prediction"], observations[:, :10].argmax(1))
