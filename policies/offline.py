@@ -9,6 +9,7 @@ import numpy as np
 from revealgym.game import Game
 from revealgym.rules import Rules
 
+BLOCK = 2**15  # endings paid at a time, which keeps them in the processor's cache
 FITTING_BYTES = 8 * 10**8  # methods that need all their traces at once use no more than this
 
 
@@ -18,12 +19,15 @@ class Endings:
 
     rules: Rules
     traces: np.ndarray
+    top: np.ndarray  # the most probable class
     answers: np.ndarray
     labels: np.ndarray  # (examples,)
 
     @classmethod
     def of(cls, game: Game, part: np.ndarray, remember: bool = True) -> "Endings":
-        return cls(game.rules, *game.timed(*game.store.read(part, remember)), game.labels[part])
+        traces, top = game.store.read(part, remember)
+        traces, answers = game.timed(traces, top)
+        return cls(game.rules, traces, top[:, : traces.shape[1]], answers, game.labels[part])
 
     @cached_property
     def correct(self) -> np.ndarray:
@@ -35,7 +39,10 @@ class Endings:
         For a calibrated classifier the mean is the same, and the noise of the labels is gone.
         """
         rules = self.rules
-        paid = self._pay(self.answers, rules.revealed)
+        paid, size = np.empty(self.answers.shape), max(BLOCK // len(rules.revealed), 1)
+        for start in range(0, len(paid), size):
+            rows = slice(start, start + size)
+            paid[rows] = self._pay(rows, self.answers[rows], rules.revealed)
         if not smoothing:
             return paid
         worth = rules.per_trace(rules.worth, self.traces)
@@ -45,11 +52,11 @@ class Endings:
         """Summed pay, right answers and pixels seen for each column of `stops`, (3, columns)."""
         answers, labels = np.take_along_axis(self.answers, stops, 1), self.labels[:, None]
         seen = self.rules.revealed[stops]
-        return np.stack([self._pay(answers, seen), answers == labels, seen]).sum(1)
+        paid = np.broadcast_to(self._pay(slice(None), answers, seen), answers.shape)
+        return np.stack([paid.sum(0, np.float64), (answers == labels).sum(0), seen.sum(0)])
 
-    def _pay(self, answers: np.ndarray, seen: np.ndarray) -> np.ndarray:
-        paid = self.rules.pay(self.labels[:, None], answers.astype(np.int64), seen)
-        return np.broadcast_to(paid, answers.shape).astype(np.float64)
+    def _pay(self, rows: slice, answers: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        return self.rules.pay(self.labels[rows, None], answers.astype(np.int64), seen)
 
 
 def usual_smoothing(rules: Rules) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from revealgym._support.formats import Json
 from revealgym.errors import RevealError, check_number
@@ -72,13 +73,14 @@ def fit_backward_induction(
     reads_risk = not game.rules.scoring.answers_top  # or else the top probability says the same
     size = len(_basis(traces[:1, 0], game.rules, reads_risk))
     weights = np.zeros((game.rules.last_step + 1, size), np.float32)
-    for step in reversed(range(game.rules.last_step)):
-        observations = traces[:, step].copy()
-        basis = _basis(observations, game.rules, reads_risk).astype(np.float64)
-        payoff = payoffs[:, step]
-        gram = basis @ basis.T + ridge * np.eye(size)
-        weights[step] = np.linalg.solve(gram, basis @ (value - payoff))
-        value = np.where(weights[step] @ basis <= 0, payoff, value)
+    with threadpool_limits(1):  # threads only get in each other's way on such thin matrices
+        for step in reversed(range(game.rules.last_step)):
+            observations = traces[:, step].copy()
+            basis = _basis(observations, game.rules, reads_risk).astype(np.float64)
+            payoff = payoffs[:, step]
+            gram = basis @ basis.T + ridge * np.eye(size)
+            weights[step] = np.linalg.solve(gram, basis @ (value - payoff))
+            value = np.where(weights[step] @ basis <= 0, payoff, value)
     return BackwardInduction(weights, game.signature, reads_risk)
 
 

@@ -17,10 +17,11 @@ from revealgym.rules import Rules
 if TYPE_CHECKING:
     import torch
 
+BLOCK = 2**16  # hidden values at a time, which keeps them in the processor's cache
 SAMPLE = 256  # traces that set the mean and scale of the inputs
-ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "tanh": np.tanh,
-    "relu": lambda values: np.maximum(values, 0),
+ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {  # in place
+    "tanh": lambda values: np.tanh(values, out=values),
+    "relu": lambda values: np.maximum(values, 0, out=values),
 }
 
 
@@ -100,9 +101,14 @@ class NetworkPolicy(Savable):
                 f"the policy takes observations of size {self.weights[0].shape[1]}, "
                 f"not {observations.shape[-1]}"
             )
-        values = observations @ self.weights[0] + self.biases[0]
-        for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
-            values = ACTIVATIONS[self.activation](values) @ weight + bias
+        size = max(BLOCK // self.biases[0].size, 1)
+        starts = range(0, len(observations) or 1, size)
+        return np.concatenate([self._forward(observations[at : at + size]) for at in starts])
+
+    def _forward(self, values: np.ndarray) -> np.ndarray:
+        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            values = (ACTIVATIONS[self.activation](values) if layer else values) @ weight
+            values += bias
         return values.mean(0)
 
     def check(self, game: Game) -> None:

@@ -10,7 +10,7 @@ from revealgym.errors import check_integer, check_number
 from revealgym.game import Game
 from revealgym.observations import FRACTION, MARGIN, TOP, probabilities_of
 from revealgym.policies.base import Method, Savable
-from revealgym.policies.offline import Endings, Sweep, first_reaching, sweep
+from revealgym.policies.offline import Endings, Sweep, sweep
 from revealgym.rules import Rules, predict
 
 NO_VOTE = -1
@@ -69,7 +69,8 @@ class SlidingWindow(Savable):
         new = observations[:, FRACTION] == 0
         self._step[new], self._past[:, new], self._leader[new] = 0, NO_VOTE, NO_VOTE
 
-        self._leader, vote, may_commit = self._vote(observations, self._leader)
+        top = predict(probabilities_of(observations, self._rules))
+        self._leader, vote, may_commit = self._vote(observations, top, self._leader)
         agreeing = (self._past == vote).sum(0, dtype=np.int32)
         commit = may_commit & (agreeing >= self.votes) & (self._step >= self.warmup)
         commit &= observations[:, TOP] >= np.float32(self.floor)
@@ -77,25 +78,30 @@ class SlidingWindow(Savable):
         self._step += 1
         return commit.astype(np.int64)
 
-    def ballots(self, traces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Along whole traces: each step's vote, and whether it may commit, both (images, steps)."""
+    def ballots(
+        self, traces: np.ndarray, top: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Along whole traces: each step's vote, and whether it may commit, both (images, steps).
+
+        `top` holds the top classes, if they are known already.
+        """
+        top = predict(probabilities_of(traces, self._rules)) if top is None else top
         if not self.hysteresis:  # no step depends on the one before
-            return self._vote(traces, np.array(NO_VOTE))[1:]
+            return self._vote(traces, top, top)[1:]
         leader, steps = np.full(len(traces), NO_VOTE), []
-        for observations in traces.swapaxes(0, 1):
-            leader, *ballot = self._vote(observations, leader)
+        for observations, classes in zip(traces.swapaxes(0, 1), top.T, strict=True):
+            leader, *ballot = self._vote(observations, classes, leader)
             steps.append(ballot)
         votes, may_commit = zip(*steps, strict=True)
         return np.stack(votes, 1), np.stack(may_commit, 1)
 
     def _vote(
-        self, observations: np.ndarray, leader: np.ndarray
+        self, observations: np.ndarray, top: np.ndarray, leader: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The new leader, this step's vote, and whether this step may commit."""
-        probabilities = probabilities_of(observations, self._rules)
-        top = predict(probabilities)
+        top = top.astype(np.int16)
         if self.hysteresis:
-            lead = observations[:, TOP] - probabilities[np.arange(len(top)), leader]
+            lead = observations[:, TOP] - observations[np.arange(len(top)), leader]
             leader = np.where((leader == NO_VOTE) | (lead >= self.hysteresis), top, leader)
         else:
             leader = top
@@ -136,26 +142,38 @@ def sweep_sliding_window(
 
     def stops(chunk: Endings) -> Iterator[np.ndarray]:
         top, ballots, agreeing = chunk.traces[..., TOP].copy(), {}, {}
+        sure = np.stack([_as_bits(top >= floor) for floor in floors.astype(top.dtype)], 1)
         for policy in candidates:
             voting = policy.margin, policy.hysteresis
             if voting not in ballots:
-                ballots[voting] = policy.ballots(chunk.traces)
+                ballots[voting] = policy.ballots(chunk.traces, chunk.top)
             votes, may_commit = ballots[voting]
             if (voting, policy.window) not in agreeing:
                 agreeing[voting, policy.window] = _agreeing(votes, policy.window)
             stable = may_commit & (agreeing[voting, policy.window] >= policy.votes)
             stable[:, : policy.warmup] = False
-            scores = top - np.float32(2) * ~stable  # below every floor until it is stable
-            yield first_reaching(scores, floors)
+            yield _first_bit(sure & _as_bits(stable)[:, None])
 
     return sweep(game, limit, stops)
+
+
+def _as_bits(allowed: np.ndarray) -> np.ndarray:
+    """The steps that may end an episode, eight to a byte. The last step always does."""
+    allowed[:, -1] = True
+    return np.packbits(allowed, axis=1, bitorder="little")
+
+
+def _first_bit(bits: np.ndarray) -> np.ndarray:
+    byte = bits.astype(bool).argmax(-1)
+    value = np.take_along_axis(bits, byte[..., None], -1)[..., 0]
+    return 8 * byte + np.bitwise_count((value - 1) & ~value)  # the zeros below its lowest one
 
 
 def _agreeing(votes: np.ndarray, window: int) -> np.ndarray:
     """How many of the previous `window` votes equal each step's own."""
     count = np.zeros(votes.shape, np.min_scalar_type(window))
     for lag in range(1, min(window + 1, votes.shape[1])):
-        count[:, lag:] += votes[:, lag:] == votes[:, :-lag]
+        count[:, lag:] += (votes[:, lag:] == votes[:, :-lag]).view(np.uint8)  # saves a cast
     return count
 
 
