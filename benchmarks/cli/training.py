@@ -32,6 +32,8 @@ class TrainClassifier(DataFlags):
     """The folder for the classifier. Pass it to other commands as --classifier."""
     env: str = "PixelReveal-v0"
     """SeriesReveal-v0 reads the data as series, and saves the classifier that is fitted on it."""
+    steps: int | None = None
+    """For series: the number of steps of the game, if not 20."""
     data_dir: Path | None = None
     """A folder with the four original FashionMNIST files."""
     recipe: Annotated[Recipe, tyro.conf.arg(name="")] = field(default_factory=Recipe)
@@ -40,7 +42,7 @@ class TrainClassifier(DataFlags):
         if self.data_dir and self.dataset not in (None, fashion.NAME):
             raise RevealError("--data-dir is for FashionMNIST: give it or --dataset, not both")
         data = announced(fashion.load_full(self.data_dir)) if self.data_dir else self.data(self.env)
-        train_classifier(self.out, self.recipe, data, device=self.device)
+        train_classifier(self.out, self.recipe, data, device=self.device, steps=self.steps)
         print(f"Use it with --classifier {self.out}")
 
 

@@ -27,7 +27,7 @@ from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.series import rocket
 from revealgym.classifiers.suitability import is_near_chance
 from revealgym.data import Dataset, SeriesDataset, load_dataset
-from revealgym.errors import RevealError, warn
+from revealgym.errors import RevealError, check_integer, warn
 from revealgym.ids import SERIES_STEPS
 from revealgym.rules import even_steps, predict
 
@@ -42,11 +42,17 @@ def train_classifier(
     *,
     device: str = "cpu",
     report: Callable[[str], object] = print,
+    steps: int | None = None,
 ) -> Path:
-    """Train into the folder `out`. After an interruption, the same call resumes the run."""
+    """Train into the folder `out`. After an interruption, the same call resumes the run.
+
+    A classifier of series is fitted for a game of `steps` steps, or else of 20.
+    """
     out, data = user_path(out), load_dataset(dataset)
     if isinstance(data, SeriesDataset):
-        return _fit_on_series(out, recipe, data, report)
+        return _fit_on_series(out, recipe, data, SERIES_STEPS if steps is None else steps, report)
+    if steps is not None:
+        raise RevealError("a classifier of images serves any number of steps: leave steps out")
     data.images("train")
     with sole_run_in(out):
         _train(out, recipe or Recipe(), data, check_device(device), report)
@@ -60,7 +66,7 @@ def train_classifier(
 
 
 def _fit_on_series(
-    out: Path, recipe: Recipe | None, data: Dataset, report: Callable[[str], object]
+    out: Path, recipe: Recipe | None, data: Dataset, steps: int, report: Callable[[str], object]
 ) -> Path:
     if recipe not in (None, Recipe()):
         raise RevealError(
@@ -68,7 +74,8 @@ def _fit_on_series(
         )
     if (out / rocket.FILE).exists() or (out / CONFIG).exists():
         raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
-    fitted = rocket.fit_rocket(data, even_steps(data.image_shape[1], SERIES_STEPS))
+    times = even_steps(data.image_shape[1], check_integer("steps", steps, 1, 2**16))
+    fitted = rocket.fit_rocket(data, times)
     rocket.save_rocket(fitted, out)
     accuracy = (predict(fitted.left_out[:, -1]) == data.fitting()[1]).mean()
     report(f"leave-one-out accuracy on whole series: {accuracy:.3f}")

@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 from revealgym.benchmarks import compare
 from revealgym.benchmarks.cli import main
 from revealgym.data.cbf import generate
+from revealgym.game import make_game
 
 
 @pytest.fixture(autouse=True)
@@ -72,6 +73,19 @@ def test_a_suite_resumes_and_ranks(capsys):
     assert best["mean_reward"] == pytest.approx(table.mean(0)[column])
     assert best["mean_rank"] == pytest.approx(rankdata(-table, axis=1).mean(0).min())
     assert 0 < suite["friedman_p"] < 0.2
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_classifier_saved_for_other_steps_plays_as_the_one_that_the_game_fits():
+    main(["train-classifier", "--env", "SeriesReveal-v0", "--steps", "7", "--out", "net"])
+    saved, fitted = (
+        make_game("SeriesReveal-v0", split="val", steps=7, classifier=source).traces([0, 1])
+        for source in ("net", "rocket")
+    )
+    assert saved.shape == (2, 8, 9)
+    assert np.array_equal(saved, fitted)
+    with pytest.raises(SystemExit, match="any number of steps"):
+        main(["train-classifier", "--steps", "7", "--out", "other"])
 
 
 def test_a_suite_counts_each_set_once_and_notices_what_changed(capsys):
