@@ -38,6 +38,11 @@ def pytest_runtest_makereport(item):
 
 
 @pytest.fixture
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("REVEALGYM_CACHE", str(tmp_path / "cache"))
     forget_stores()

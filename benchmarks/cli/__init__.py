@@ -34,7 +34,7 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if arguments == ["--version"]:
+    if arguments[0] == "--version":
         print(f"revealgym {__version__}")
         return
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -71,9 +71,8 @@ def _parse(arguments: list[str]) -> Any:
     parser = argparse.ArgumentParser(
         "revealgym",
         description="When has a classifier seen enough?",
-        epilog="`revealgym COMMAND --help` lists a command's flags.",
+        epilog="`revealgym COMMAND --help` lists a command's flags, and --version the version.",
     )
-    parser.add_argument("--version", action="version", version=f"revealgym {__version__}")
     commands = parser.add_subparsers(dest="name", metavar="COMMAND", required=True)
     for name, (*_, summary) in COMMANDS.items():
         commands.add_parser(name, help=summary)

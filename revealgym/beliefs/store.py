@@ -31,7 +31,7 @@ class TraceStore:
     def __init__(
         self, images: np.ndarray, classifier: Classifier, rules: Rules, key: str | None
     ) -> None:
-        self._images, self._classifier, self._rules, self._key = images, classifier, rules, key
+        self._images, self._classifier, self._rules = images, classifier, rules
         self.shape = shape = (len(images), len(rules.untimed), rules.classes + FEATURES)
         self.trace_bytes = 4 * shape[1] * shape[2]
         self._file = None
@@ -177,7 +177,7 @@ def shared_store(images: np.ndarray, classifier: Classifier, rules: Rules) -> Tr
     identity = classifier.identity
     # All that changes an observation, and nothing else: another reward reads the same traces.
     settings = (TRACE_FORMAT, images.shape, identity.sha256, classifier.fill, rules.order.line)
-    text = repr((*settings, classifier.device_type)).encode()
+    text = repr((*settings, classifier.device.type)).encode()
     digest = sha256(text, rules.order.rank, rules.untimed, images)
     key = (digest, cache.trace_folder() if identity.cacheable else classifier)
     store = _stores.get(key)

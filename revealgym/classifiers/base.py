@@ -19,7 +19,7 @@ IMAGES_PER_PASS = {"causal": 16, "plain": 4}  # of 28 × 28
 
 
 class Processor(str):
-    """Stands in for torch.device("cpu") without importing torch. Users may read its `type`."""
+    """Stands in for torch.device("cpu") without importing torch. It has its `type`."""
 
     type = "cpu"
 
@@ -47,10 +47,6 @@ class Classifier(ABC):
     device: Any  # a torch.device, or CPU
 
     reads_series: ClassVar[bool] = False
-
-    @property
-    def device_type(self) -> str:
-        return str(self.device).partition(":")[0]
 
     @property
     def batch(self) -> int:

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from revealgym.classifiers.arrays import as_array, relu_in_place, softmax
 from revealgym.classifiers.base import Classifier, Reader
 from revealgym.classifiers.causal import CausalCNN, CausalConvolution, views
 from revealgym.rules import Rules
@@ -10,23 +11,23 @@ from revealgym.state import State
 
 
 class CausalSteps(Reader):
-    """One episode. It follows `CausalCNN.trace`, in float64."""
+    """One episode. It follows `CausalCNN.trace`."""
 
     def __init__(self, classifier: Classifier, rules: Rules, network: CausalCNN) -> None:
         super().__init__(classifier, rules)
-        self._weights = {name: _array(values) for name, values in network.named_parameters()}
-        self._views = _array(torch.stack(views(torch.arange(256) / 255)))
+        self._weights = {name: as_array(values) for name, values in network.named_parameters()}
+        self._views = as_array(torch.stack(views(torch.arange(256) / 255)))
         self._layers = [
             _Convolution(layer, rules)
             for layer in network.modules()
             if isinstance(layer, CausalConvolution)
         ]
         by_column = network.project.weight.T.unflatten(0, (rules.width, -1))
-        self._project, self._epsilon = _array(by_column), network.norm.eps
+        self._project, self._epsilon = as_array(by_column), network.norm.eps
 
     def start(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         self._seen = 0
-        self._output = self._cell = np.zeros(self._weights["recall.weight"].shape[1])
+        self._output = self._cell = np.zeros_like(self._weights["recall.weight"][0])
         return np.full((1, self._rules.classes), 1 / self._rules.classes, np.float32)
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
@@ -38,9 +39,8 @@ class CausalSteps(Reader):
             self._row_sum += self._features(image[row, column], row, column) @ self._project[column]
         self._seen = state.seen.item()
         summary = self._row_sum + self._context + self._weights["column_position"][column]
-        logits = self._dense("output", _relu(self._dense("hidden", _relu(summary))))
-        weights = np.exp(logits - max(logits))
-        return (weights / sum(weights.tolist()))[None].astype(np.float32)
+        hidden = relu_in_place(self._dense("hidden", relu_in_place(summary)))
+        return softmax(self._dense("output", hidden))[None]
 
     def _features(self, pixel: np.ndarray, row: int, column: int) -> np.ndarray:
         stem, *blocks = self._layers
@@ -55,7 +55,7 @@ class CausalSteps(Reader):
         if row:
             values = self._row_sum + positions[row - 1]
             values = (values - values.mean()) / np.sqrt(values.var() + self._epsilon)
-            values = _relu(values * weights["norm.weight"] + weights["norm.bias"])
+            values = relu_in_place(values * weights["norm.weight"] + weights["norm.bias"])
             gates = weights["memory.weight_ih_l0"] @ values + weights["memory.bias_ih_l0"]
             gates += weights["memory.weight_hh_l0"] @ self._output + weights["memory.bias_hh_l0"]
             write, keep, _, show = np.tanh(gates.reshape(4, -1) / 2) / 2 + 0.5  # the sigmoid
@@ -73,20 +73,12 @@ class _Convolution:
 
     def __init__(self, layer: CausalConvolution, rules: Rules) -> None:
         self._rows, self._columns = layer.mask.shape
-        self._kernel = _array((layer.weight * layer.mask).permute(0, 2, 3, 1).flatten(1))
-        self._bias = _array(layer.get_parameter("bias"))
+        self._kernel = as_array((layer.weight * layer.mask).permute(0, 2, 3, 1).flatten(1))
+        self._bias = as_array(layer.get_parameter("bias"))
         padded = rules.height + self._rows - 1, rules.width + self._columns - 1
-        self._inputs = np.zeros((*padded, layer.in_channels))
+        self._inputs = np.zeros((*padded, layer.in_channels), np.float32)
 
     def __call__(self, values: np.ndarray, row: int, column: int) -> np.ndarray:
         window = self._inputs[row : row + self._rows, column : column + self._columns]
         window[-1, self._columns // 2, : len(values)] = values  # the stem's last channel stays 0
-        return _relu(self._kernel @ window.ravel() + self._bias)
-
-
-def _relu(values: np.ndarray) -> np.ndarray:
-    return np.maximum(values, 0.0, out=values)
-
-
-def _array(tensor: torch.Tensor) -> np.ndarray:
-    return np.ascontiguousarray(tensor.cpu().numpy(), np.float64)
+        return relu_in_place(self._kernel @ window.ravel() + self._bias)

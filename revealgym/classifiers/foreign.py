@@ -16,7 +16,7 @@ from revealgym._support.devices import undisturbing
 from revealgym._support.files import sha256
 from revealgym._support.naming import build_object, import_object
 from revealgym.classifiers.base import Identity
-from revealgym.classifiers.frozen import FrozenFunction, prefixes_per_call
+from revealgym.classifiers.frozen import Calling, FrozenFunction, prefixes_per_call
 from revealgym.classifiers.series.prefixes import FrozenPrefixes
 from revealgym.data import Dataset, SeriesDataset
 from revealgym.errors import RevealError
@@ -36,7 +36,7 @@ def build(name: str) -> object:
 
 
 @undisturbing(draws=True)
-def freeze(function: Any, dataset: Dataset, device: torch.device) -> FrozenFunction:
+def freeze(function: Any, dataset: Dataset, device: torch.device) -> Calling:
     """Code can change unseen between runs, so these traces are never cached on disk."""
     name = getattr(function, "__qualname__", type(function).__name__)
     if not isinstance(function, torch.nn.Module):
@@ -55,7 +55,7 @@ def freeze(function: Any, dataset: Dataset, device: torch.device) -> FrozenFunct
 
 
 @undisturbing(draws=True)
-def load_exported(path: Path, dataset: Dataset, device: torch.device) -> FrozenFunction:
+def load_exported(path: Path, dataset: Dataset, device: torch.device) -> Calling:
     try:
         with warnings.catch_warnings(action="ignore"):
             program = move_to_device_pass(torch.export.load(path), device)
@@ -75,7 +75,7 @@ def load_exported(path: Path, dataset: Dataset, device: torch.device) -> FrozenF
     return _checked(module, identity, dataset, device, batch if isinstance(batch, int) else None)
 
 
-def _identified_by_output(classifier: FrozenFunction) -> FrozenFunction:
+def _identified_by_output(classifier: Calling) -> Calling:
     """A function shows no weights, so its answer on one fixed image stands in for them."""
     probe = torch.linspace(0, 1, int(np.prod(classifier.image_shape)), device=classifier.device)
     shape = classifier.image_shape[: 2 if isinstance(classifier, FrozenPrefixes) else 3]
@@ -91,7 +91,7 @@ def _checked(
     dataset: Dataset,
     device: torch.device,
     fixed_batch: int | None = None,
-) -> FrozenFunction:
+) -> Calling:
     size = fixed_batch or prefixes_per_call(dataset.image_shape)
     form = FrozenPrefixes if isinstance(dataset, SeriesDataset) else FrozenFunction
     classifier = form(

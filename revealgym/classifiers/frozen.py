@@ -89,31 +89,12 @@ class FrozenPlain(Filling):
 
 
 @dataclass(eq=False, repr=False)
-class FrozenFunction(Filling):
-    """Any function from images to logits, called for each prefix that differs from the last."""
+class Calling(Classifier):
+    """A classifier that calls a function for its logits, and checks what comes back."""
 
     function: Callable[[torch.Tensor], object]
     prefixes_per_call: int
     takes_any_batch: bool = True
-
-    def trace_in(self, order: Order, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
-        differs = images.astype(np.float32) / 255 != np.float32(self.fill or 0.0)
-        differs = differs.reshape(len(images), order.rank.size, -1).any(2)[:, order.pixels]
-        differing_so_far = np.pad(differs.cumsum(1), ((0, 0), (1, 0)))[:, revealed]
-        is_new = np.diff(differing_so_far, prepend=-1) > 0
-        image, step = np.nonzero(is_new)
-        seen = revealed[step]
-        probabilities = self._probabilities(images, image, lambda rows: order.visible(seen[rows]))
-        return probabilities[is_new.cumsum() - 1].reshape(*is_new.shape, self.classes)
-
-    def read(self, images: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
-        image = np.arange(len(slots))
-        return self._probabilities(images, image, lambda rows: state.visible(slots[rows]))
-
-    def classify(self, images: np.ndarray, visible: np.ndarray) -> np.ndarray:
-        """Not padded, since one environment would then pay for a whole batch at every step."""
-        size = len(images) if self.takes_any_batch else self.prefixes_per_call
-        return self._probabilities(images, np.arange(len(images)), visible.__getitem__, size)
 
     def inputs(self, examples: np.ndarray) -> torch.Tensor:
         return as_tensor(examples, self.device)
@@ -136,6 +117,29 @@ class FrozenFunction(Filling):
         if not logits.amax(1).isfinite().all():
             raise RevealError(f"the classifier {name} returned NaN or infinite logits")
         return logits
+
+
+class FrozenFunction(Calling, Filling):
+    """Any function from images to logits, called for each prefix that differs from the last."""
+
+    def trace_in(self, order: Order, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
+        differs = images.astype(np.float32) / 255 != np.float32(self.fill or 0.0)
+        differs = differs.reshape(len(images), order.rank.size, -1).any(2)[:, order.pixels]
+        differing_so_far = np.pad(differs.cumsum(1), ((0, 0), (1, 0)))[:, revealed]
+        is_new = np.diff(differing_so_far, prepend=-1) > 0
+        image, step = np.nonzero(is_new)
+        seen = revealed[step]
+        probabilities = self._probabilities(images, image, lambda rows: order.visible(seen[rows]))
+        return probabilities[is_new.cumsum() - 1].reshape(*is_new.shape, self.classes)
+
+    def read(self, images: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
+        image = np.arange(len(slots))
+        return self._probabilities(images, image, lambda rows: state.visible(slots[rows]))
+
+    def classify(self, images: np.ndarray, visible: np.ndarray) -> np.ndarray:
+        """Not padded, since one environment would then pay for a whole batch at every step."""
+        size = len(images) if self.takes_any_batch else self.prefixes_per_call
+        return self._probabilities(images, np.arange(len(images)), visible.__getitem__, size)
 
     def _probabilities(
         self,

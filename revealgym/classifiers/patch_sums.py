@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from revealgym.classifiers.arrays import as_array, relu_in_place, softmax
 from revealgym.classifiers.base import Classifier, Reader
 from revealgym.classifiers.causal import views
 from revealgym.classifiers.patch import PatchNetwork
@@ -17,7 +18,6 @@ from revealgym.rules import Rules
 from revealgym.state import State
 
 IMAGES_PER_PASS = 64
-ZERO = np.zeros((), np.float32)
 
 
 @dataclass(eq=False, repr=False)
@@ -28,7 +28,7 @@ class FrozenPatch(Classifier):
         network, (colours, height, width) = self.network, self.image_shape
         self.side = side = network.side
         self._raster = Order(height, width, (side, side))
-        self._views = _array(torch.stack(views(torch.arange(256) / 255), 1))
+        self._views = as_array(torch.stack(views(torch.arange(256) / 255), 1))
         # Where each patch's values lie in a flat image. Past the edge they get no weight.
         places = np.arange(height * width * colours).reshape(height, width, colours)
         places = np.pad(
@@ -38,11 +38,14 @@ class FrozenPatch(Classifier):
             [places[self._raster.window(u)].ravel() for u in self._raster.units]
         )
         inside = (self._places >= 0).repeat(3, axis=1)[..., None]
-        self._first = _array(network.shared + network.own) * inside, _array(network.own_bias[:, 0])
-        self._second = _array(network.embed), _array(network.embed_bias[:, 0])
-        self.nothing = _array(network.nothing)
+        self._first = (
+            as_array(network.shared + network.own) * inside,
+            as_array(network.own_bias[:, 0]),
+        )
+        self._second = as_array(network.embed), as_array(network.embed_bias[:, 0])
+        self.nothing = as_array(network.nothing)
         layers = network.wide, network.narrow, network.output
-        self._head = [(_array(layer.weight.T), _array(layer.bias)) for layer in layers]
+        self._head = [(as_array(layer.weight.T), as_array(layer.bias)) for layer in layers]
 
     @property
     def batch(self) -> int:
@@ -94,7 +97,7 @@ class FrozenPatch(Classifier):
         inputs = self._views.take(values, 0).reshape(*values.shape[:-1], -1)
         features = inputs @ self._first[0][patch]
         features += self._first[1][patch]
-        embedded = np.maximum(features, ZERO, out=features) @ self._second[0][patch]
+        embedded = relu_in_place(features) @ self._second[0][patch]
         embedded += self._second[1][patch]
         return embedded
 
@@ -103,10 +106,9 @@ class FrozenPatch(Classifier):
         size = np.sqrt(np.vecdot(sums, sums) / sums.shape[-1] + 1e-6)
         values = sums / size[..., None]
         for weight, bias in self._head:
-            values = np.maximum(values, ZERO, out=values) @ weight
+            values = relu_in_place(values) @ weight
             values += bias
-        weights = np.exp(values - np.maximum.reduce(values, -1, keepdims=True))
-        return weights / np.add.reduce(weights, -1, keepdims=True)
+        return softmax(values)
 
     def places(self, patch: int | np.ndarray) -> np.ndarray:
         return self._places[patch]
@@ -140,7 +142,3 @@ class _Sums(Reader):
         before = network.nothing if taken.item(patch) == 1 else sums
         np.add(before, network.embed(image.take(network.places(patch)), patch), out=sums)
         return network.head(sums)
-
-
-def _array(tensor: torch.Tensor) -> np.ndarray:
-    return np.ascontiguousarray(tensor.cpu().numpy())

@@ -97,7 +97,7 @@ class Images(Kind):
         if values.dtype.kind not in "iuf" or values.size % channels:
             raise RevealError(f"pixels must be numbers, {channels} for each pixel")
         scaled = np.rint(values * 255) if values.dtype.kind == "f" else values
-        if not ((scaled >= 0) & (scaled <= 255)).all():
+        if values.dtype != np.uint8 and not ((scaled >= 0) & (scaled <= 255)).all():
             raise RevealError("pixels must be integers from 0 to 255, or floats from 0 to 1")
         return scaled.astype(np.uint8).reshape(-1, channels)
 

@@ -32,9 +32,7 @@ ROWS, ROOT = "RowReveal-v0", Path(__file__).parents[2]
 ODD_NAME = "[a]_b & 100% $x^2$ \\input{x} ~#| <b>*靴é--"
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
 
 
 @pytest.fixture

@@ -29,9 +29,7 @@ from revealgym.sb3 import make_vec_env
 ROWS = "RowReveal-v0"
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
 
 
 def test_a_classifier_counts_the_scored_images_that_it_was_fitted_on(full_data):

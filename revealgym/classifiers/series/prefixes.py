@@ -6,16 +6,15 @@ import numpy as np
 import torch
 
 from revealgym._support.devices import undisturbing
-from revealgym.classifiers.base import Classifier, Reader
-from revealgym.classifiers.frozen import FrozenFunction
+from revealgym.classifiers.base import Reader
+from revealgym.classifiers.frozen import Calling
 from revealgym.classifiers.series.kernels import carried_forward
 from revealgym.classifiers.series.stepwise import OneStep
-from revealgym.orders import Order
 from revealgym.rules import Rules
 
 
 @dataclass(eq=False, repr=False)
-class FrozenPrefixes(FrozenFunction):
+class FrozenPrefixes(Calling):
     """Calls a function from float32 (N, channels, points seen) to logits once for each step."""
 
     reads_series = True
@@ -23,19 +22,13 @@ class FrozenPrefixes(FrozenFunction):
     def __post_init__(self) -> None:
         self.fill = None
 
-    def check(self, rules: Rules) -> None:
-        Classifier.check(self, rules)
-
     def reader(self, rules: Rules, count: int) -> Reader:
         return OneStep(self, rules)
-
-    def incremental_reader(self, rules: Rules) -> Reader:
-        return self.reader(rules, 1)
 
     def inputs(self, examples: np.ndarray) -> torch.Tensor:
         return torch.tensor(carried_forward(examples, 2), device=self.device)
 
-    def trace_in(self, order: Order, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
+    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
         traces = np.full((len(images), len(revealed), self.classes), 1 / self.classes, np.float32)
         with undisturbing(draws=True):
             for start in range(0, len(images), self.batch):

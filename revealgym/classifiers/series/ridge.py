@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from revealgym.classifiers.arrays import softmax
+
 PENALTIES = np.geomspace(1e-3, 10, 9)  # as shares of the number of features
 SHARPNESSES = np.append(0, np.geomspace(0.1, 60, 48))
 SOFTENING = 0.5  # examples' worth of doubt in the labels, or few examples would give certainty
@@ -40,11 +42,6 @@ def fit_head(
         sharpness * constant * solution[-1] - mean @ weights,
         softmax(sharpness * held_out),
     )
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    weights = np.exp(logits - logits.max(-1, keepdims=True))
-    return (weights / weights.sum(-1, keepdims=True)).astype(np.float32)
 
 
 def _left_singular(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

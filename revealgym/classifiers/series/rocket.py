@@ -8,9 +8,10 @@ import numpy as np
 from revealgym._support.files import sha256
 from revealgym._support.formats import read_arrays, write_arrays
 from revealgym._support.progress import progress_bar
+from revealgym.classifiers.arrays import softmax
 from revealgym.classifiers.base import CPU, Identity, Reader
 from revealgym.classifiers.series.kernels import TAPS, Kernels, Scan
-from revealgym.classifiers.series.ridge import fit_head, softmax
+from revealgym.classifiers.series.ridge import fit_head
 from revealgym.classifiers.series.stepwise import Stepwise, identity_of
 from revealgym.data import Dataset
 from revealgym.errors import RevealError

@@ -1,0 +1,24 @@
+"""What the classifiers that run in NumPy share."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import torch
+
+ZERO = np.zeros((), np.float32)  # quicker to compare with than a Python number
+
+
+def as_array(tensor: "torch.Tensor") -> np.ndarray:
+    return np.ascontiguousarray(tensor.cpu().numpy())
+
+
+def relu_in_place(values: np.ndarray) -> np.ndarray:
+    return np.maximum(values, ZERO, out=values)
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """float32 probabilities along the last axis. SciPy's costs too much for each call."""
+    weights = np.exp(logits - np.maximum.reduce(logits, -1, keepdims=True))
+    return (weights / np.add.reduce(weights, -1, keepdims=True)).astype(np.float32, copy=False)
