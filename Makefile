@@ -45,7 +45,7 @@ data: $(VENV)/.installed
 PLAIN := --architecture plain --muon-rate 0.01 --adam-rate 0.005 --weight-decay 0.1 --mirror 0
 MASKED := $(PLAIN) --epochs 20 --masking.probability 0.9 --masking.least-visible 28
 recipe-causal :=
-recipe-patch := --architecture patch --batch-size 256 --adam-rate 0.005 --brightness 0.1
+recipe-patch := --architecture patch --epochs 64 --batch-size 256 --adam-rate 0.005 --brightness 0.1
 recipe-plain := $(PLAIN) --epochs 12
 recipe-masked-broad := $(MASKED) --masking.size 0 1
 recipe-masked-narrow := $(MASKED) --masking.size 0.64 0.89

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from revealgym.classifiers.causal import views
 
-FEATURES, SUMMARY, WIDE, NARROW = 64, 320, 192, 128
+FEATURES, SUMMARY, WIDE, NARROW = 64, 160, 128, 64
 CHANGES = 3  # mirrored, moved across, moved down
 
 
