@@ -246,7 +246,7 @@ class Game:
     def parts(self, count: int) -> Iterator[np.ndarray]:
         """The first `count` indices, as many at a time as can be played side by side."""
         if not self.rules.patches:
-            return self.store.parts(count)
+            return self.store.parts(count, in_place=True)
         size = max(LIVE_PIXELS // self.rules.pixels, 1)
         return iter(np.split(np.arange(count), range(size, count, size)))
 

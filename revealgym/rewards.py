@@ -122,7 +122,7 @@ class _BuiltIn(Reward):
     def pay(self, label: Numbers, answer: Numbers, seen: Numbers, total: int) -> Numbers:
         right, base = self._right_and_base(seen, total)
         wrong = base + (self._mistakes if self.answers_top else self._mistakes[label, answer])
-        return (label == answer) * right + (label != answer) * wrong
+        return np.where(label == answer, right, wrong)[()]  # a number, if given numbers
 
     def expected(self, probabilities: np.ndarray, seen: Numbers, total: int) -> np.ndarray:
         if self.answers_top:

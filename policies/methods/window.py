@@ -66,7 +66,7 @@ class SlidingWindow(Savable):
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         if len(observations) != len(self._step):
             self._start(len(observations))
-        new = observations[:, FRACTION] == 0
+        new = np.flatnonzero(observations[:, FRACTION] == 0)
         self._step[new], self._past[:, new], self._leader[new] = 0, NO_VOTE, NO_VOTE
 
         top = predict(probabilities_of(observations, self._rules))

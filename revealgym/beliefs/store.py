@@ -18,6 +18,7 @@ from revealgym.rules import Rules, predict
 TRACE_FORMAT = 1  # part of each cache key: raise it when the observation or the file changes
 FILL_BYTES = 2**21  # computed at a time
 CHUNK_BYTES = 2**26  # streamed at a time
+IN_PLACE = 5000  # traces; larger parts are no quicker
 MEMORY_SHARE = 0.5  # of what is free, that traces may take
 RESIDENT_BYTES = 6 * 10**8  # a stream through a larger table does not keep it in memory
 
@@ -101,9 +102,14 @@ class TraceStore:
         """Whether a walk through `count` traces should leave them in the table."""
         return self.keeps and (self._file is not None or count * self.trace_bytes <= RESIDENT_BYTES)
 
-    def parts(self, count: int) -> Iterator[np.ndarray]:
-        """The first `count` indices, as many at a time as bounded memory allows."""
+    def parts(self, count: int, in_place: bool = False) -> Iterator[np.ndarray]:
+        """The first `count` indices, as many at a time as bounded memory allows.
+
+        Work that reads the table `in_place` gets more at a time, since it copies no trace.
+        """
         size = max(CHUNK_BYTES // self.trace_bytes, 1)
+        if in_place and self.remembers(count):
+            size = max(size, min(4 * size, IN_PLACE))
         for start in progress_bar("traces", range(0, count, size), unit="chunk"):
             yield np.arange(start, min(start + size, count))
             if self._file and count * self.trace_bytes > RESIDENT_BYTES:

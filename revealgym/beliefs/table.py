@@ -1,11 +1,14 @@
 """Beliefs from the table of traces. When the order is fixed, a step is one lookup."""
 
+from typing import Final
+
 import numpy as np
 
 from revealgym.beliefs.store import TraceStore, top_classes
 from revealgym.state import Slots, State
 
 BLOCK = 1024  # scattered rows whose pages the processor can keep track of
+UNCHECKED: Final = "wrap"  # a quicker mode of `take`, for rows that lie within the table anyway
 
 
 class TableBeliefs:
@@ -32,20 +35,20 @@ class TableBeliefs:
         self._rows += moved
 
     def observe(self, state: State, slots: Slots) -> np.ndarray:
-        table, rows = self._table.observations, self._rows[slots]
-        width = table.shape[2]
+        width, rows = self._store.shape[2], self._rows[slots]
+        table = self._table.observations.reshape(-1, width)
         if len(rows) <= BLOCK:
-            return table.reshape(-1, width).take(rows, axis=0)
-        observations = np.empty((len(rows), width), np.float32)
+            return table.take(rows, axis=0)
+        observations, firsts = np.empty((len(rows), width), np.float32), rows * width
         for start in range(0, len(rows), BLOCK):
-            block = rows[start : start + BLOCK]
-            # Rows wait for memory in turn, but single values wait together, and bring their rows.
-            table.take(block * width)
-            table.reshape(-1, width).take(block, 0, observations[start : start + BLOCK], "clip")
+            block = slice(start, start + BLOCK)
+            # Whole rows wait for memory in turn. Single values wait together, and bring their rows.
+            table.take(firsts[block], mode=UNCHECKED)
+            table.take(rows[block], 0, observations[block], UNCHECKED)
         return observations
 
     def top(self, state: State, slots: Slots) -> np.ndarray:
-        return self._table.predictions.take(self._rows[slots])
+        return self._table.predictions.take(self._rows[slots], mode=UNCHECKED)
 
 
 class _Private:
