@@ -1,8 +1,10 @@
 """What fitting reads: whole traces, and what ending at each of their steps would pay."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from revealgym.game import Game
 from revealgym.rules import Rules
 
 BLOCK = 2**15  # endings paid at a time, which keeps them in the processor's cache
+THREADS = 2  # of a sweep; each holds a chunk of traces
 FITTING_BYTES = 8 * 10**8  # methods that need all their traces at once use no more than this
 
 
@@ -103,7 +106,13 @@ class Sweep:
 
 def sweep(game: Game, limit: int | None, stops: Callable[[Endings], Iterable[np.ndarray]]) -> Sweep:
     """`stops` gives, for each row of a grid, the steps (examples, columns) at which it ends."""
-    totals = sum(
-        np.stack([chunk.totals(row) for row in stops(chunk)], 1) for chunk in endings(game, limit)
-    )
-    return Sweep(*np.asarray(totals) / game.count(limit))
+
+    def totals_of(chunk: Endings) -> np.ndarray:
+        return np.stack([chunk.totals(row) for row in stops(chunk)], 1)
+
+    # NumPy frees the interpreter's lock here. The sums keep their order, and so their rounding.
+    with ThreadPoolExecutor(THREADS) as pool:
+        chunks, totals = endings(game, limit), np.zeros(())
+        while some := list(islice(chunks, THREADS)):
+            totals = sum(pool.map(totals_of, some), totals)
+    return Sweep(*totals / game.count(limit))
