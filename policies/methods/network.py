@@ -8,6 +8,7 @@ import numpy as np
 
 from revealgym._support.formats import Json
 from revealgym.actions import COMMIT, FIRST_PATCH
+from revealgym.classifiers.arrays import relu_in_place
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
 from revealgym.observations import FEATURES, with_risk, without_marks
@@ -21,7 +22,7 @@ BLOCK = 2**16  # hidden values at a time, which keeps them in the processor's ca
 SAMPLE = 256  # traces that set the mean and scale of the inputs
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {  # in place
     "tanh": lambda values: np.tanh(values, out=values),
-    "relu": lambda values: np.maximum(values, 0, out=values),
+    "relu": relu_in_place,
 }
 
 
