@@ -11,10 +11,14 @@ RELEASE_0_1 := b76891b
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
 
-test: unit integration
+# One test process for each core, on one thread each, is far quicker than one with many threads.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+test: $(VENV)/.installed-dev
+	$(PYTEST)
 
 unit integration: $(VENV)/.installed-dev
-	$(BIN)/pytest tests/$@
+	$(PYTEST) tests/$@
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

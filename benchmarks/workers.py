@@ -12,7 +12,6 @@ from tqdm import tqdm
 
 from revealgym._support.files import cache_folder
 from revealgym._support.runs import interruptible
-from revealgym.classifiers.frozen import Calling
 from revealgym.errors import check_integer
 from revealgym.game import Game
 
@@ -54,5 +53,5 @@ def _start(*folders: object) -> None:
 
 def workers_for(games: Sequence[Game], wanted: int) -> int:
     """A user's own module may not survive the move to another process, and a GPU is not shared."""
-    must_stay = any(isinstance(game.classifier, Calling) for game in games)
-    return 1 if must_stay or any(g.classifier.device.type != "cpu" for g in games) else wanted
+    sources = [game.classifier for game in games]
+    return wanted if all(each.is_portable and each.device.type == "cpu" for each in sources) else 1

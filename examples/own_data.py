@@ -13,7 +13,7 @@ np.savez("out/digits.npz", x=digits.images / 16, y=digits.target)
 
 data = "--dataset out/digits.npz"
 game = f"{data} --classifier out/digits-causal"
-training = "--epochs 20 --batch-size 32"
+training = "--epochs 16 --batch-size 64"
 for command in (
     f"train-classifier {data} {training} --whole-share 1 --out out/digits-causal",
     f"train-classifier {data} {training} --architecture plain --out out/digits-plain",

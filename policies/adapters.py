@@ -1,19 +1,17 @@
 """Let functions, stateful objects and Stable-Baselines3 models act as policies."""
 
 import inspect
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from revealgym.errors import RevealError
-from revealgym.game import Game, Observations
-from revealgym.observations import FRACTION, masked_patches_of
-from revealgym.policies.base import Policy
+from revealgym.observations import FRACTION, hidden_units_of
+from revealgym.policies.base import Policy, check_space
 from revealgym.rules import Rules
+from revealgym.spec import GameSpec, Observations, probs_in
 from revealgym.state import action_mask
 
 
@@ -35,47 +33,26 @@ class FunctionPolicy(Policy):
 
 
 class ModelPolicy(Policy):
-    """The greedy actions of anything with Stable-Baselines3's `predict`, recurrent or not.
-
-    A model that still holds its environment sees through that environment's wrappers.
-    """
+    """The greedy actions of anything with Stable-Baselines3's `predict`, recurrent or not."""
 
     reads_images = True
 
     def __init__(self, model: Any, seed: int | None = None) -> None:
-        self.model, self._seed = model, seed
+        self.model, self._seed, self._state = model, seed, None
         self._random = None if seed is None else np.random.default_rng(seed)
         self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
-        self._state, self._is_wrapped = None, False
-        self._replay: Callable[[Observations, np.ndarray], Observations] | None = None
-
-    @cached_property
-    def _layers(self) -> list[Any]:
-        if getattr(self.model, "env", None) is None or not hasattr(self.model, "get_env"):
-            return []
-        from revealgym.policies.held_wrappers import wrappers_of  # slow to import
-
-        return wrappers_of(self.model.get_env(), vector_only=self._is_wrapped)
 
     def reset(self, rules: Rules, episodes: int) -> None:
         super().reset(rules, episodes)
         self._state = None
-        if self._layers:
-            from revealgym.policies.held_wrappers import Replay
-
-            self._replay = Replay(self._layers, episodes)
 
     def __call__(self, observations: Observations) -> np.ndarray:
-        return self.decide(
-            observations, observations["probs"] if isinstance(observations, dict) else observations
-        )
+        return self.decide(observations, probs_in(observations))
 
     def decide(self, shown: Observations, own: np.ndarray) -> np.ndarray:
         options = {"episode_start": own[:, FRACTION] == 0, "deterministic": self._random is None}
         if self._takes_masks and self._rules is not None:
-            options["action_masks"] = action_mask(~masked_patches_of(own, self.rules)).astype(bool)
-        if self._replay:
-            shown = self._replay(shown, options["episode_start"])
+            options["action_masks"] = action_mask(~hidden_units_of(own, self.rules)).astype(bool)
         with self._seeded():
             actions, self._state = self.model.predict(shown, self._state, **options)
         return actions
@@ -88,29 +65,15 @@ class ModelPolicy(Policy):
     def __deepcopy__(self, memo: object) -> "ModelPolicy":
         return ModelPolicy(self.model, self._seed)  # the model holds no episode, and may not copy
 
-    def check(self, game: Game) -> None:
-        self._check_space(game.observation_space())
+    def check(self, game: GameSpec) -> None:
+        self.check_behind(game, game.observation_space())
+
+    def check_behind(self, game: GameSpec, space: gym.Space[Any]) -> None:
+        check_space(getattr(self.model, "observation_space", None), space)
         if hasattr(self.model, "get_env"):
-            from revealgym.policies.held_wrappers import check_training
+            from revealgym.policies.held_wrappers import check_training  # slow to import
 
             check_training(self.model, game)
-
-    def check_wrapped(self, game: Game, space: gym.Space[Any]) -> None:
-        self._is_wrapped = True  # the given wrappers replace the Gymnasium ones that it holds
-        self._check_space(space)
-
-    def _check_space(self, given: gym.Space[Any]) -> None:
-        expected = getattr(self.model, "observation_space", None)
-        if self._layers:
-            inner = self._layers[0]
-            expected = (
-                inner.env if isinstance(inner, gym.Wrapper) else inner.venv
-            ).observation_space
-        if expected is not None and expected.shape != given.shape:
-            raise RevealError(
-                f"the model observes {expected}, but the game gives {given}: use the keywords and "
-                "wrappers that it was trained with"
-            )
 
     def _seeded(self) -> AbstractContextManager[None]:
         if self._random is None:
@@ -125,6 +88,10 @@ def as_policy(source: object) -> Policy:
         return source
     if isinstance(source, type):
         raise RevealError(f"{source.__name__} is a class: pass an instance of it")
+    if hasattr(source, "get_env") and getattr(source, "env", None) is not None:
+        from revealgym.policies.held_wrappers import behind_its_wrappers  # slow to import
+
+        return behind_its_wrappers(ModelPolicy(source), source.get_env())
     if hasattr(source, "predict"):
         return ModelPolicy(source)
     if callable(source):

@@ -71,5 +71,6 @@ def read_archive(path: Path, trust: bool) -> Policy:
     return from_action_scores(
         [(state[f"{n}weight"], state[f"{n}bias"]) for n in layers],
         activation,
+        "dqn" if "DQN" in name else "ppo" if "clip_range" in data else "a2c",
         "masked" if name == "MaskablePPO" else "top",
     )

@@ -11,8 +11,9 @@ from gymnasium import Space
 
 from revealgym._support.formats import Json
 from revealgym.errors import RevealError, warn
-from revealgym.game import Game, Observations
+from revealgym.game import Game
 from revealgym.rules import Rules
+from revealgym.spec import GameSpec, Observations
 
 TERMS = ("reward", "deadline")
 
@@ -41,7 +42,7 @@ class Policy(ABC):
 
     @abstractmethod
     def __call__(self, observations: Observations) -> np.ndarray:
-        """One action for each row: 0 waits, 1 commits, and 2 + i reveals patch i."""
+        """One action for each row: 0 waits, 1 commits, and 2 + i reveals unit i."""
 
     def decide(self, shown: Observations, own: np.ndarray) -> np.ndarray:
         """Act on what wrappers have made of the game's `own` observations."""
@@ -51,8 +52,8 @@ class Policy(ABC):
         """This policy with its actions drawn from its distribution, and not the likeliest."""
         raise RevealError(f"this {type(self).__name__} has no distribution over actions to sample")
 
-    def check_wrapped(self, game: Game, space: Space[Any]) -> None:
-        """`check`, for a policy that sees observations of `space` through wrappers."""
+    def check_behind(self, game: GameSpec, space: Space[Any]) -> None:
+        """`check`, for a policy that wrappers show observations of `space`."""
         self.check(game)
 
     @property
@@ -63,7 +64,7 @@ class Policy(ABC):
             )
         return self._rules
 
-    def check(self, game: Game) -> None:
+    def check(self, game: GameSpec) -> None:
         """Raise an error if this policy was trained on another classifier or observation.
 
         Under another reward or deadline it can still play, so that is a warning.
@@ -80,10 +81,10 @@ class Policy(ABC):
                 f"({'; '.join(found.values())}), so it may stop at the wrong times here"
             )
 
-    def differences(self, game: Game) -> list[str]:
+    def differences(self, game: GameSpec) -> list[str]:
         return list(self._differing(game).values())
 
-    def _differing(self, game: Game) -> dict[str, str]:
+    def _differing(self, game: GameSpec) -> dict[str, str]:
         now = game.signature
         # A signature names its steps only if they were given.
         then = {"steps": None} | self.trained_on if self.trained_on else {}
@@ -92,6 +93,14 @@ class Policy(ABC):
             for key, value in then.items()
             if now.get(key) != value
         }
+
+
+def check_space(expected: Space[Any] | None, given: Space[Any] | None) -> None:
+    if expected is not None and given is not None and expected.shape != given.shape:
+        raise RevealError(
+            f"the model observes {expected}, but the game gives {given}: use the keywords and "
+            "wrappers that it was trained with"
+        )
 
 
 def _brief(value: object) -> str:
@@ -136,7 +145,7 @@ class Method:
     policy: type[Savable]
     fit: Callable[[Game, int | None], Policy] | None = None
     """From the train split and a limit. None for an agent, which `train_agent` trains."""
-    needs_patches: bool = False
+    picks: bool = False
     """Whether it chooses where to look."""
     ships: bool = False
     """Whether the package may hold one that is already trained."""

@@ -52,7 +52,7 @@ class Endings:
         return (1 - smoothing) * paid + smoothing * worth
 
     def totals(self, stops: np.ndarray) -> np.ndarray:
-        """Summed pay, right answers and pixels seen for each column of `stops`, (3, columns)."""
+        """Summed pay, right answers and prices paid for each column of `stops`, (3, columns)."""
         answers, labels = np.take_along_axis(self.answers, stops, 1), self.labels[:, None]
         seen = self.rules.revealed[stops]
         paid = np.broadcast_to(self._pay(slice(None), answers, seen), answers.shape)
@@ -80,8 +80,14 @@ def fitting_endings(game: Game, limit: int | None) -> Endings:
     return Endings.of(game, np.arange(count))
 
 
+def first_stop(commits: np.ndarray) -> np.ndarray:
+    """The first step at which each row of (examples, steps) commits, or else the last."""
+    first = commits.argmax(1)
+    return np.where(commits[np.arange(len(first)), first], first, commits.shape[1] - 1)
+
+
 def first_reaching(scores: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """The first step at which each image's score reaches each level, (images, levels).
+    """The first step at which each example's score reaches each level, (examples, levels).
 
     The last step, if it never does.
     """

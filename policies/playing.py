@@ -10,30 +10,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from revealgym.actions import COMMIT, check_actions
-from revealgym.episodes import Episodes, beliefs_for
+from revealgym.episodes import Episodes
 from revealgym.errors import RevealError, located
 from revealgym.game import Game
 from revealgym.policies.base import Policy
 from revealgym.policies.wrapped import Behind
 
 Name = TypeVar("Name")
-Player = Policy | Behind
 
 
 @dataclass(frozen=True)
 class Result:
-    """How each episode ended. Every array has one entry for each image, in the split's order."""
+    """How each episode ended. Every array has one entry for each example, in the split's order."""
 
     rewards: np.ndarray
-    revealed: np.ndarray  # pixels seen
+    revealed: np.ndarray  # the price paid
     predictions: np.ndarray
     labels: np.ndarray
-    taken: np.ndarray | None = None  # (images, patches): the step that showed each, or 0
+    taken: np.ndarray | None = None  # (examples, units): the step that showed each, or 0
 
     @classmethod
     def of(cls, ended: Episodes) -> "Result":
         rewards, info = ended.outcome()
-        taken = ended.state.taken.copy() if ended.rules.patches else None
+        taken = ended.state.taken.copy() if ended.rules.picks else None
         return cls(rewards, info["revealed"], info["prediction"], info["label"], taken)
 
     @classmethod
@@ -59,23 +58,23 @@ class Result:
 
 
 def play(
-    policies: Mapping[Name, Player], game: Game, limit: int | None = None
+    policies: Mapping[Name, Policy], game: Game, limit: int | None = None
 ) -> dict[Name, Result]:
-    """Play each policy on the first `limit` images. Each trace is read once for all of them."""
+    """Play each policy on the first `limit` examples. Each trace is read once for all of them."""
     count = game.count(limit)
     parts = [
-        _play_each(policies, Episodes(game, len(part), beliefs_for(game, len(part), count)), part)
+        _play_each(policies, game, game.episodes(len(part), count), part)
         for part in game.parts(count)
     ]
     return {name: Result.joined([part[name] for part in parts]) for name in policies}
 
 
-def play_images(
-    policies: Mapping[Name, Player], game: Game, chosen: ArrayLike
+def play_chosen(
+    policies: Mapping[Name, Policy], game: Game, chosen: ArrayLike
 ) -> dict[Name, Result]:
-    """Play each policy on a few chosen images."""
+    """Play each policy on a few chosen examples."""
     indices = np.asarray(chosen)
-    return _play_each(policies, Episodes(game, len(indices)), indices)
+    return _play_each(policies, game, game.episodes(len(indices)), indices)
 
 
 def act(policy: Policy, episodes: Episodes) -> np.ndarray:
@@ -88,19 +87,17 @@ def act(policy: Policy, episodes: Episodes) -> np.ndarray:
 
 
 def _play_each(
-    policies: Mapping[Name, Player], episodes: Episodes, indices: np.ndarray
+    policies: Mapping[Name, Policy], game: Game, episodes: Episodes, indices: np.ndarray
 ) -> dict[Name, Result]:
     results = {}
     for policy in policies.values():
-        if isinstance(policy, Policy):
-            policy.check(episodes.game)
+        policy.check(game)
     for name, policy in policies.items():
         episodes.start(np.arange(len(indices)), indices)
         with blaming(name):
-            if isinstance(policy, Behind):  # the core pays for the actions that reached the game
-                for actions in zip_longest(
-                    *policy.actions(episodes.game, indices), fillvalue=COMMIT
-                ):
+            if isinstance(policy, Behind) and policy.steers:
+                # The core pays for the actions that reached the game.
+                for actions in zip_longest(*policy.actions(game, indices), fillvalue=COMMIT):
                     episodes.step(actions)
             else:
                 policy.reset(episodes.rules, episodes.count)

@@ -1,4 +1,4 @@
-"""Deploy a policy on one unlabelled image whose pixels arrive over time."""
+"""Deploy a policy on one unlabelled example that arrives over time."""
 
 import copy
 from typing import Any, Literal
@@ -8,13 +8,15 @@ from numpy.typing import ArrayLike
 
 from revealgym.actions import COMMIT
 from revealgym.beliefs.live import LiveBeliefs
-from revealgym.classifiers.loading import data_like
-from revealgym.episodes import Episodes
+from revealgym.classifiers.loading import without_data
+from revealgym.data import fashion
+from revealgym.episodes import NO_LABEL, Episodes
 from revealgym.errors import RevealError
 from revealgym.game import make_game
+from revealgym.ids import id_of, parts_of
 from revealgym.policies.adapters import as_policy
 from revealgym.policies.playing import act
-from revealgym.state import PatchState
+from revealgym.spec import GameSpec, resolve
 
 Answer = int | Literal["wait"]
 ONLY = np.zeros(1, np.int64)  # slot, and example
@@ -38,36 +40,32 @@ class Stream:
         incremental: bool = False,
         **keywords: Any,
     ) -> None:
-        if keywords.get("dataset") is None:
-            keywords["dataset"] = data_like(keywords.get("classifier"))
-        game = make_game(env_id, **keywords)
-        names = list(game.classifier.identity.class_names) or game.dataset.classes
-        self._kind, self._rules, self.classes = game.dataset.kind, game.rules, names
+        spec, self.classes = _spec_and_classes(env_id, keywords)
+        self._kind, self._rules = kind, rules = spec.kind, spec.rules
         self._policy = copy.deepcopy(as_policy(policy))  # so that two streams can share one policy
-        self._policy.check(game)
-        game.images = self._example = self._kind.blank(game.images)  # the game's only example
-        own, rules = game.classifier, game.rules
-        reader = own.incremental_reader(rules) if incremental else own.reader(rules, 1)
-        self._episode = Episodes(game, 1, LiveBeliefs(reader, self._example, rules, 1))
+        self._policy.check(spec)
+        self._example: np.ndarray = np.zeros((1, *kind.shape), kind.dtype)
+        # Where the agent picks, there are no traces to be exact to.
+        reader = spec.classifier.reader(rules, 1, exact=not (incremental or rules.picks))
+        beliefs = LiveBeliefs(reader, self._example, rules, 1)
+        self._episode = Episodes(spec, self._example, np.full(1, NO_LABEL), beliefs, 1)
         self.reset()
 
     @property
-    def revealed(self) -> int:
-        """How many pixels the policy has seen."""
+    def revealed(self) -> float:
+        """What the policy has paid to see: for an image, a number of pixels."""
         return self._episode.state.seen.item()
 
     @property
-    def wanted(self) -> tuple[slice, slice]:
+    def wanted(self) -> Any:
         """The rows and columns of the patch that the policy asks for: feed `image[wanted]`."""
-        state = self._episode.state
-        if not isinstance(state, PatchState) or self.answer != "wait":
+        if not self._rules.picks or self.answer != "wait":
             raise RevealError("only a Stream of PatchReveal-v0 that is still waiting wants a patch")
-        return self._rules.order.window(state.chosen(ONLY, self._action).item())
+        return self._rules.units.place(self._episode.state.chosen(ONLY, self._action).item())
 
     def reset(self) -> Answer:
-        """Start a new image. A policy may answer before it has seen anything."""
-        self._example[:] = self._kind.blank(self._example)
-        self._received = 0
+        """Start a new example. A policy may answer before it has seen anything."""
+        self._example[:] = self._received = 0
         self.answer: Answer = "wait"
         self._episode.start(ONLY, ONLY)
         self._policy.reset(self._rules, 1)
@@ -80,39 +78,39 @@ class Stream:
         RGB pixels have three values each. A series takes its values as they are: one time point
         (channels,), or several (channels, points). Once given, the answer stands until `reset`.
         """
-        rules, state = self._rules, self._episode.state
-        values = self._kind.arriving(np.asarray(pixels), self._example[0])
-        if not rules.patches:
-            self._receive(
-                values, rules.order.pixels, 0, "an example", ": call reset() for the next one"
-            )
-            while self.answer == "wait" and rules.revealed[state.step.item() + 1] <= self._received:
+        units, state = self._rules.units, self._episode.state
+        values = self._kind.arriving(np.asarray(pixels))
+        if not units.may_pick:
+            self._receive(values, units.cells, "an example", "call reset() for the next one")
+            while self.answer == "wait" and units.counts[state.step.item() + 1] <= self._received:
                 self._move()
         elif self.answer == "wait":
-            places = np.arange(rules.pixels).reshape(rules.height, -1)[self.wanted].ravel()
+            cells = self._kind.own_order[self.wanted].ravel()
             self._receive(
-                values, places, self.revealed, "the wanted patch", ": feed image[stream.wanted]"
+                values,
+                cells,
+                f"the wanted {self._episode.spec.unit}",
+                f"feed {self._kind.one}[stream.wanted]",
             )
-            if self._received == self.revealed + len(places):
+            if self._received == len(cells):
+                self._received = 0
                 self._move()
         return self.answer
 
-    def _receive(
-        self, values: np.ndarray, places: np.ndarray, first: int, what: str, advice: str
-    ) -> None:
-        """Put values into `places`, the first of which is for the pixel with number `first`."""
-        start = self._received - first
-        if start + len(values) > len(places):
-            raise RevealError(f"{what} has {len(places)} {self._kind.unit}{advice}")
-        self._kind.by_place(self._example[0])[places[start : start + len(values)]] = values
-        self._received += len(values)
+    def _receive(self, values: np.ndarray, cells: np.ndarray, what: str, advice: str) -> None:
+        """Put values into the first of these cells that have none yet."""
+        end = self._received + len(values)
+        if end > len(cells):
+            raise RevealError(f"{what} has {len(cells)} {self._kind.measure}: {advice}")
+        self._kind.by_cell(self._example[0])[cells[self._received : end]] = values
+        self._received = end
 
     def _move(self) -> None:
         self._episode.step(self._action)
         self._decide()
 
     def _decide(self) -> None:
-        """Answer, or keep the policy's action until its pixels have arrived."""
+        """Answer, or keep the policy's action until its values have arrived."""
         episode = self._episode
         if not episode.state.ended.item():
             self._action = act(self._policy, episode)
@@ -120,3 +118,22 @@ class Stream:
                 episode.step(self._action)
         if episode.state.ended.item():
             self.answer = episode.answers().item()
+
+
+def _spec_and_classes(env_id: str, keywords: dict[str, Any]) -> tuple[GameSpec, list[str]]:
+    """A loaded or saved classifier knows what it reads, so it needs no data set beside it."""
+    own = None
+    if keywords.get("dataset") is None:
+        own = without_data(keywords.get("classifier"), keywords.get("device", "cpu"))
+    if own is None:
+        game = make_game(env_id, **keywords)
+        return game, list(game.classifier.identity.class_names) or game.dataset.classes
+    given = {
+        key: value
+        for key, value in keywords.items()
+        if key not in ("dataset", "split", "render_mode")
+    }
+    given["classifier"] = own
+    is_fashion = (own.kind.shape, own.classes) == (fashion.SHAPE, len(fashion.CLASSES))
+    names = own.identity.class_names or (fashion.CLASSES if is_fashion else range(own.classes))
+    return resolve(id_of(parts_of(env_id).unit), None, **given), list(map(str, names))

@@ -1,68 +1,133 @@
-"""Play a policy behind Gymnasium wrappers, on real environments and for the game's own reward."""
+"""Play a policy behind wrappers: those that a user names, or those that its model holds."""
 
+import copy
 import pickle
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array
 
 from revealgym.envs.single import RevealEnv
+from revealgym.episodes import pick
 from revealgym.errors import RevealError, located, warn
-from revealgym.game import Game, Observations
-from revealgym.policies.base import Policy
+from revealgym.game import Game
+from revealgym.observations import FRACTION
+from revealgym.policies.base import Policy, check_space
+from revealgym.rules import Rules
+from revealgym.spec import GameSpec, Observations, probs_in
 
 Wrapper = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
 SIDE_BY_SIDE = 256
 
 
-class Witness(gym.Wrapper[Any, Any, Any, Any]):
-    """Lies under the user's wrappers, and notes what the game itself shows and pays."""
+class Layer(NamedTuple):
+    """What a wrapper of a vector environment does to a whole batch of observations."""
 
-    def reset(self, **options: Any) -> tuple[Observations, dict[str, Any]]:
-        observation, info = self.env.reset(**options)
-        self.actions: list[int] = []
-        self.index, self.ended = info["index"], False
-        self._note(observation)
-        return observation, info
-
-    def step(self, action: Any) -> Any:
-        outcome = self.env.step(action)
-        self.actions.append(int(action))
-        self.ended = outcome[2]
-        self._note(outcome[0])
-        return outcome
-
-    def _note(self, observation: Observations) -> None:
-        self.own = (observation["probs"] if isinstance(observation, dict) else observation).copy()
+    # For so many episodes: a function of the batch, and of which rows start an episode.
+    start: Callable[[int], Callable[[Observations, np.ndarray], Observations]]
+    spaces: tuple[gym.Space[Any], gym.Space[Any]] | None = None  # that it takes and gives
 
 
-@dataclass
-class Behind:
-    """A policy with the wrappers that it was trained behind, from the innermost outward."""
+def stateless(change: Callable[[Observations], Observations]) -> Layer:
+    return Layer(lambda count: lambda batch, starts: change(batch))
+
+
+@dataclass(eq=False)
+class Behind(Policy):
+    """A policy behind Gymnasium wrappers and then layers, each from the innermost outward.
+
+    Wrappers that only change observations are fed the core's. Those that may `steer` need real
+    environments beneath them, so the harness asks for `actions`.
+    """
 
     policy: Policy
     wrappers: Sequence[Wrapper] = ()
-    normalise: Callable[[Observations], Observations] | None = None  # comes after them all
+    layers: Sequence[Layer] = ()
+    unknown: Sequence[str] = ()  # the wrappers of its training that cannot be repeated
+    steers: bool = False
+    reads_images = True
 
-    def __post_init__(self) -> None:
-        if not isinstance(self.wrappers, Sequence) or not all(map(callable, self.wrappers)):
+    @classmethod
+    def of(
+        cls, policy: Policy, wrappers: Sequence[Wrapper], layers: Sequence[Layer] = ()
+    ) -> Policy:
+        """A user's wrappers and layers take the place of those that a model holds."""
+        if not isinstance(wrappers, Sequence) or not all(map(callable, wrappers)):
             raise RevealError("wrappers is a list of functions from an environment to another")
+        if not (wrappers or layers):
+            return policy
+        held = policy if isinstance(policy, Behind) else Behind(policy)
+        held = replace(held, layers=layers or held.layers)
+        return replace(held, wrappers=wrappers, unknown=(), steers=True) if wrappers else held
+
+    def check(self, game: GameSpec) -> None:
+        if self.unknown:
+            warn(
+                f"the model was trained behind {', '.join(self.unknown)}, and is scored without: "
+                "if that changes observations or actions, give it to evaluate as wrappers"
+            )
+        bare = RevealEnv(game=game) if self.steers else _Fed(game.observation_space())  # type: ignore[arg-type]
+        space = self._wrap(bare).observation_space
+        for taken, given in (layer.spaces for layer in self.layers if layer.spaces):
+            check_space(taken, space)
+            space = given
+        self.policy.check_behind(game, space)
+
+    def sampling(self, seed: int) -> Policy:
+        return replace(self, policy=self.policy.sampling(seed))
+
+    def __deepcopy__(self, memo: object) -> "Behind":
+        return replace(self, policy=copy.deepcopy(self.policy))  # `reset` makes all the rest
+
+    def reset(self, rules: Rules, episodes: int) -> None:
+        self.policy.reset(rules, episodes)
+        self._changes = [layer.start(episodes) for layer in self.layers]
+        self._envs: list[Any] = []
+
+    def __call__(self, observations: Observations) -> np.ndarray:
+        own = probs_in(observations)
+        if self.wrappers:
+            self._envs = self._envs or [self._wrap(_Fed()) for _ in own]
+            rows = []
+            for row, env in enumerate(self._envs):
+                env.unwrapped.observation = pick(observations, row)
+                rows.append((env.step(0) if own[row, FRACTION] else env.reset())[0])
+            observations = _batch(self._envs[0].observation_space, rows)
+        return self._decide(observations, own)
 
     def actions(self, game: Game, indices: np.ndarray) -> list[list[int]]:
         """What reached the game in each example's episode."""
         parts = np.split(indices, range(SIDE_BY_SIDE, len(indices), SIDE_BY_SIDE))
-        witnesses = [Witness(RevealEnv(game=game)) for _ in parts[0]]
-        envs = [self._wrap(witness) for witness in witnesses]
-        self.policy.check_wrapped(game, envs[0].observation_space)
-        played = []
+        witnesses = [_Witness(RevealEnv(game=game)) for _ in parts[0]]
+        envs, played = [self._wrap(witness) for witness in witnesses], []
         for part in parts:
-            self._play(game, envs[: len(part)], witnesses[: len(part)], part.tolist())
+            self.reset(game.rules, len(part))
+            self._play(envs[: len(part)], witnesses[: len(part)], part.tolist())
             played += [witness.actions for witness in witnesses[: len(part)]]
         return played
+
+    def _play(self, envs: list[Any], witnesses: list["_Witness"], indices: list[int]) -> None:
+        latest = [
+            env.reset(seed=i, options={"index": i})[0] for env, i in zip(envs, indices, strict=True)
+        ]
+        while running := [row for row, witness in enumerate(witnesses) if not witness.ended]:
+            own = np.stack([witness.own for witness in witnesses])
+            actions = self._decide(_batch(envs[0].observation_space, latest), own)
+            for row in running:
+                latest[row], _, terminated, truncated, _ = envs[row].step(actions[row])
+                if witnesses[row].index != indices[row]:
+                    raise RevealError("a wrapper restarted an episode, or dropped reset's options")
+                if (terminated or truncated) and not witnesses[row].ended:
+                    raise RevealError("a wrapper ended an episode before its answer: use deadline")
+
+    def _decide(self, shown: Observations, own: np.ndarray) -> np.ndarray:
+        for change in self._changes:
+            shown = change(shown, own[:, FRACTION] == 0)
+        return self.policy.decide(shown if self.policy.reads_images else probs_in(shown), own)
 
     def _wrap(self, env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
         for wrapper in self.wrappers:
@@ -74,36 +139,50 @@ class Behind:
                 )
         return env
 
-    def _play(
-        self, game: Game, envs: list[Any], witnesses: list[Witness], indices: list[int]
-    ) -> None:
-        latest = [
-            env.reset(seed=i, options={"index": i})[0] for env, i in zip(envs, indices, strict=True)
-        ]
-        space: Any = envs[0].observation_space
-        self.policy.reset(game.rules, len(envs))
-        while running := [row for row, witness in enumerate(witnesses) if not witness.ended]:
-            empty: Any = create_empty_array(space, len(envs))
-            shown: Observations = concatenate(space, latest, empty)
-            shown = self.normalise(shown) if self.normalise else shown
-            if isinstance(shown, dict) and not self.policy.reads_images:
-                shown = shown["probs"]
-            actions = self.policy.decide(shown, np.stack([witness.own for witness in witnesses]))
-            for row in running:
-                latest[row], _, terminated, truncated, _ = envs[row].step(actions[row])
-                if witnesses[row].index != indices[row]:
-                    raise RevealError("a wrapper restarted an episode, or dropped reset's options")
-                if (terminated or truncated) and not witnesses[row].ended:
-                    raise RevealError("a wrapper ended an episode before its answer: use deadline")
+
+class _Fed(gym.Env[Any, Any]):
+    """Lies under the wrappers in place of an environment, and shows what it is told to."""
+
+    observation: Observations
+
+    def __init__(self, space: Any = None) -> None:
+        self.observation_space = space
+
+    def reset(self, **_: Any) -> tuple[Observations, dict[str, Any]]:
+        return self.observation, {}
+
+    def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
+        return self.observation, 0.0, False, False, {}
 
 
-def read_vec_normalize(path: Path, trust: bool) -> Callable[[Observations], Observations]:
+class _Witness(gym.Wrapper[Any, Any, Any, Any]):
+    """Lies under the wrappers, and notes what a real environment shows and is told."""
+
+    def reset(self, **options: Any) -> tuple[Observations, dict[str, Any]]:
+        observation, info = self.env.reset(**options)
+        self.actions: list[int] = []
+        self.index, self.ended, self.own = info["index"], False, probs_in(observation).copy()
+        return observation, info
+
+    def step(self, action: Any) -> Any:
+        outcome = self.env.step(action)
+        self.actions.append(int(action))
+        self.ended, self.own = outcome[2], probs_in(outcome[0]).copy()
+        return outcome
+
+
+def _batch(space: Any, rows: list[Observations]) -> Observations:
+    empty: Any = create_empty_array(space, len(rows))
+    return concatenate(space, rows, empty)
+
+
+def read_vec_normalize(path: Path, trust: bool) -> Layer:
     """What a saved `VecNormalize` does to observations."""
     if not trust:
         raise RevealError(
             f"{path} is a pickle, and loading it can run code: pass --trust if you trust it"
         )
     try:
-        return pickle.loads(path.read_bytes()).normalize_obs
+        return stateless(pickle.loads(path.read_bytes()).normalize_obs)
     except Exception as error:
         raise RevealError(f"cannot read {path} as a VecNormalize: {located(error)}") from error

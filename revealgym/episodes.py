@@ -11,13 +11,10 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
 from revealgym.actions import COMMIT, check_actions
-from revealgym.beliefs.live import LiveBeliefs
-from revealgym.beliefs.table import TableBeliefs
 from revealgym.errors import RevealError, check_integer
-from revealgym.game import Game, Observations
-from revealgym.observations import with_marks
 from revealgym.rewards import Numbers
-from revealgym.state import ALL, PatchState, Slots, State, action_mask
+from revealgym.spec import GameSpec, Observations
+from revealgym.state import ALL, Slots, State
 
 Info = dict[str, Any]
 NO_LABEL = -1
@@ -42,20 +39,12 @@ class Beliefs(Protocol):
 class Episodes:
     """One episode in each of `count` slots. Every array that leaves here is a new one."""
 
-    def __init__(self, game: Game, count: int, beliefs: Beliefs | None = None) -> None:
-        self.game, self.rules = game, game.rules
-        self.count = check_integer("the number of environments", count, 1)
-        self.state = (PatchState if game.rules.patches else State)(game.rules, self.count)
-        self.beliefs = beliefs or beliefs_for(game, self.count)
+    def __init__(
+        self, spec: GameSpec, examples: np.ndarray, labels: np.ndarray, beliefs: Beliefs, count: int
+    ) -> None:
+        self.spec, self.rules, self.examples, self.labels = spec, spec.rules, examples, labels
+        self.state, self.beliefs, self.count = State.of(spec.rules, count), beliefs, count
         self.started, self._no_labels = False, np.full(count, NO_LABEL)
-
-    @classmethod
-    def on(cls, game: Game, indices: ArrayLike, beliefs: Beliefs | None = None) -> "Episodes":
-        """One new episode for each of these examples."""
-        indices = np.asarray(indices)
-        episodes = cls(game, len(indices), beliefs)
-        episodes.start(np.arange(len(indices)), indices)
-        return episodes
 
     def start(self, slots: np.ndarray, indices: np.ndarray) -> None:
         self.state.start(slots, indices)
@@ -83,16 +72,14 @@ class Episodes:
         )
 
     def probs(self, slots: Slots = ALL) -> np.ndarray:
-        """The observations without any image."""
-        probs = self.beliefs.observe(self.state, slots)
-        return with_marks(probs, self.state.taken[slots] == 0) if self.rules.patches else probs
+        """The observations without any input."""
+        return self.state.marked(self.beliefs.observe(self.state, slots), slots)
 
     def observe(self, slots: Slots = ALL) -> Observations:
-        probs = self.probs(slots)
-        if self.game.observation == "probs":
+        probs, state = self.probs(slots), self.state
+        if self.spec.observation == "probs":
             return probs
-        images = self.game.images[self.state.index[slots]]
-        return self.game.dress(probs, images, self.state.visible(slots))
+        return self.spec.dress(probs, self.examples[state.index[slots]], state.shown(slots))
 
     def outcome(self, slots: Slots = ALL) -> tuple[np.ndarray, Info]:
         """The rewards and info of these slots. Only an episode that has ended is paid."""
@@ -100,13 +87,9 @@ class Episodes:
         index, seen = state.index[slots].copy(), state.seen[slots].copy()
         labels, rewards = self._no_labels[: len(index)].copy(), np.zeros(len(index))
         ended = state.ended[slots].nonzero()[0]
-        labels[ended] = known = self.game.labels[index[ended]]
+        labels[ended] = known = self.labels[index[ended]]
         rewards[ended] = self.rules.pay(known, answers[ended], seen[ended])
-        mask = self.action_masks(slots) if self.rules.patches else None
-        return rewards, info_of(index, seen, answers, labels, mask)
-
-    def action_masks(self, slots: Slots = ALL) -> np.ndarray:
-        return action_mask(self.state.taken[slots])
+        return rewards, info_of(index, seen, answers, labels) | state.info(slots)
 
     def restart(
         self, slots: np.ndarray, random: np.random.Generator, chosen: ArrayLike | None = None
@@ -114,39 +97,25 @@ class Episodes:
         """Give these slots the examples that a user chose for them, or else random ones."""
         if chosen is None:
             # For a few slots, this is several times faster than `integers`.
-            self.start(slots, (random.random(len(slots)) * len(self.game)).astype(np.int64))
+            self.start(slots, (random.random(len(slots)) * len(self.labels)).astype(np.int64))
             return
         indices = np.asarray(chosen)
         if indices.shape not in ((), (self.count,)) or indices.dtype.kind not in "iu":
             raise RevealError(f"index must be one integer or {self.count} of them, not {chosen!r}")
         for extreme in (indices.min(), indices.max()):
-            check_integer("index", extreme.item(), 0, len(self.game) - 1)
+            check_integer("index", extreme.item(), 0, len(self.labels) - 1)
         self.start(slots, np.broadcast_to(indices, self.count)[slots])
 
 
-def beliefs_for(game: Game, count: int, examples: int = 0) -> Beliefs:
-    """For `count` slots. A single walk through some `examples` says so, to bound its memory."""
-    if game.rules.patches:
-        return LiveBeliefs(
-            game.classifier.reader(game.rules, count), game.images, game.rules, count
-        )
-    return TableBeliefs(game.store, count, private=not game.store.remembers(examples))
-
-
-def info_of(
-    index: Numbers, seen: Numbers, answer: Numbers, label: Numbers, mask: np.ndarray | None = None
-) -> Info:
+def info_of(index: Numbers, seen: Numbers, answer: Numbers, label: Numbers) -> Info:
     """The info of one episode, or of many. `label` is NO_LABEL until the end."""
-    info = {
+    return {
         "index": index,
         "revealed": seen,
         "prediction": answer,
         "label": label,
         "is_success": answer == label,
     }
-    if mask is not None:
-        info["action_mask"] = mask
-    return info
 
 
 def pick(batch: Observations, which: int | np.ndarray) -> Observations:

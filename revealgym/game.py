@@ -1,33 +1,30 @@
-"""A game: one split of a data set, a frozen classifier and the rules, from the user's keywords."""
+"""A game: a `GameSpec`, with one split of a data set to play it on."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from revealgym._support.formats import Json
+from revealgym.beliefs.live import LiveBeliefs
 from revealgym.beliefs.store import TraceStore, shared_store
-from revealgym.classifiers import load_classifier
-from revealgym.classifiers.base import CPU, HeldOut
+from revealgym.beliefs.table import TableBeliefs
+from revealgym.classifiers.ready import ReadyMade
 from revealgym.classifiers.suitability import check_suitability
-from revealgym.data import SPLITS, load_dataset
-from revealgym.errors import RevealError, check_choice, check_integer, warn
-from revealgym.ids import IDS, defaults_of, id_of
-from revealgym.observations import FEATURES
-from revealgym.orders import Order, make_order
-from revealgym.rewards import as_reward
-from revealgym.rules import Rules
+from revealgym.data import SPLITS
+from revealgym.data.loading import dataset_for
+from revealgym.episodes import Beliefs, Episodes
+from revealgym.errors import check_choice, check_integer, warn
+from revealgym.ids import id_of, parts_of
+from revealgym.released import GameAliases
+from revealgym.spec import GameSpec, resolve
 
-DEFAULT_PATCH = 4
-LIVE_PIXELS = 2**21  # of the images that a live classifier reads at a time
-Observations = Any  # an array, or under observation="image" a dict of arrays
+LIVE_CELLS = 2**21  # of the examples that a live classifier reads at a time
 
 
-class Game:
+class Game(GameSpec, GameAliases):
     """What environments, calibration and the harness all read.
 
     Args:
@@ -46,6 +43,7 @@ class Game:
         reward: What an ending pays, if not the id's own: see `revealgym.rewards`.
         deadline: The episode ends with the last step that keeps within this many pixels.
         steps: Reveal the input in this many even steps. SeriesReveal-v0 has 20.
+        **cutting: Any further keywords of the kind's `cut`.
     """
 
     def __init__(
@@ -63,152 +61,37 @@ class Game:
         order: str | Sequence[int] = "raster",
         patch: int | None = None,
         reward: object = None,
-        deadline: int | None = None,
+        deadline: float | None = None,
         steps: int | None = None,
+        **cutting: Any,
     ) -> None:
         check_choice("split", split, SPLITS)
-        check_choice("observation", observation, ("probs", "image"))
-        self.env_id = id_of(unit)
-        defaults = IDS[self.env_id]
-        self.split, self.observation, self.unit = split, observation, unit
-        self.dataset = load_dataset(
-            defaults.dataset if dataset is None else dataset, kind=defaults.kind
-        )
-        self._check_kind()
-        if steps is not None and (pixels_per_step is not None or unit == "patch"):
-            raise RevealError("steps goes neither with pixels_per_step nor with patches")
-        steps = defaults.steps if steps is None and pixels_per_step is None else steps
-        self._steps = None if steps is None else check_integer("steps", steps, 1, 2**16)
-        read = self.dataset.images if observation == "image" else self.dataset.split
-        self.images, self.labels = read(split)
-        if classifier is None:
-            classifier = defaults.classifier if self.dataset.kind.has_classifier else "causal"
-        times = self._rules(order, patch, pixels_per_step).untimed if unit == "point" else None
-        self.classifier = load_classifier(
-            classifier, self.dataset, fill=fill, device=device, trust=trust, times=times, defer=True
-        )
-        self._step_size = pixels_per_step
-        scoring = as_reward({"kind": defaults.reward} if reward is None else reward)
-        untimed = self._rules(order, patch, pixels_per_step)
-        self.rules = replace(untimed, scoring=scoring, deadline=deadline)
-        self.classifier.check(self.rules)
-        self._held_out = self.classifier.held_out(self.dataset, split, self.rules.untimed)
+        self.split, self.dataset = split, dataset_for(env_id := id_of(unit), dataset)
+        cutting |= {
+            "order": order,
+            "patch": patch,
+            "pixels_per_step": pixels_per_step,
+            "steps": steps,
+        }
+        spec = resolve(
+            env_id, self.dataset, classifier=classifier, fill=fill, observation=observation,
+            device=device, trust=trust, reward=reward, deadline=deadline, **cutting,
+        )  # fmt: skip
+        super().__init__(**vars(spec))
+        self.examples, self.labels = self.dataset.split(split)
+        self._held_out = self.classifier.held_out(self.dataset, split, self.rules.units.counts)
         is_new = self._held_out is None
         self.fitted_examples = (
             check_suitability(self.classifier, self.dataset, split) if is_new else 0
         )
 
-    def _check_kind(self) -> None:
-        kind = self.dataset.kind
-        if kind.has_classifier and (kind.name == "series") != (self.unit == "point"):
-            other = "PixelReveal-v0" if self.unit == "point" else "SeriesReveal-v0"
-            raise RevealError(
-                f"{self.dataset.name} holds {kind.name}, so use {other} and not {self.env_id}"
-            )
-
-    def _rules(self, order: str | Sequence[int], patch: int | None, step: int | None) -> Rules:
-        _, height, width = self.dataset.image_shape
-        if self.unit == "patch" or not (isinstance(order, str) and order == "raster"):
-            self.dataset.images(self.split)
-        if self.unit == "patch":
-            if step is not None:
-                raise RevealError("a step reveals one patch here: set patch, not pixels_per_step")
-            side = getattr(self.classifier, "side", DEFAULT_PATCH) if patch is None else patch
-            if check_integer("patch", side, 1) > max(height, width):
-                raise RevealError(
-                    f"a patch of side {side} is larger than the {height} × {width} image"
-                )
-            unit = (int(side), int(side))
-        elif patch is not None:
-            raise RevealError(f"patch is for PatchReveal-v0, and {self.env_id} has no patches")
-        elif self.unit == "row":
-            unit = (height, 1) if isinstance(order, str) and order == "columns" else (1, width)
-        else:
-            unit = (1, 1)
-        units = make_order(order, Order(height, width, unit))
-        usual = -(-height * width // self._steps) if self._steps else units.sizes.item(0)
-        step = usual if step is None else step
-        return Rules(
-            height,
-            width,
-            len(self.dataset.classes),
-            check_integer("pixels_per_step", step, 1, height * width),
-            order=units,
-            steps=self._steps,
-            patches=len(units.units) if self.unit == "patch" else 0,
-        )
-
     def __len__(self) -> int:
         return len(self.labels)
-
-    @cached_property
-    def store(self) -> TraceStore:
-        own = self.classifier
-        if self._held_out is None:
-            return shared_store(self.images, own, self.rules)
-        stand_in = HeldOut(own.identity, own.image_shape, own.classes, None, CPU)
-        return TraceStore(self._held_out, stand_in, self.rules, None)
-
-    @property
-    def signature(self) -> Json:
-        """What decides the meaning of an observation and a reward. A trained policy records it."""
-        return {
-            "classifier_sha256": self.classifier.identity.sha256,
-            "fill": self.classifier.fill,
-            "observation_size": self.observation_size,
-            "pixels": self.rules.pixels,
-            "pixels_per_step": self.rules.pixels_per_step,
-            "order": self.rules.order.name,
-            **({} if self.rules.order.is_raster or self.rules.patches else {"unit": self.unit}),
-            **({"steps": self._steps} if self._steps else {}),
-            **self._stakes,
-        }
-
-    @cached_property
-    def _stakes(self) -> Json:
-        rules = self.rules
-        return {
-            "reward": rules.scoring.to_json(rules.classes, rules.pixels),
-            "deadline": rules.deadline,
-        }
 
     @property
     def keywords(self) -> Json:
         """The keywords that make this game again. A data set and a classifier appear by name."""
-        return {
-            "split": self.split,
-            "classifier": self.classifier.identity.name,
-            "dataset": self.dataset.name,
-            "fill": self.classifier.fill,
-            "pixels_per_step": None
-            if self.rules.patches or self._steps
-            else self.rules.pixels_per_step,
-            "observation": self.observation,
-            "device": str(self.classifier.device),
-            "steps": self._steps,
-            **self._choices,
-            **self._stakes,
-        }
-
-    @property
-    def _choices(self) -> Json:
-        order = self.rules.order
-        return {"order": order.to_json(), "patch": order.unit[0] if self.rules.patches else None}
-
-    @property
-    def terms(self) -> str:
-        """The reward and the deadline, in words."""
-        rules, unit = self.rules, self.dataset.kind.unit
-        sentences = [rules.scoring.describe(unit)]
-        if not rules.scoring.answers_top:
-            sentences.append("The answer is the class with the best expected pay.")
-        if rules.deadline is not None:
-            sentences.append(f"An answer is due within {rules.deadline} {unit}.")
-        return " ".join(sentences)
-
-    @property
-    def observation_size(self) -> int:
-        return self.rules.classes + self.rules.patches + FEATURES
+        return {"split": self.split, "dataset": self.dataset.name} | super().keywords
 
     def on(
         self,
@@ -219,46 +102,65 @@ class Game:
         reward: object = None,
     ) -> "Game":
         """The same game on another split, and perhaps with another step size, fill or reward."""
-        return Game(
-            split=split,
-            classifier=self.classifier,
-            dataset=self.dataset,
-            fill=fill,
-            pixels_per_step=pixels_per_step or self._step_size,
-            observation=self.observation,
-            unit=self.unit,
-            steps=None if pixels_per_step else self._steps,
-            reward=self.rules.scoring if reward is None else reward,
-            deadline=self.rules.deadline,
-            **self._choices,
+        changes: Json = {"fill": fill, "reward": self.rules.scoring if reward is None else reward}
+        if pixels_per_step:
+            changes |= {"pixels_per_step": pixels_per_step, "steps": None}
+        return Game(split=split, dataset=self.dataset, unit=self.unit, **self.arguments | changes)
+
+    @cached_property
+    def store(self) -> TraceStore:
+        if self._held_out is None:
+            return shared_store(self.examples, self.classifier, self.rules)
+        ready = ReadyMade(
+            self.classifier.identity, self.kind, self.rules.classes, self.rules.units.counts
         )
+        return shared_store(self._held_out, ready, self.rules)
+
+    def episodes(self, count: int, walk: int = 0) -> Episodes:
+        """`count` slots. A single `walk` through so many examples says so, to bound its memory."""
+        count = check_integer("the number of environments", count, 1)
+        beliefs: Beliefs
+        if self.rules.picks:  # no table could hold every path
+            beliefs = LiveBeliefs(
+                self.classifier.reader(self.rules, count), self.examples, self.rules, count
+            )
+        else:
+            beliefs = TableBeliefs(self.store, count, private=not self.store.remembers(walk))
+        return Episodes(self, self.examples, self.labels, beliefs, count)
+
+    def episodes_on(self, indices: ArrayLike) -> Episodes:
+        """One new episode for each of these examples."""
+        episodes = self.episodes(len(indices := np.asarray(indices)))
+        episodes.start(np.arange(len(indices)), indices)
+        return episodes
 
     def count(self, limit: int | None) -> int:
-        """How many images a limit leaves."""
+        """How many examples a limit leaves."""
         count = len(self) if limit is None else min(check_integer("limit", limit, 1), len(self))
         is_sorted = (np.diff(self.labels) >= 0).all()
         if is_sorted and self.labels[count - 1] < self.labels[-1]:
             warn(
-                f"the {self.split} split is sorted by class, so its first {count} images miss some"
+                f"the {self.split} split is sorted by class, so its first {count} "
+                f"{self.kind.many} miss some"
             )
         return count
 
     def parts(self, count: int) -> Iterator[np.ndarray]:
         """The first `count` indices, as many at a time as can be played side by side."""
-        if not self.rules.patches:
+        if not self.rules.picks:
             return self.store.parts(count, in_place=True)
-        size = max(LIVE_PIXELS // self.rules.pixels, 1)
+        size = max(LIVE_CELLS // self.kind.size, 1)
         return iter(np.split(np.arange(count), range(size, count, size)))
 
     def chunks(self, limit: int | None = None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Traces and labels of the first `limit` images, in order and within bounded memory."""
+        """Traces and labels of the first `limit` examples, in order and within bounded memory."""
         count = self.count(limit)
         for part in self.store.parts(count):
             traces, _ = self.store.read(part, self.store.remembers(count))
             yield traces[:, : self.rules.last_step + 1], self.labels[part]
 
     def traces(self, indices: ArrayLike) -> np.ndarray:
-        """What waits show of these images, without patch marks: float32 (images, steps, K + 6)."""
+        """What waits show of these examples, without marks: float32 (examples, steps, K + 6)."""
         return self.store.take(np.asarray(indices))[..., : self.rules.last_step + 1, :]
 
     def timed(self, traces: np.ndarray, top: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -269,26 +171,8 @@ class Game:
             return traces, top[..., :steps]
         return traces, rules.per_trace(rules.answer, traces)
 
-    def observation_space(self) -> spaces.Space[Any]:
-        probs = spaces.Box(0, 1, (self.observation_size,), np.float32)
-        if self.observation == "probs":
-            return probs
-        shape = self.dataset.image_shape
-        image = spaces.Box(0, 255, shape, np.uint8)
-        mask = spaces.Box(0, 1, (1, *shape[1:]), np.float32)
-        return spaces.Dict(probs=probs, image=image, mask=mask)
-
-    def dress(self, probs: np.ndarray, images: np.ndarray, visible: np.ndarray) -> Observations:
-        """The Dict of observation="image", for one image or a batch."""
-        visible = visible[..., None, :, :]
-        grey = self.dataset.image_shape[0] == 1
-        pixels = images[..., None, :, :] if grey else np.moveaxis(images, -1, -3)
-        fill = np.uint8(round(255 * (self.classifier.fill or 0)))
-        image = np.where(visible, pixels, fill)
-        return {"probs": probs, "image": image, "mask": (~visible).astype(np.float32)}
-
 
 def make_game(env_id: str = "PixelReveal-v0", **keywords: Any) -> Game:
     """The game behind `gym.make(env_id, **keywords)`."""
     keywords.pop("render_mode", None)  # it changes nothing about the game
-    return Game(unit=defaults_of(env_id).unit, **keywords)
+    return Game(unit=parts_of(env_id).unit, **keywords)

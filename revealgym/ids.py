@@ -2,34 +2,52 @@
 
 from typing import NamedTuple
 
+import gymnasium
+
 from revealgym.errors import check_choice
 
 SERIES_STEPS = 20
 
 
-class Defaults(NamedTuple):
-    """The unit that a wait reveals, and the defaults of some keywords."""
+class Parts(NamedTuple):
+    """Code is named as "module:name", so that importing the package stays quick."""
 
-    unit: str
-    classifier: str
-    dataset: str = "fashion-mnist"
+    unit: str  # what a wait reveals. No two ids share one, so it names its id.
+    classifier: str  # a shipped name, or a `Classifier` class that is built from the data set
+    kind: str = "revealgym.kinds.images:Images"
+    dataset: str = "revealgym.data.fashion:load_packaged"
     reward: str = "pixels-left"
-    kind: str | None = None  # how files are read
     steps: int | None = None  # evenly spaced, in place of one unit each
 
 
-# No two ids share a unit, so a unit names its id.
 IDS = {
-    "PixelReveal-v0": Defaults("pixel", "causal"),
-    "RowReveal-v0": Defaults("row", "causal"),
-    "PatchReveal-v0": Defaults("patch", "patch"),
-    "SeriesReveal-v0": Defaults(
-        "point", "rocket", "cylinder-bell-funnel", "cost", "series", SERIES_STEPS
+    "PixelReveal-v0": Parts("pixel", "causal"),
+    "RowReveal-v0": Parts("row", "causal"),
+    "PatchReveal-v0": Parts("patch", "patch"),
+    "SeriesReveal-v0": Parts(
+        "point",
+        "rocket",
+        "revealgym.kinds.series:Series",
+        "revealgym.data.cbf:load_cbf",
+        "cost",
+        SERIES_STEPS,
     ),
 }
 
 
-def defaults_of(env_id: str) -> Defaults:
+def register(env_id: str) -> None:
+    gymnasium.register(
+        env_id,
+        entry_point="revealgym.envs.single:RevealEnv",
+        vector_entry_point="revealgym.envs.vector:RevealVectorEnv",
+        kwargs={"unit": IDS[env_id].unit},  # a Game finds the id's other parts from it
+        # The environment checks its own calls, so these wrappers would only cost time.
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+
+
+def parts_of(env_id: str) -> Parts:
     env_id = env_id.removeprefix("revealgym:") if isinstance(env_id, str) else env_id
     check_choice("environment id", env_id, IDS)
     return IDS[env_id]

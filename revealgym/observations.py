@@ -1,10 +1,9 @@
 """What an agent sees: the K class probabilities, then six features, all within [0, 1].
 
-Where the agent chooses patches, a mark for each patch (1 while it is masked) lies between the two.
+Where the agent picks units, a mark for each (1 while it is hidden) lies between the two.
 The features are indexed from the end, so `observation[..., TOP]` holds in every game.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +11,11 @@ import numpy as np
 from revealgym.errors import RevealError
 from revealgym.rules import Rules
 
-FRACTION = -6  # share of the pixels revealed
+FRACTION = -6  # the share of the total price that is paid
 TOP = -5  # the highest probability
 MARGIN = -4  # its lead over the second highest
 ENTROPY = -3  # divided by log K
-HELD = -2  # pixels revealed since the top class last changed, as a share of all pixels
+HELD = -2  # the share that was paid since the top class last changed
 COLUMN = -1  # share of the current row revealed
 FEATURES = 6
 
@@ -29,20 +28,36 @@ def probabilities_of(observations: np.ndarray, rules: Rules | None = None) -> np
 
 
 def _classes_in(observations: np.ndarray) -> int:
-    front = observations[..., :-FEATURES]
-    if np.einsum("...k->...", front).max(initial=0) < 1.5:  # no patch is marked
-        return front.shape[-1]
-    # Marks are 0 or 1, so they add no entropy. The ENTROPY feature then gives log K away.
-    row = np.unravel_index(observations[..., ENTROPY].argmax(), front.shape[:-1])
-    values, share = front[row][front[row] > 0].astype(float), observations[row][ENTROPY]
-    if share < 1e-12:
-        raise RevealError("these observations have patch marks: pass the game's rules too")
-    return round(math.exp(-(values * np.log(values)).sum() / share))
+    rows = observations.reshape(-1, observations.shape[-1])
+    front, width = rows[:, :-FEATURES], rows.shape[1] - FEATURES
+    # Probabilities sum to 1, and while anything is hidden some mark adds 1 more.
+    if not len(rows) or (np.einsum("nk->n", front).max() < 1.5 and rows[:, FRACTION].min() < 1):
+        return width
+    # They end between their last entry above 0 and the first mark that is set.
+    are_marks = front.cumsum(1) > 1.5
+    most = width - int(are_marks.any(0).sum())
+    least = max(np.flatnonzero((front * ~are_marks).any(0)).max(initial=0) + 1, 2)
+    if least == most:
+        return most
+    # Marks add no entropy, so the ENTROPY feature gives log K away.
+    row = rows[rows[:, ENTROPY].argmax()].astype(float)
+    sizes = np.arange(least, most + 1)
+    shares = np.minimum(-_p_log_p(row[:least]).sum() / np.log(sizes), 1)
+    fitting = sizes[np.isclose(shares, row[ENTROPY], rtol=1e-5, atol=1e-12)]
+    if len(fitting) != 1:
+        raise RevealError(
+            "these observations do not show where their probabilities end and their marks begin: "
+            "pass the game's rules too"
+        )
+    return fitting.item()
 
 
-def masked_patches_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
-    """Whether each patch is still masked."""
+def hidden_units_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
+    """Whether each unit that the agent may pick is still hidden."""
     return observations[..., rules.classes : -FEATURES] > 0.5
+
+
+masked_patches_of = hidden_units_of  # its released name
 
 
 def with_marks(observations: np.ndarray, marks: np.ndarray) -> np.ndarray:
@@ -58,7 +73,7 @@ def without_marks(observations: np.ndarray, rules: Rules | None) -> np.ndarray:
 
 
 def revealed_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
-    return np.rint(observations[..., FRACTION] * rules.pixels).astype(np.int64)
+    return rules.seen_at(observations[..., FRACTION])
 
 
 def step_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
@@ -70,11 +85,11 @@ class Leaders:
     """All that an observation takes from the steps before it. One entry for each episode."""
 
     label: np.ndarray  # the top class
-    since: np.ndarray  # the pixels that showed when it became that
+    since: np.ndarray  # what was paid when it became that
 
 
 def observe(probabilities: np.ndarray, rules: Rules) -> np.ndarray:
-    """Turn probabilities (images, steps, K) into float32 observations (images, steps, K + 6).
+    """Turn probabilities (examples, steps, K) into float32 observations (examples, steps, K + 6).
 
     A step's observation depends on that step and earlier ones only.
     """
@@ -84,25 +99,25 @@ def observe(probabilities: np.ndarray, rules: Rules) -> np.ndarray:
 def observe_after(
     past: Leaders | None, probabilities: np.ndarray, seen: np.ndarray, rules: Rules
 ) -> tuple[np.ndarray, Leaders]:
-    """`observe` for steps that follow `past`, with `seen` pixels showing at each."""
-    images, steps, classes = probabilities.shape
+    """`observe` for steps that follow `past`, with `seen` paid at each."""
+    examples, steps, classes = probabilities.shape
     revealed = seen.astype(np.float32)
     # Class-major, because NumPy is slow along a short last axis.
-    columns = np.empty((classes + FEATURES, images, steps), np.float32)
+    columns = np.empty((classes + FEATURES, examples, steps), np.float32)
     by_class = columns[:classes]
     by_class[:] = probabilities.transpose(2, 0, 1)
 
     leader, top, second, entropy = _summaries(by_class)
-    past = past or Leaders(leader[:, 0], np.zeros(images, np.float32))
+    past = past or Leaders(leader[:, 0], np.zeros(examples, np.float32))
     changed = leader != np.concatenate([past.label[:, None], leader[:, :-1]], axis=1)
     last_change = np.maximum.accumulate(np.where(changed, revealed, past.since[:, None]), axis=1)
 
-    columns[FRACTION] = revealed / rules.pixels
+    columns[FRACTION] = revealed / rules.total
     columns[TOP] = top
     columns[MARGIN] = top - second
     columns[ENTROPY] = np.minimum(np.maximum(entropy / np.float32(np.log(classes)), 0), 1)
-    columns[HELD] = (revealed - last_change) / rules.pixels
-    columns[COLUMN] = revealed % rules.order.line / rules.order.line
+    columns[HELD] = (revealed - last_change) / rules.total
+    columns[COLUMN] = rules.along_line(revealed)
     observations = np.ascontiguousarray(columns.transpose(1, 2, 0))
     return observations, Leaders(leader[:, -1], last_change[:, -1])
 

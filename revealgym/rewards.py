@@ -22,8 +22,8 @@ class Reward(ABC):
     """What an ending pays. A reward of your own needs only `pay`, and need not inherit this."""
 
     @abstractmethod
-    def pay(self, label: Numbers, answer: Numbers, seen: Numbers, total: int) -> Numbers:
-        """What `answer` earns on an example of class `label`, with `seen` of `total` pixels.
+    def pay(self, label: Numbers, answer: Numbers, seen: Numbers, total: float) -> Numbers:
+        """What `answer` earns on an example of class `label`, once `seen` of `total` is paid.
 
         The first three are numbers or arrays that broadcast together.
         """
@@ -33,7 +33,7 @@ class Reward(ABC):
         """Whether the answer is always the most probable class."""
         return False
 
-    def expected(self, probabilities: np.ndarray, seen: Numbers, total: int) -> np.ndarray:
+    def expected(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
         """The pay to expect from each answer, (..., K), if the probabilities are true."""
         answers, seen = np.arange(probabilities.shape[-1]), np.asarray(seen)[..., None]
         expected = np.zeros(probabilities.shape)
@@ -41,7 +41,7 @@ class Reward(ABC):
             expected += probabilities[..., label, None] * self.pay(label, answers, seen, total)
         return expected
 
-    def answer(self, probabilities: np.ndarray, seen: Numbers, total: int) -> np.ndarray:
+    def answer(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
         """The class with the best expected pay. Ties go to the likelier, and then the lower."""
         if self.answers_top:
             return probabilities.argmax(-1)
@@ -49,11 +49,11 @@ class Reward(ABC):
         best = expected.max(-1, keepdims=True)
         return np.where(expected >= best - TIE * np.abs(best), probabilities, -1).argmax(-1)
 
-    def worth(self, probabilities: np.ndarray, seen: Numbers, total: int) -> np.ndarray:
+    def worth(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
         """The pay to expect from that answer."""
         return self.expected(probabilities, seen, total).max(-1)
 
-    def check(self, classes: int, total: int) -> None:
+    def check(self, classes: int, total: float) -> None:
         """Refuse a game that this reward does not fit."""
         labels, seen = np.arange(classes)[:, None, None], np.array([0, total // 2, total])
         try:
@@ -71,7 +71,7 @@ class Reward(ABC):
     def name(self) -> str:
         return type(self).__name__
 
-    def to_json(self, classes: int, total: int) -> dict[str, Any]:
+    def to_json(self, classes: int, total: float) -> dict[str, Any]:
         """What results and policies record. Code cannot be, so some of its pays stand for it."""
         label, answer = np.indices((classes, classes, 1))[:2]
         seen = np.linspace(0, total, 9).round().astype(int)
@@ -87,7 +87,7 @@ class _Own(Reward):
     def __init__(self, given: Any) -> None:
         self._given = given
 
-    def pay(self, label: Numbers, answer: Numbers, seen: Numbers, total: int) -> Numbers:
+    def pay(self, label: Numbers, answer: Numbers, seen: Numbers, total: float) -> Numbers:
         return self._given.pay(label, answer, seen, total)
 
     @property
@@ -107,7 +107,7 @@ class _BuiltIn(Reward):
         object.__setattr__(self, self.error_field, checked)
 
     @abstractmethod
-    def _right_and_base(self, seen: Numbers, total: int) -> tuple[Numbers, Numbers]: ...
+    def _right_and_base(self, seen: Numbers, total: float) -> tuple[Numbers, Numbers]: ...
 
     @cached_property
     def _mistakes(self) -> NumberOrMatrix:
@@ -119,30 +119,30 @@ class _BuiltIn(Reward):
     def answers_top(self) -> bool:
         return isinstance(self._mistakes, float)
 
-    def pay(self, label: Numbers, answer: Numbers, seen: Numbers, total: int) -> Numbers:
+    def pay(self, label: Numbers, answer: Numbers, seen: Numbers, total: float) -> Numbers:
         right, base = self._right_and_base(seen, total)
         wrong = base + (self._mistakes if self.answers_top else self._mistakes[label, answer])
         return np.where(label == answer, right, wrong)[()]  # a number, if given numbers
 
-    def expected(self, probabilities: np.ndarray, seen: Numbers, total: int) -> np.ndarray:
+    def expected(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
         if self.answers_top:
             return super().expected(probabilities, seen, total)
         right, base = self._right_and_base(np.asarray(seen)[..., None], total)
         return probabilities @ self._mistakes + probabilities * (right - base) + base
 
-    def worth(self, probabilities: np.ndarray, seen: Numbers, total: int) -> np.ndarray:
+    def worth(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
         if not self.answers_top:
             return super().worth(probabilities, seen, total)
         top, (right, base) = probabilities.max(-1).astype(float), self._right_and_base(seen, total)
         return top * right + (1 - top) * (base + self._mistakes)
 
-    def check(self, classes: int, total: int) -> None:
+    def check(self, classes: int, total: float) -> None:
         if not self.answers_top and (size := len(self._mistakes)) != classes:
             raise RevealError(
                 f"{self.error_field} is a {size} × {size} matrix, for a game of {classes} classes"
             )
 
-    def to_json(self, classes: int, total: int) -> dict[str, Any]:
+    def to_json(self, classes: int, total: float) -> dict[str, Any]:
         if type(self) not in KINDS.values():  # a user's subclass pays in its own way
             return super().to_json(classes, total)
         values = {
@@ -166,7 +166,7 @@ class PixelsLeft(_BuiltIn):
             self, "time_weight", check_number("time_weight", self.time_weight, 0, 1e9)
         )
 
-    def _right_and_base(self, seen: Numbers, total: int) -> tuple[Numbers, Numbers]:
+    def _right_and_base(self, seen: Numbers, total: float) -> tuple[Numbers, Numbers]:
         return total - self.time_weight * seen, 0.0
 
     def describe(self, unit: str) -> str:
@@ -203,7 +203,7 @@ class Cost(_BuiltIn):
             self.errors if isinstance(self.errors, float) else np.array(self.errors)
         )
 
-    def _right_and_base(self, seen: Numbers, total: int) -> tuple[Numbers, Numbers]:
+    def _right_and_base(self, seen: Numbers, total: float) -> tuple[Numbers, Numbers]:
         delay = seen / total if self.delay == "linear" else 100 ** (seen / total)
         return ((self.alpha - 1) * delay,) * 2
 

@@ -1,4 +1,4 @@
-"""The rules of a game: its size, its order and its reward. `Episodes` plays by them."""
+"""The rules of a game: its units and their prices, its deadline and its reward."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,82 +6,97 @@ from functools import cached_property
 
 import numpy as np
 
-from revealgym.actions import COMMIT, FIRST_PATCH, WAIT
-from revealgym.errors import RevealError, check_integer
-from revealgym.orders import Order
+from revealgym.actions import COMMIT, FIRST_UNIT, WAIT
+from revealgym.errors import RevealError, check_integer, check_number
+from revealgym.released import FIRST_PATCH, RulesAliases, also_from_sizes
 from revealgym.rewards import Numbers, PixelsLeft, Reward
+from revealgym.units import Units
 
-__all__ = ["COMMIT", "FIRST_PATCH", "WAIT", "Rules", "predict"]
+__all__ = ["COMMIT", "FIRST_PATCH", "FIRST_UNIT", "WAIT", "Rules", "predict"]
 
 
-@dataclass(frozen=True)
-class Rules:
-    """The size of a game, and what follows from it. Methods take numbers or arrays alike."""
+@also_from_sizes
+@dataclass(frozen=True, kw_only=True)
+class Rules(RulesAliases):
+    """`seen` is the price paid so far. Methods take numbers or arrays alike."""
 
-    height: int
-    width: int
+    units: Units
     classes: int
-    pixels_per_step: int = 1
-    order: Order = field(default=Order(0, 0), kw_only=True)
-    scoring: Reward = field(default=PixelsLeft(), kw_only=True)
-    patches: int = field(default=0, kw_only=True)  # that the agent may choose from
-    deadline: int | None = field(default=None, kw_only=True)  # the most pixels that may show
-    steps: int | None = field(default=None, kw_only=True)  # evenly spaced, if given
+    scoring: Reward = field(default=PixelsLeft())
+    deadline: float | None = None  # the most that may be paid
 
     def __post_init__(self) -> None:
-        if not self.order.height:
-            object.__setattr__(self, "order", Order(self.height, self.width))
-        self.scoring.check(self.classes, self.pixels)
+        self.scoring.check(self.classes, self.total)
         if self.deadline is not None:
-            object.__setattr__(self, "deadline", check_integer("deadline", self.deadline, 0))
+            check = check_integer if self.has_whole_prices else check_number
+            object.__setattr__(self, "deadline", check("deadline", self.deadline, 0))
         if self.last_step == 0:
             raise RevealError(
                 f"a deadline of {self.deadline} allows no step, which can reveal "
-                f"{self.order.sizes.max() if self.patches else self.untimed[1]}: raise it"
+                f"{self._dearest[0]:g}: raise it"
             )
 
     @cached_property
-    def pixels(self) -> int:
-        return self.height * self.width
+    def total(self) -> Numbers:
+        """The price of a whole example."""
+        return self.untimed.item(-1)
 
-    @property
+    @cached_property
+    def has_whole_prices(self) -> bool:
+        return self.units.prices.dtype.kind == "i"
+
+    @cached_property
+    def picks(self) -> int:
+        """How many units the agent may pick from: all of them, or none."""
+        return len(self.units.prices) if self.units.may_pick else 0
+
+    @cached_property
     def actions(self) -> int:
         """How many actions there are."""
-        return FIRST_PATCH + self.patches
+        return FIRST_UNIT + self.picks
 
     @cached_property
     def untimed(self) -> np.ndarray:
-        """Visible pixels after each wait, with no deadline. The last step may be partial."""
-        if self.patches:
-            return np.append(0, self.order.sizes[self.order.units].cumsum())
-        if self.steps:
-            return even_steps(self.pixels, self.steps)
-        return np.append(np.arange(0, self.pixels, self.pixels_per_step), self.pixels)
+        """The price paid after each wait, with no deadline."""
+        return np.append(0, self.units.prices[self.units.order].cumsum())
 
     @cached_property
     def last_step(self) -> int:
         """The wait that reveals the last unit, or the last that the deadline allows."""
-        if self.deadline is None:
-            return len(self.untimed) - 1
-        strides = np.diff(self.untimed)
-        if self.patches:  # the agent may pick any masked patch, so the largest must fit
-            strides = np.maximum.accumulate(strides[::-1])[::-1]
-        return int(np.append(self.untimed[:-1] + strides > self.deadline, True).argmax())
+        return int(np.append(self.is_late(self.untimed[:-1] + self._dearest), True).argmax())
+
+    @property
+    def _dearest(self) -> np.ndarray:
+        """The most that the next step can cost, after each wait."""
+        prices = self.units.prices[self.units.order]
+        return np.maximum.accumulate(prices[::-1])[::-1] if self.picks else prices
+
+    def is_late(self, seen: Numbers) -> Numbers:
+        """Whether paying this much passes the deadline. 0.1 and 0.2 do not pass 0.3."""
+        return seen > (np.inf if self.deadline is None else self.deadline + 1e-12 * self.total)
 
     @cached_property
     def revealed(self) -> np.ndarray:
-        """Visible pixels after each wait, shape (last_step + 1,)."""
+        """The price paid after each wait, shape (last_step + 1,)."""
         return self.untimed[: self.last_step + 1]
 
-    def step_at(self, revealed: Numbers) -> Numbers:
-        """The first step that shows this many pixels."""
-        if self.patches or self.steps:
-            return self.untimed.searchsorted(revealed)
-        return -(-revealed // self.pixels_per_step)
+    def seen_at(self, fraction: np.ndarray) -> np.ndarray:
+        """The price that is this share of the total."""
+        seen = fraction * self.total
+        return np.rint(seen).astype(np.int64) if self.has_whole_prices else seen
 
-    def visible(self, step: Numbers) -> np.ndarray:
-        """Which pixels show after `step` waits, shape (..., height, width)."""
-        return self.order.visible(self.revealed[step])
+    @cached_property
+    def slack(self) -> float:
+        """How far `seen_at` can be off, since observations are float32."""
+        return 0 if self.has_whole_prices else 1e-6 * self.total
+
+    def step_at(self, seen: Numbers) -> Numbers:
+        """The first wait after which this much is paid."""
+        return self.untimed.searchsorted(seen - self.slack)
+
+    def along_line(self, seen: Numbers) -> Numbers:
+        """The share of the current line that shows."""
+        return seen % line / line if (line := self.units.line) else 0
 
     def advance(self, step: Numbers, action: Numbers) -> tuple[Numbers, Numbers]:
         """The step after a wait or a commit, and whether it ends. For a loop of your own."""
@@ -89,7 +104,7 @@ class Rules:
         return step, (action == COMMIT) | (step == self.last_step)
 
     def answer(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
-        return self.scoring.answer(probabilities, seen, self.pixels)
+        return self.scoring.answer(probabilities, seen, self.total)
 
     def per_trace(
         self, work: Callable[[np.ndarray, Numbers], np.ndarray], traces: np.ndarray
@@ -102,7 +117,7 @@ class Rules:
         return np.concatenate([work(part, self.revealed) for part in parts])
 
     def pay(self, label: Numbers, answer: Numbers, seen: Numbers) -> Numbers:
-        return self.scoring.pay(label, answer, seen, self.pixels)
+        return self.scoring.pay(label, answer, seen, self.total)
 
     def pay_if(self, right: bool, seen: Numbers) -> Numbers:
         """The pay of a right or a wrong answer; where that depends on the class, the mean."""
@@ -114,7 +129,7 @@ class Rules:
 
     def worth(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
         """The pay to expect from answering now."""
-        return self.scoring.worth(probabilities, seen, self.pixels)
+        return self.scoring.worth(probabilities, seen, self.total)
 
     def reward(self, correct: Numbers, step: Numbers) -> Numbers:
         """`pay` at `step`, given only whether the answer is right."""
@@ -127,7 +142,8 @@ class Rules:
     def scale(self) -> float:
         """The size of the stakes, which learners divide their rewards by."""
         best = self.pay_if(True, 0)
-        others = self.pay_if(False, 0), self.pay_if(True, self.pixels // 2)
+        half = self.total // 2 if self.has_whole_prices else self.total / 2
+        others = self.pay_if(False, 0), self.pay_if(True, half)
         return float(max(abs(best - other) for other in others)) or 1.0
 
     def risk(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
@@ -135,11 +151,6 @@ class Rules:
         return ((self.pay_if(True, seen) - self.worth(probabilities, seen)) / self.scale).astype(
             np.float32
         )
-
-
-def even_steps(total: int, steps: int) -> np.ndarray:
-    """How much shows after each of `steps` steps, from 0. A short input gets fewer."""
-    return np.unique(-(-np.arange(steps + 1) * total // steps))
 
 
 def predict(probabilities: np.ndarray) -> np.ndarray:

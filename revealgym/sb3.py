@@ -10,11 +10,13 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from revealgym.episodes import NO_LABEL, Episodes, Info, info_of, pick, put
+from revealgym.episodes import NO_LABEL, Info, info_of, pick, put
 from revealgym.errors import RevealError
-from revealgym.game import Game, Observations, make_game
+from revealgym.game import Game, make_game
 from revealgym.rendering import RENDER_METADATA, Renderer
 from revealgym.rendering.scene import scene_in
+from revealgym.spec import Observations
+from revealgym.state import ALL
 
 
 class RevealVecEnv(VecEnv):
@@ -25,14 +27,14 @@ class RevealVecEnv(VecEnv):
 
     def __init__(self, game: Game, n_envs: int, render_mode: str | None = None) -> None:
         self.game, self.rules, self.render_mode = game, game.rules, render_mode
-        self._episodes = Episodes(game, n_envs)
+        self._episodes = game.episodes(n_envs)
         self._renderer = Renderer(render_mode)
         self._random = np.random.default_rng()
         self._infos: list[Info] = [{} for _ in range(n_envs)]
         self._attributes: list[dict[str, Any]] = [{} for _ in range(n_envs)]
         named = gym.spec(game.env_id)
-        own = {"dataset": game.dataset, "classifier": game.classifier, "reward": game.rules.scoring}
-        self.spec = replace(named, kwargs=named.kwargs | game.keywords | own)
+        own = {"split": game.split, "dataset": game.dataset}
+        self.spec = replace(named, kwargs=named.kwargs | game.arguments | own)
         self._predictions = np.zeros(n_envs, np.int64)
         super().__init__(n_envs, game.observation_space(), spaces.Discrete(game.rules.actions))
         self.metadata = dict(RENDER_METADATA)
@@ -73,8 +75,8 @@ class RevealVecEnv(VecEnv):
         return observations, rewards, dones, infos
 
     def action_masks(self) -> np.ndarray:
-        """(n_envs, actions), False for the patches that show already."""
-        return self._episodes.action_masks().astype(bool)
+        """(n_envs, actions), False for the units that show already."""
+        return self._episodes.state.legal(ALL).astype(bool)
 
     def get_images(self) -> Sequence[Any]:
         return [self._frame(slot) for slot in range(self.num_envs)]
@@ -119,27 +121,29 @@ class RevealVecEnv(VecEnv):
     def _next_infos(self) -> list[Info]:
         """Most of a step's time goes into these dicts, so kept ones are updated and then copied."""
         kept, predictions = self._infos, self._episodes.answers()
-        for info, pixels in zip(kept, self._episodes.state.seen.tolist(), strict=True):
-            info["revealed"] = pixels
+        for info, seen in zip(kept, self._episodes.state.seen.tolist(), strict=True):
+            info["revealed"] = seen
         for slot in (predictions != self._predictions).nonzero()[0].tolist():
             kept[slot]["prediction"] = predictions.item(slot)
         self._predictions = predictions
-        if self.rules.patches:
-            for info, mask in zip(kept, self._episodes.action_masks(), strict=True):
-                info["action_mask"] = mask
+        for key, values in self._episodes.state.info(ALL).items():
+            for info, value in zip(kept, values, strict=True):
+                info[key] = value
         return list(map(dict.copy, kept))
 
     def _note_first_infos(self, slots: np.ndarray) -> None:
         self._predictions[slots] = self._episodes.answers(slots)
-        masks = self._episodes.action_masks(slots) if self.rules.patches else [None] * len(slots)
-        for slot, mask in zip(slots.tolist(), masks, strict=True):
+        added = self._episodes.state.info(slots).items()
+        for row, slot in enumerate(slots.tolist()):
             index, answer = self._episodes.state.index.item(slot), self._predictions.item(slot)
-            self._infos[slot] = info_of(index, 0, answer, NO_LABEL, mask)
+            self._infos[slot] = info_of(index, 0, answer, NO_LABEL)
+            for key, values in added:
+                self._infos[slot][key] = values[row]
             self.reset_infos[slot] = self._infos[slot].copy()
             self._infos[slot]["TimeLimit.truncated"] = False
 
     def _frame(self, slot: int) -> Any:
-        return self._renderer.render(lambda: scene_in(self._episodes, slot))
+        return self._renderer.render(lambda: scene_in(self.game, self._episodes, slot))
 
 
 def make_vec_env(

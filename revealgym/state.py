@@ -1,8 +1,9 @@
-"""Where each of many episodes stands."""
+"""Where each of many episodes stands: what shows, what was paid, and which actions are legal."""
 
 import numpy as np
 
-from revealgym.actions import FIRST_PATCH
+from revealgym.actions import FIRST_UNIT
+from revealgym.observations import with_marks
 from revealgym.rewards import Numbers
 from revealgym.rules import Rules
 
@@ -11,77 +12,102 @@ ALL = slice(None)
 
 
 class State:
-    """One episode in each of `count` slots, as arrays."""
+    """One episode in each of `count` slots, as arrays. Here the units appear in their order."""
 
     def __init__(self, rules: Rules, count: int) -> None:
         self.rules, self.count = rules, count
         self.index = np.full(count, -1)  # of the example in its split
-        self.step = np.zeros(count, np.int64)  # how often something was revealed
-        self.seen = np.zeros(count, np.int64)  # pixels that show
+        self.step = np.zeros(count, np.int64)  # how many units show
+        self.seen = np.zeros(count, rules.untimed.dtype)  # their price
         self.ended = np.zeros(count, bool)
-        self.taken = np.zeros((count, rules.patches), np.int32)  # the step that showed each patch
-        self.latest = np.zeros(count, np.int64)  # the patch that the last step showed
+        self.taken = np.zeros((count, rules.picks), np.int32)  # the step that picked each, or 0
+        self.latest = np.zeros(count, np.int64)  # the unit that the last step picked
+
+    @staticmethod
+    def of(rules: Rules, count: int) -> "State":
+        return (PickingState if rules.picks else State)(rules, count)
 
     def start(self, slots: Slots, indices: np.ndarray) -> None:
         self.index[slots], self.ended[slots] = indices, False
         self.step[slots] = self.seen[slots] = 0
 
+    def chosen(self, slots: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """The unit that each action would reveal."""
+        return self.rules.units.order[self.step[slots]]
+
     def reveal(self, moving: np.ndarray, actions: np.ndarray) -> None:
-        """Show the next unit in the slots where `moving` is true."""
+        """Show one more unit in the slots where `moving` is true."""
         self.step += moving
         self.seen = self.rules.revealed.take(self.step)
 
     def out_of_time(self) -> np.ndarray:
         return self.step == self.rules.last_step
 
-    def visible(self, slots: Slots) -> np.ndarray:
-        """Which pixels show, (slots, height, width)."""
-        return self.rules.order.visible(self.seen[slots])
+    def shown(self, slots: Slots) -> np.ndarray:
+        """Which cells show, (slots, *cells)."""
+        units = self.rules.units
+        return np.greater.outer(units.counts[self.step[slots]], units.rank)
+
+    def marked(self, observations: np.ndarray, slots: Slots) -> np.ndarray:
+        """The observations with a mark for each unit that may still be picked."""
+        return observations
+
+    def legal(self, slots: Slots) -> np.ndarray:
+        return action_mask(self.taken[slots])
+
+    def info(self, slots: Slots) -> dict[str, np.ndarray]:
+        """What this state adds to `info`."""
+        return {}
 
 
-class PatchState(State):
-    """The state of a game in which the agent chooses. `taken` is 0 for a masked patch."""
+class PickingState(State):
+    """The state of a game in which the agent may pick the next unit."""
 
     def start(self, slots: Slots, indices: np.ndarray) -> None:
         super().start(slots, indices)
         self.taken[slots] = 0
 
+    def chosen(self, slots: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """An action for a unit that shows already is a wait."""
+        units, order = actions.astype(np.int64) - FIRST_UNIT, self.rules.units.order
+        waits = (units < 0) | (self.taken[slots, units.clip(0)] > 0)
+        units[waits] = order[self.taken[slots[waits]][:, order].argmin(1)]
+        return units
+
     def reveal(self, moving: np.ndarray, actions: np.ndarray) -> None:
         slots = moving.nonzero()[0]
-        self.latest[slots] = patches = self.chosen(slots, actions[slots])
+        self.latest[slots] = units = self.chosen(slots, actions[slots])
         self.step += moving
-        self.taken[slots, patches] = self.step[slots]
-        self.seen[slots] += self.rules.order.sizes[patches]
-
-    def chosen(self, slots: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        """The patch that each action reveals. One for a patch that shows already is a wait."""
-        patches, units = actions.astype(np.int64) - FIRST_PATCH, self.rules.order.units
-        waits = (patches < 0) | (self.taken[slots, patches.clip(0)] > 0)
-        patches[waits] = units[self.taken[slots[waits]][:, units].argmin(1)]
-        return patches
+        self.taken[slots, units] = self.step[slots]
+        self.seen[slots] += self.rules.units.prices[units]
 
     def out_of_time(self) -> np.ndarray:
         return out_of_time(self.rules, self.taken, self.step, self.seen)
 
-    def visible(self, slots: Slots) -> np.ndarray:
-        return (self.taken[slots] > 0)[:, self.rules.order.unit_of]
+    def shown(self, slots: Slots) -> np.ndarray:
+        return (self.taken[slots] > 0)[:, self.rules.units.of_cell]
+
+    def marked(self, observations: np.ndarray, slots: Slots) -> np.ndarray:
+        return with_marks(observations, self.taken[slots] == 0)
+
+    def info(self, slots: Slots) -> dict[str, np.ndarray]:
+        return {"action_mask": self.legal(slots)}
 
 
 def out_of_time(rules: Rules, taken: np.ndarray, step: Numbers, seen: Numbers) -> Numbers:
-    """Whether every patch shows, or some masked patch would pass the deadline."""
+    """Whether every unit shows, or some hidden one would pass the deadline."""
     if rules.deadline is None:
-        return step == rules.patches
-    largest = (rules.order.sizes * (taken == 0)).max(-1)
-    return (largest == 0) | (seen + largest > rules.deadline)
+        return step == rules.picks
+    return (step == rules.picks) | rules.is_late(seen + (rules.units.prices * (taken == 0)).max(-1))
 
 
 def action_mask(taken: np.ndarray) -> np.ndarray:
-    """int8 (..., actions): 0 for the patches that show already, and 1 for every other action."""
-    mask = np.ones((*taken.shape[:-1], FIRST_PATCH + taken.shape[-1]), np.int8)
-    mask[..., FIRST_PATCH:] = taken == 0
+    """int8 (..., actions): 0 for the units that show already, and 1 for every other action."""
+    mask = np.ones((*taken.shape[:-1], FIRST_UNIT + taken.shape[-1]), np.int8)
+    mask[..., FIRST_UNIT:] = taken == 0
     return mask
 
 
 def path_of(taken: np.ndarray) -> list[int]:
-    """The patches of one episode, in the order in which it took them."""
+    """The units of one episode, in the order in which it took them."""
     return taken.argsort(kind="stable")[np.count_nonzero(taken == 0) :].tolist()

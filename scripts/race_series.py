@@ -21,7 +21,7 @@ from revealgym.benchmarks import evaluate
 from revealgym.data import cbf, load_dataset
 from revealgym.game import make_game
 from revealgym.policies import calibrate_threshold
-from revealgym.rules import even_steps
+from revealgym.units import even_steps
 
 ENV_ID = "SeriesReveal-v0"
 SETS = ("GunPoint", "ItalyPowerDemand", "ArrowHead", "OSULeaf", "ACSF1", "BasicMotions")

@@ -24,6 +24,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    if hasattr(config, "workerinput"):  # the workers share their parent's cache
+        return
     folder = tempfile.mkdtemp(prefix="revealgym-tests-")
     config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
     os.environ |= {"REVEALGYM_CACHE": folder, "MPLBACKEND": "Agg"}

@@ -72,13 +72,12 @@ class Benchmark(OwnPolicyFlags):
         write_report(benchmark, self.out)
         for name, policy in built_in.items():
             save_policy(policy, self.out / "policies" / f"{name}{suffix_of(policy)}")
-        noun = "series" if game.unit == "point" else "images"
         classifier = game.classifier.identity.name
-        print(f"{self.env}, {classifier}, {game.count(limit):,} {self.split} {noun}")
+        print(f"{self.env}, {classifier}, {game.count(limit):,} {self.split} {game.kind.many}")
         print(f"{game.terms}\n")
         print(tables.policy_table(benchmark.record, without=["harmonic mean"]).as_text())
         print(f"\n{tables.LEGEND}")
-        if names is None and game.unit != "point" and "ppo" not in lineup:
+        if names is None and not game.kind.is_temporal and "ppo" not in lineup:
             print("No agent ships for this game. `revealgym train-agent` trains one for --policy.")
         if (
             limit is not None

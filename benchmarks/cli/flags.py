@@ -7,10 +7,10 @@ from typing import Any
 from revealgym._support.files import user_path
 from revealgym._support.formats import load_json
 from revealgym._support.naming import build_object, import_object, is_import_name
-from revealgym.data import Dataset, load_dataset
+from revealgym.data import Dataset
+from revealgym.data.loading import dataset_for
 from revealgym.errors import RevealError
 from revealgym.game import Game, make_game
-from revealgym.ids import defaults_of
 from revealgym.rendering.scene import printable
 
 
@@ -24,10 +24,7 @@ class DataFlags:
     """Where the classifier runs: cpu or cuda."""
 
     def data(self, env_id: str = "PixelReveal-v0") -> Dataset:
-        defaults = defaults_of(env_id)
-        return announced(
-            load_dataset(self.dataset or defaults.dataset, shape=self.shape, kind=defaults.kind)
-        )
+        return announced(dataset_for(env_id, self.dataset, shape=self.shape))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,10 +12,9 @@ from revealgym._support.naming import import_object, is_import_name
 from revealgym.benchmarks.cli.flags import GameFlags
 from revealgym.errors import RevealError
 from revealgym.game import Game
-from revealgym.policies import load_policy
+from revealgym.policies import Policy, load_policy
 from revealgym.policies.loading import seeds_in
 from revealgym.policies.methods import METHODS
-from revealgym.policies.playing import Player
 from revealgym.policies.wrapped import Behind, read_vec_normalize
 
 
@@ -33,7 +32,7 @@ class OwnPolicyFlags(GameFlags):
     sample: bool = False
     """Draw your own agents' actions from their distributions, in place of the likeliest."""
 
-    def own_policies(self, game: Game, seed: int) -> dict[str, list[Player]]:
+    def own_policies(self, game: Game, seed: int) -> dict[str, list[Policy]]:
         sources = [
             (name, each) for name, source in map(_named, self.policy) for each in seeds_in(source)
         ]
@@ -51,17 +50,15 @@ class OwnPolicyFlags(GameFlags):
         normalisers = [
             read_vec_normalize(user_path(path), self.trust) for path in self.vec_normalize
         ]
-        rows: dict[str, list[Player]] = {}
+        rows: dict[str, list[Policy]] = {}
         for number, (name, source) in enumerate(dict.fromkeys(sources)):
-            normalise = normalisers[number % len(normalisers)] if normalisers else None
+            layers = [normalisers[number % len(normalisers)]] if normalisers else []
             with warnings.catch_warnings():
-                if normalise:
+                if layers:
                     warnings.filterwarnings("ignore", ".*trained under VecNormalize")
                 policy = load_policy(source, None if wrappers else game, trust=self.trust)
             policy = policy.sampling(seed + number) if self.sample else policy
-            rows.setdefault(name, []).append(
-                Behind(policy, wrappers, normalise) if wrappers or normalise else policy
-            )
+            rows.setdefault(name, []).append(Behind.of(policy, wrappers, layers))
         return rows
 
 

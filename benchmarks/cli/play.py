@@ -46,10 +46,10 @@ class Play(GameFlags):
         if self.policy:
             self._watch(game, self.policy, indices[0])
             return
-        print(f"Fitting your rivals on up to {RIVALS_LIMIT:,} train images...")
+        print(f"Fitting your rivals on up to {RIVALS_LIMIT:,} train {game.kind.many}...")
         rivals = build_lineup(game.on("train"), limit=RIVALS_LIMIT)
         scores = play_in_terminal(game, indices, rivals)
-        print(f"\n{scores.as_text()}" if scores else "\nYou finished no image.")
+        print(f"\n{scores.as_text()}" if scores else f"\nYou finished no {game.kind.one}.")
 
     def _indices(self, game: Game) -> list[int]:
         rounds = min(check_integer("rounds", self.rounds, 1), len(game))
@@ -69,9 +69,8 @@ class Play(GameFlags):
                 f"the policy {name!r} is neither a path nor one of {', '.join(METHODS)}"
             )
         scenes = watch(name, policy, game, index)
-        noun = "series" if game.unit == "point" else "image"
-        print(f"{name} on {self.split} {noun} {index}")
+        print(f"{name} on {self.split} {game.kind.one} {index}")
         print(draw_text(scenes[-1]), end="")
         if self.gif:
-            save_gif(self.gif, scenes, f"{name} on {noun} {index}")
+            save_gif(self.gif, scenes, f"{name} on {game.kind.one} {index}")
             print(f"Saved {self.gif}")

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from revealgym.actions import COMMIT, FIRST_PATCH, WAIT
+from revealgym.actions import COMMIT, FIRST_UNIT, WAIT
 from revealgym.benchmarks.reports.tables import Table, number
 from revealgym.episodes import Episodes
 from revealgym.game import Game
 from revealgym.policies import Policy
-from revealgym.policies.playing import Result, play_images
+from revealgym.policies.playing import Result, play_chosen
 from revealgym.rendering.scene import scene_in
 from revealgym.rendering.text import draw_text
 
@@ -26,15 +26,15 @@ def play_in_terminal(
     finished: list[Result] = []
     for turn, index in enumerate(indices):
         print(f"\nExample {turn + 1} of {len(indices)}")
-        episode = Episodes.on(game, [index])
-        if not _person_finishes(episode, ask):
+        episode = game.episodes_on([index])
+        if not _person_finishes(game, episode, ask):
             break
         finished.append(Result.of(episode))
-        print(draw_text(scene_in(episode)))
+        print(draw_text(scene_in(game, episode)))
     if not finished:
         return None
     played = indices[: len(finished)]
-    results = {"you": Result.joined(finished)} | play_images(rivals, game, played)
+    results = {"you": Result.joined(finished)} | play_chosen(rivals, game, played)
     rows = [
         [
             name,
@@ -44,14 +44,14 @@ def play_in_terminal(
         ]
         for name, r in sorted(results.items(), key=lambda item: -item[1].mean_reward)
     ]
-    return Table(["player", "mean reward", "right", f"{game.dataset.kind.unit} seen"], rows)
+    return Table(["player", "mean reward", "right", f"{game.kind.measure} seen"], rows)
 
 
-def _person_finishes(episode: Episodes, ask: Callable[[str], str]) -> bool:
+def _person_finishes(game: Game, episode: Episodes, ask: Callable[[str], str]) -> bool:
     while not episode.state.ended.item():
-        print(draw_text(scene_in(episode)))
+        print(draw_text(scene_in(game, episode)))
         try:
-            typed = ask(PATCH_PROMPT if episode.rules.patches else PROMPT).strip().lower()
+            typed = ask(PATCH_PROMPT if episode.rules.picks else PROMPT).strip().lower()
         except EOFError:
             typed = "q"
         if typed == "q":
@@ -65,12 +65,12 @@ def _person_finishes(episode: Episodes, ask: Callable[[str], str]) -> bool:
 
 
 def _moves(typed: str, episode: Episodes) -> list[int]:
-    rules, line = episode.rules, episode.rules.order.line
-    if rules.patches:
+    rules, line = episode.rules, episode.rules.units.line or 1
+    if rules.picks:
         if place := re.fullmatch(r"(\d{1,5})[, ]+(\d{1,5})", typed):
-            (rows, columns), row, column = rules.order.grid, int(place[1]) - 1, int(place[2]) - 1
+            (rows, columns), row, column = rules.units.grid, int(place[1]) - 1, int(place[2]) - 1
             is_inside = 0 <= row < rows and 0 <= column < columns
-            return [FIRST_PATCH + row * columns + column] if is_inside else []
+            return [FIRST_UNIT + row * columns + column] if is_inside else []
     elif typed.isdecimal() and len(typed) < 10:
         return [WAIT] * min(int(typed), rules.last_step)
     elif typed == "r":

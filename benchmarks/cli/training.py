@@ -22,6 +22,7 @@ from revealgym.policies.agents import AgentConfig, train_agent
 from revealgym.policies.agents.training import train_unless_finished
 from revealgym.policies.curves import read_curve
 from revealgym.policies.loading import AGENT_FILE
+from revealgym.rewards import PixelsLeft
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +73,7 @@ class TrainAgent(GameFlags):
         bests = [max(point.val_reward for point in curve) for curve in curves]
         kept = ", ".join(f"{best:.4g}" for best in bests)
         print(f"Kept the best checkpoint, with {kept} on val. Score it with --policy {self.out}")
-        if 0 in bests and self.reward is None and game.unit != "point":
+        if 0 in bests and game.rules.scoring == PixelsLeft():
             print("It earns nothing yet, which usually means that it needs more --total-steps.")
 
     def _train_seeds(self, game: Game) -> list[Path]:

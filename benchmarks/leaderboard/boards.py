@@ -17,7 +17,7 @@ from revealgym.benchmarks.scoring.lineup import build_lineup, default_names
 from revealgym.benchmarks.scoring.records import Leaderboard, Seed
 from revealgym.benchmarks.workers import run_jobs
 from revealgym.game import Game, make_game
-from revealgym.ids import defaults_of
+from revealgym.ids import parts_of
 from revealgym.policies import load_policy, save_policy, shipped_policy
 from revealgym.policies.loading import SHIPPED_FOLDER
 from revealgym.policies.methods import METHODS
@@ -54,7 +54,7 @@ class Plan:
 
     def games(self) -> list[tuple[str, str]]:
         """Each classifier with pixels and with rows, then the other ids with their own."""
-        own = {env_id: defaults_of(env_id).classifier for env_id in self.env_ids}
+        own = {env_id: parts_of(env_id).classifier for env_id in self.env_ids}
         raster = [env_id for env_id, name in own.items() if name == "causal"]
         others = [(name, env_id) for env_id, name in own.items() if env_id not in raster]
         return [*product(self.classifiers, raster), *others]

@@ -7,7 +7,6 @@ import numpy as np
 from PIL import Image
 
 from revealgym._support.files import PathLike, write_atomically
-from revealgym.episodes import Episodes
 from revealgym.game import Game
 from revealgym.policies import Policy
 from revealgym.policies.playing import act, blaming
@@ -19,13 +18,13 @@ MOST_FRAMES, PLAY_MILLISECONDS, HOLD_MILLISECONDS = 120, 6000, 2500
 
 def watch(name: str, policy: Policy, game: Game, index: int) -> list[Scene]:
     """The scene before each action, and the one at the end."""
-    episode, scenes = Episodes.on(game, [index]), []
+    episode, scenes = game.episodes_on([index]), []
     with blaming(name):
         policy.reset(game.rules, 1)
         while not episode.state.ended.item():
-            scenes.append(scene_in(episode))
+            scenes.append(scene_in(game, episode))
             episode.step(act(policy, episode))
-    return [*scenes, scene_in(episode)]
+    return [*scenes, scene_in(game, episode)]
 
 
 def save_gif(path: PathLike, scenes: Sequence[Scene], title: str) -> None:

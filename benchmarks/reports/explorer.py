@@ -11,9 +11,8 @@ import numpy as np
 from PIL import Image
 
 from revealgym._support.formats import Json
-from revealgym.actions import COMMIT, FIRST_PATCH
+from revealgym.actions import COMMIT, FIRST_UNIT
 from revealgym.benchmarks.reports.pages import data_url
-from revealgym.episodes import Episodes
 from revealgym.game import Game
 from revealgym.policies.playing import Result
 from revealgym.rendering.scene import MOST_CLASSES
@@ -26,12 +25,12 @@ MOST_EPISODES, MOST_STEPS, MOST_SIDE = 400, 1000, 128
 def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
     rules, run, episodes = game.rules, _whole_run(results), []
     spent = min(len(json.dumps(run)), BUDGET_BYTES // 2)
-    stride = 1 if rules.patches else -(-len(rules.revealed) // MOST_STEPS)
-    is_plot = game.classifier.reads_series
-    seen = np.arange(rules.pixels + 1)
+    stride = 1 if rules.picks else -(-len(rules.revealed) // MOST_STEPS)
+    paid = {*rules.revealed.tolist()}
     indices = list(islice(_by_interest(results), MOST_EPISODES))
     for index, tracks in zip(indices, _tracks(game, results, indices), strict=True):
         episodes.append(_episode(game, results, index, tracks, stride))
+        paid.update(*(track.revealed or () for track in tracks))
         if (spent := spent + len(json.dumps(episodes[-1], separators=(",", ":")))) > BUDGET_BYTES:
             break
     return {
@@ -39,13 +38,17 @@ def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
         "policies": list(results),
         "unit": unit,
         "run": run,
-        "isPlot": is_plot,
-        "height": 1 if is_plot else rules.height,  # time runs across a plot
-        "width": rules.pixels if is_plot else rules.width,
-        "side": rules.order.unit[0] if rules.patches else 0,
-        "rank": rules.order.rank.ravel().tolist(),
+        "isPlot": game.kind.is_temporal,
+        "one": game.kind.one,
+        "many": game.kind.many,
+        "height": game.kind.board[0],
+        "width": game.kind.board[1],
+        "picks": bool(rules.picks),
+        "side": rules.units.side,
+        "unitOf": rules.units.of_cell.ravel().tolist(),
+        "total": rules.total,
         "revealed": rules.revealed.tolist(),
-        "stakes": list(map(_short, np.broadcast_to(rules.pay_if(True, seen), seen.shape))),
+        "stakes": [(seen, _short(rules.pay_if(True, seen))) for seen in sorted(paid)],
         "stride": stride,
         "episodes": sorted(episodes, key=lambda episode: episode["index"]),
     }
@@ -68,27 +71,32 @@ class _Track(NamedTuple):
     """One way through an image. With a fixed order, all policies share the one that there is."""
 
     probabilities: np.ndarray  # (steps, K)
-    path: list[int] | None = None  # the patches taken
+    path: list[int] | None = None  # the units picked
+    revealed: list[float] | None = None  # the price paid after each
 
 
 def _tracks(
     game: Game, results: Mapping[str, Result], indices: list[int]
 ) -> Iterable[list[_Track]]:
-    if not game.rules.patches:
+    if not game.rules.picks:
         return ([_Track(game.traces([index])[0, :, : game.rules.classes])] for index in indices)
     paths = [result.taken[indices] for result in results.values() if result.taken is not None]
     return map(list, zip(*(_replay(game, indices, taken) for taken in paths), strict=True))
 
 
 def _replay(game: Game, indices: list[int], taken: np.ndarray) -> list[_Track]:
-    episodes = Episodes.on(game, indices)
+    episodes = game.episodes_on(indices)
     steps = [episodes.probs()[:, : game.rules.classes]]
     for step in range(1, taken.max() + 1):
         now = taken == step
-        episodes.step(np.where(now.any(1), FIRST_PATCH + now.argmax(1), COMMIT))
+        episodes.step(np.where(now.any(1), FIRST_UNIT + now.argmax(1), COMMIT))
         steps.append(episodes.probs()[:, : game.rules.classes])
-    each = zip(np.stack(steps, 1), taken, strict=True)
-    return [_Track(values[: row.max() + 1], path_of(row)) for values, row in each]
+    each = zip(np.stack(steps, 1), map(path_of, taken), strict=True)
+    prices = game.rules.units.prices
+    return [
+        _Track(values[: len(path) + 1], path, [0, *prices[path].cumsum().tolist()])
+        for values, path in each
+    ]
 
 
 def _short(value: float) -> float:
@@ -130,10 +138,14 @@ def _episode(
 
     def packed(track: _Track) -> Json:
         as_bytes = np.rint(255 * track.probabilities[::stride, shown]).astype(np.uint8)
-        return {"probabilities": base64.b64encode(as_bytes.tobytes()).decode(), "path": track.path}
+        return {
+            "probabilities": base64.b64encode(as_bytes.tobytes()).decode(),
+            "path": track.path,
+            "revealed": track.revealed,
+        }
 
-    picture, png = Image.fromarray(game.dataset.kind.picture(game.images[index])), io.BytesIO()
-    if not game.classifier.reads_series:
+    picture, png = Image.fromarray(game.kind.picture(game.examples[index])), io.BytesIO()
+    if not game.kind.is_temporal:
         picture.thumbnail((MOST_SIDE, MOST_SIDE))
     picture.save(png, "png")
     return {
@@ -143,7 +155,7 @@ def _episode(
         "shown": shown.tolist(),
         "tracks": list(map(packed, tracks)),
         "stops": [
-            [int(r.revealed[index]), int(r.predictions[index]), _short(r.rewards[index])]
+            [r.revealed.item(index), int(r.predictions[index]), _short(r.rewards[index])]
             for r in results.values()
         ],
     }

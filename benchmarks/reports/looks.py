@@ -16,14 +16,14 @@ Maps = dict[str, np.ndarray]  # by policy: (classes, rows, columns)
 
 def shares_taken(game: Game, results: Mapping[str, Result]) -> Maps:
     """Policies that only follow the game's order look alike, so the best stands for them all."""
-    order, maps, followers = game.rules.order, {}, []
+    units, maps, followers = game.rules.units, {}, []
     for name, result in results.items():
         if result.taken is not None:
             shown, classes = result.taken > 0, range(min(game.rules.classes, MOST_CLASSES))
             members = np.array([result.labels == label for label in classes], float)
             shares = members @ shown / np.maximum(members.sum(1, keepdims=True), 1)
-            maps[name] = shares.reshape(-1, *order.grid)
-            if (result.taken == shown * (order.units.argsort() + 1)).all():
+            maps[name] = shares.reshape(-1, *units.grid)
+            if (result.taken == shown * (units.order.argsort() + 1)).all():
                 followers.append(name)
     followers.sort(key=lambda name: -results[name].mean_reward)
     return {name: shares for name, shares in maps.items() if name not in followers[1:]}

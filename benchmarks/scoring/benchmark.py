@@ -18,7 +18,7 @@ from revealgym.benchmarks.scoring.records import Results, Row
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies import Policy
-from revealgym.policies.playing import Player, Result, play
+from revealgym.policies.playing import Result, play
 from revealgym.policies.storage import settings_of, weights_sha256
 
 ORACLE = "hindsight-oracle"
@@ -38,7 +38,7 @@ class Benchmark:
 
 
 def run_benchmark(
-    lineup: Mapping[str, Player | Sequence[Player]],
+    lineup: Mapping[str, Policy | Sequence[Policy]],
     game: Game,
     limit: int | None = None,
     seed: int = 0,
@@ -57,33 +57,31 @@ def run_benchmark(
     seeds = {name: [played[title] for row, title in named if row == name] for name in groups}
 
     rows = summary.compared_rows(seeds, game, seed)
-    firsts = {name: first for name, (first, *_) in groups.items() if isinstance(first, Policy)}
+    firsts = {name: first for name, (first, *_) in groups.items()}
     for row in rows:
-        row.settings = row.sha256 = None
-        if policy := firsts.get(row.name):
-            row.settings, row.sha256 = settings_of(policy), weights_sha256(policy)
+        row.settings, row.sha256 = settings_of(firsts[row.name]), weights_sha256(firsts[row.name])
     record = Results(
         package_version=__version__,
         env_id=game.env_id,
         keywords=game.keywords,
         classifier_sha256=game.classifier.identity.sha256,
-        split_sha256=sha256(game.images, game.labels),
+        split_sha256=sha256(game.examples, game.labels),
         limit=limit,
         images=game.count(limit),
-        pixels=game.rules.pixels,
+        pixels=game.rules.total,
         classes=game.dataset.classes,
         seed=seed,
-        unit=game.dataset.kind.unit,
+        unit=game.kind.measure,
         fitted_examples=game.fitted_examples,
         policies=rows,
-        bounds=[] if game.rules.patches else [_oracle(game, limit)],
+        bounds=[] if game.rules.picks else [_oracle(game, limit)],
         curves=summary.family_curves(firsts, game, limit),
     )
     return Benchmark(game, seeds, record)
 
 
 def _oracle(game: Game, limit: int | None) -> Row:
-    """It follows the game's order, so it would be no bound on a policy that chooses patches."""
+    """It follows the game's order, so it would be no bound on a policy that picks its units."""
     row = summary.summarise(ORACLE, [hindsight(game, limit)], game)
     row.reachable = False
     return row

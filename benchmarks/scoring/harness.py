@@ -24,14 +24,14 @@ def evaluate(
     seed: int = 0,
     **keywords: Any,
 ) -> Result:
-    """Play every image of the split exactly once, on the observations of the environment.
+    """Play every example of the split exactly once, on the observations of the environment.
 
     Args:
         policy: A `Policy`, a Stable-Baselines3 model, or a function from a batch of observations
             to a batch of actions.
         env_id: The environment.
         split: "train", "val" or "test".
-        limit: Play only this many images, from the first on.
+        limit: Play only this many examples, from the first on.
         wrappers: Functions from an environment to a wrapped one, innermost first. The policy plays
             behind them, and is still paid the game's own reward.
         sample: Draw the agent's actions from its distribution, in place of the likeliest.
@@ -43,7 +43,7 @@ def evaluate(
         as_policy(policy).sampling(check_integer("seed", seed, 0)) if sample else as_policy(policy)
     )
     return play(
-        {name: Behind(player, wrappers) if wrappers else player},
+        {name: Behind.of(player, wrappers)},
         make_game(env_id, split=split, **keywords),
         limit,
     )[name]

@@ -13,8 +13,7 @@ def default_names(game: Game) -> list[str]:
     return [
         name
         for name, method in METHODS.items()
-        if (game.rules.patches or not method.needs_patches)
-        and (method.ships or method.by_default(game))
+        if (game.rules.picks or not method.picks) and (method.ships or method.by_default(game))
     ]
 
 

@@ -70,7 +70,7 @@ class Results(Struct, omit_defaults=True):
     split_sha256: str
     limit: int | None
     images: int
-    pixels: int
+    pixels: int | float  # the price of a whole example
     classes: list[str]
     seed: int
     policies: list[Row]

@@ -28,7 +28,7 @@ def summarise(name: str, seeds: Sequence[Result], game: Game) -> Row:
         ci95=statistics.mean_interval(rewards),
         accuracy=accuracy,
         mean_revealed=float(revealed.mean()),
-        harmonic_mean=statistics.harmonic_mean(accuracy, float(revealed.mean()) / rules.pixels),
+        harmonic_mean=statistics.harmonic_mean(accuracy, float(revealed.mean()) / rules.total),
         by_class=ByClass(
             statistics.mean_by_class(rewards, labels, rules.classes),
             statistics.mean_by_class(revealed, labels, rules.classes),

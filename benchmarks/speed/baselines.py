@@ -1,14 +1,17 @@
 """The plain ways of doing things, which the fast paths are timed and tested against."""
 
+import time
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 import torch
 
-from revealgym.classifiers.frozen import as_tensor
+from revealgym.classifiers.loading import shipped_folder
+from revealgym.classifiers.passes import as_tensor
+from revealgym.classifiers.storage import load_network
 from revealgym.game import Game
-from revealgym.orders import Order
+from revealgym.kinds.images import Images
 from revealgym.rules import WAIT
 
 PREFIXES_PER_CALL = 128
@@ -20,16 +23,27 @@ def trace_per_prefix(
     images: np.ndarray,
     revealed: np.ndarray,
     fill: float = 0.0,
-    order: Order | None = None,
+    rank: np.ndarray | None = None,
 ) -> np.ndarray:
     """Probabilities (images, steps, K), from one batched forward pass for each prefix."""
     device, traces = next(module.parameters()).device, []
-    order = order or Order(*images.shape[1:3])
+    rank = Images(images.shape[1:]).own_order if rank is None else rank
     for image in as_tensor(images, device):
-        visible = torch.tensor(order.visible(revealed), device=device)[:, None]
+        visible = torch.tensor(np.greater.outer(revealed, rank), device=device)[:, None]
         prefixes = torch.where(visible, image, fill).split(PREFIXES_PER_CALL)
         traces.append(torch.cat([module(batch).softmax(1) for batch in prefixes]))
     return torch.stack(traces).cpu().numpy()
+
+
+@torch.no_grad()
+def patch_network_rate(image: np.ndarray, steps: int) -> float:
+    """Steps a second of the network that trains, which `patch_sums.py` repeats in NumPy."""
+    network, pixels = load_network(shipped_folder("patch"))[0], as_tensor(image[None])
+    shown, unchanged, started = torch.zeros(1, 1, 49), torch.zeros(1, 3), time.perf_counter()
+    for step in range(steps):
+        shown[0, 0, step % 49] = 1
+        network(pixels, shown, unchanged)[0].softmax(2).numpy()
+    return steps / (time.perf_counter() - started)
 
 
 class PerStepEnv(gym.Env[Any, Any]):
@@ -41,7 +55,7 @@ class PerStepEnv(gym.Env[Any, Any]):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self.index, self.revealed = self.np_random.integers(len(self.game)), 0
-        self.image = as_tensor(self.game.images[[self.index]], self.game.classifier.device)
+        self.image = as_tensor(self.game.examples[[self.index]], self.game.classifier.device)
         self.shown = torch.zeros_like(self.image)
         return self._classify(), {}
 

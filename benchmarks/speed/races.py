@@ -3,6 +3,7 @@
 import copy
 import statistics
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
@@ -12,8 +13,13 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from threadpoolctl import threadpool_limits
 
 from revealgym._support.devices import torch_threads
-from revealgym.actions import FIRST_PATCH
-from revealgym.benchmarks.speed.baselines import PREFIXES_PER_CALL, PerStepEnv, trace_per_prefix
+from revealgym.actions import FIRST_UNIT
+from revealgym.benchmarks.speed.baselines import (
+    PREFIXES_PER_CALL,
+    PerStepEnv,
+    patch_network_rate,
+    trace_per_prefix,
+)
 from revealgym.benchmarks.speed.commands import process_races
 from revealgym.benchmarks.speed.machine import empty_cache
 from revealgym.benchmarks.speed.records import RaceResult
@@ -70,18 +76,23 @@ def _patch_races(effort: float, device: str) -> Iterator[Race]:
     )
     env, per_step = gym.make("PatchReveal-v0"), PerStepEnv(game, plain)
     random, steps = np.random.default_rng(0), max(round(20_000 * effort), 2)
-    picks = random.integers(FIRST_PATCH, FIRST_PATCH + 49, steps)
+    picks = random.integers(FIRST_UNIT, FIRST_UNIT + 49, steps)
     yield Race(
         "patches: single environment", "the plain CNN once a step", "steps/s", 5,
         lambda: single_rate(env, picks),
         lambda: single_rate(per_step, random_actions(steps // 5 + 1)),
     )  # fmt: skip
+    yield Race(
+        "patches: single environment", "the patch network in torch once a step", "steps/s", 2,
+        lambda: single_rate(env, picks),
+        partial(patch_network_rate, game.examples[0], steps // 20 + 1),
+    )  # fmt: skip
     envs = gym.make_vec("PatchReveal-v0", 1024, autoreset_mode="SameStep")
-    picks_each = random.integers(FIRST_PATCH, FIRST_PATCH + 49, (max(round(98 * effort), 2), 1024))
+    picks_each = random.integers(FIRST_UNIT, FIRST_UNIT + 49, (max(round(98 * effort), 2), 1024))
     tuned = copy.deepcopy(plain).to(memory_format=torch.channels_last)
     seen = np.arange(PREFIXES_PER_CALL * 6)
     batches = trace_trial(
-        lambda images: trace_per_prefix(tuned, images, seen), game.images[: steps // 2000 + 1]
+        lambda images: trace_per_prefix(tuned, images, seen), game.examples[: steps // 2000 + 1]
     )
     yield Race(
         "patches: vector environment, 1,024", "the plain CNN in batches of 128", "steps/s", 15,
@@ -140,11 +151,11 @@ def _table_races(effort: float, device: str) -> Iterator[Race]:
         classifier = load_classifier(source, device=device)
         fast = trace_trial(
             lambda batch, c=classifier: observe(c.trace(batch, game.rules.revealed), game.rules),
-            game.images[: scaled(images)],
+            game.examples[: scaled(images)],
         )
         slow = trace_trial(
             lambda batch, m=module: trace_per_prefix(m, batch, game.rules.revealed),
-            game.images[: scaled(32)],
+            game.examples[: scaled(32)],
         )
         baseline = "that module" if source is plain else "the plain CNN"
         yield Race(

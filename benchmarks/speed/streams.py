@@ -25,7 +25,7 @@ def stream_races(effort: float, device: str) -> Iterator[Race]:
     for env_id, pieces in (
         ("PixelReveal-v0", pixels),
         ("PatchReveal-v0", pixels.reshape(7, 4, 7, 4).swapaxes(1, 2).reshape(49, 4, 4)),
-        ("SeriesReveal-v0", np.split(series.images[0], series.rules.revealed[1:-1], axis=1)),
+        ("SeriesReveal-v0", np.split(series.examples[0], series.rules.revealed[1:-1], axis=1)),
     ):
         stream = Stream(NEVER, env_id, device=device, incremental=True)
         rate = partial(_rate, stream, pieces, max(round(4000 * effort) // len(pieces), 1))

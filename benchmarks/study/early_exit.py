@@ -85,7 +85,7 @@ def study_early_exit(game: Game, limit: int | None = None) -> EarlyExit:
 
 
 def _scaled(steps_at_784: float, game: Game) -> int:
-    return max(round(steps_at_784 * game.rules.pixels / 784), 1)
+    return max(round(steps_at_784 * game.rules.total / 784), 1)
 
 
 def _tuned_remedies(train: Game, limit: int | None) -> dict[str, SlidingWindow]:

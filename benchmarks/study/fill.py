@@ -94,7 +94,7 @@ def checked_priors(given: Sequence[float], game: Game) -> np.ndarray:
 
 def _totals(game: Game, splits: Sequence[str], limit: int | None) -> np.ndarray:
     """The summed reward of each class at each k, (H + 1, classes)."""
-    totals = np.zeros((game.rules.classes, game.rules.height + 1))
+    totals = np.zeros((game.rules.classes, game.kind.board[0] + 1))
     for split in splits:
         for chunk in endings(by_rows(game, split), limit):
             np.add.at(totals, chunk.labels, chunk.payoffs())

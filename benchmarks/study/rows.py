@@ -16,11 +16,11 @@ HELD_OUT = ("train", "val")  # no classifier was fitted on these, so they may ch
 
 
 def by_rows(game: Game, split: str) -> Game:
-    if game.rules.patches or not game.rules.order.is_raster or game.rules.deadline is not None:
+    if game.rules.picks or not game.rules.units.in_own_order or game.rules.deadline is not None:
         raise RevealError(
             "the study reveals whole images from the top: leave out order and deadline"
         )
-    return game.on(split, pixels_per_step=game.rules.width)
+    return game.on(split, pixels_per_step=game.kind.board[1])
 
 
 def row_predictions(game: Game, limit: int | None = None) -> np.ndarray:

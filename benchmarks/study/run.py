@@ -30,6 +30,7 @@ from revealgym.benchmarks.study.rows import row_predictions, study_rows
 from revealgym.benchmarks.workers import run_jobs, workers_for
 from revealgym.data import SPLITS
 from revealgym.game import Game
+from revealgym.kinds.images import Images
 
 UNFINISHED = "unfinished-parts"
 CLASSIFIERS = ("plain", "masked-broad", "masked-narrow", "causal")
@@ -55,7 +56,7 @@ def run_study(
     one, whatever `workers` says. So does a GPU.
     """
     subject = games[0].on("test")
-    subject.dataset.images("test")
+    Images.required(subject.kind)
     if priors is None and subject.dataset.name == "fashion-mnist":
         priors = FASHION_PRIORS
     for weights in (priors or {}).values():

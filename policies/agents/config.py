@@ -94,8 +94,8 @@ class AgentConfig:
 
     def completed(self, rules: Rules) -> "AgentConfig":
         """This config with every None filled in."""
-        is_long = rules.last_step >= LONG_EPISODE and not rules.patches
-        if rules.patches and (self.stride or 1) > 1:
+        is_long = rules.last_step >= LONG_EPISODE and not rules.picks
+        if rules.picks and (self.stride or 1) > 1:
             raise RevealError("a step reveals one chosen patch here, so the stride must be 1")
         stride = self.stride or (3 if is_long else 1)
         defaults: dict[str, Any] = (
@@ -108,11 +108,11 @@ class AgentConfig:
                 "reward_scale": 10 / rules.scale,
             }
         )
-        if rules.patches:
+        if rules.picks:
             defaults |= WITH_PATCHES[self.algo] | {
                 "total_steps": PATCH_STEPS[self.algo],
                 "width": 128,
                 "smoothing": 0.7,
-                "start_bias": math.log((rules.patches + 1) / 6),  # a chance of 1 in 7
+                "start_bias": math.log((rules.picks + 1) / 6),  # a chance of 1 in 7
             }
         return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})

@@ -7,15 +7,15 @@ from stable_baselines3.common.distributions import Distribution
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from revealgym.actions import FIRST_PATCH, WAIT
+from revealgym.actions import FIRST_UNIT, WAIT
 
 NEVER = -1e8
 
 
 def _shows(observations: torch.Tensor, classes: int, actions: int) -> torch.Tensor:
     """For each action, whether it is for a patch that shows. Standardised, its mark is -1."""
-    marks = observations[:, classes : classes + actions - FIRST_PATCH]
-    return torch.nn.functional.pad(marks < 0, (FIRST_PATCH, 0))
+    marks = observations[:, classes : classes + actions - FIRST_UNIT]
+    return torch.nn.functional.pad(marks < 0, (FIRST_UNIT, 0))
 
 
 class MaskedActorCritic(ActorCriticPolicy):

@@ -13,7 +13,7 @@ from revealgym.rules import COMMIT, Rules
 
 def build_model(venv: VecEnv, config: Any, rules: Rules) -> PPO | DQN:
     """`config` is a completed `AgentConfig`."""
-    masked = bool(rules.patches)
+    masked = bool(rules.picks)
     shared: dict[str, Any] = {
         "gamma": 1.0,  # the reward already pays for being early
         "learning_rate": lambda remaining: config.learning_rate * max(remaining, 0),
@@ -58,4 +58,9 @@ def greedy_policy(model: PPO | DQN) -> NetworkPolicy:
         modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
         activation = "tanh"
     layers = [(m.weight, m.bias) for m in modules if isinstance(m, torch.nn.Linear)]
-    return from_action_scores(layers, activation, "masked" if isinstance(model, DQN) else "pooled")
+    return from_action_scores(
+        layers,
+        activation,
+        type(model).__name__.lower(),
+        "masked" if isinstance(model, DQN) else "pooled",
+    )

@@ -80,14 +80,18 @@ def _finish(run: "_Run", report: Callable[[str], object]) -> None:
         run.model.logger.close()
 
 
+def _longer_step(game: Game, stride: int) -> int | None:
+    counts = game.rules.units.counts
+    return min(counts.item(1) * stride, counts.item(game.rules.last_step)) if stride > 1 else None
+
+
 class _Run:
     def __init__(self, out: Path, game: Game, config: Any, report: Callable[[str], object]) -> None:
         self.out, self.config, self.report, self.val = out, config, report, game.on("val")
         if (out / CURVE_FILE).exists():
             raise RevealError(f"{out} already holds an agent: remove it, or choose another folder")
-        step_size = min(game.rules.pixels_per_step * config.stride, game.rules.revealed.item(-1))
-        train = game.on("train", pixels_per_step=step_size if config.stride > 1 else None)
-        if not game.rules.patches:
+        train = game.on("train", pixels_per_step=_longer_step(game, config.stride))
+        if not game.rules.picks:
             train.store.check_fits("training an agent")
             train.store.ensure(np.arange(len(train)))
         self.standardiser = Standardiser.of_game(train, config.standardise)

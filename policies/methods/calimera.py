@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from revealgym._support.formats import Json
-from revealgym.errors import RevealError
 from revealgym.game import Game
-from revealgym.observations import MARGIN, TOP, probabilities_of, step_of
-from revealgym.policies.base import Method, Savable
-from revealgym.policies.methods.economy import check_steps
-from revealgym.policies.methods.stopping_rule import is_series
+from revealgym.observations import MARGIN, TOP, probabilities_of
+from revealgym.policies.base import Method
+from revealgym.policies.methods.stepwise import KernelStepwise, on_series, rbf
 from revealgym.policies.offline import fitting_endings
 from revealgym.rules import Rules
 
@@ -21,7 +19,7 @@ JITTER = 1e-8  # for each example, since centres may coincide
 
 
 @dataclass(eq=False)
-class Calimera(Savable):
+class Calimera(KernelStepwise):
     """Commit when a kernel regression says that waiting gains nothing."""
 
     centres: np.ndarray  # (steps, centres, classes + 2)
@@ -29,19 +27,10 @@ class Calimera(Savable):
     trained_on: Json | None = None
     kind = "calimera"
     memoryless = True
-
-    def __post_init__(self) -> None:
-        check_centres(self.centres, self.weights)
-
-    def check(self, game: Game) -> None:
-        super().check(game)
-        check_steps(self, len(self.weights), game)
-        if self.centres.shape[2] != game.rules.classes + 2:
-            raise RevealError(f"centres of shape {self.centres.shape} do not fit this game")
+    extra_features = 2
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
-        # Past the deadline that it was fitted for, it meets its last row of zeros, and commits.
-        steps = np.minimum(step_of(observations, self.rules), len(self.weights) - 1)
+        steps = self.rows_for(observations)
         features, gain = _features(observations, self.rules), np.zeros(len(steps))
         for step in np.unique(steps):
             rows = steps == step
@@ -79,20 +68,4 @@ def _kernel(features: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return rbf(features, centres, 1 / centres.shape[1])
 
 
-def rbf(points: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:
-    """exp(−gamma × the squared distance), (points, centres)."""
-    points, centres = points.astype(np.float64), centres.astype(np.float64)
-    exponent = points @ (2 * gamma * centres.T)
-    exponent -= gamma * (points**2).sum(1, keepdims=True)
-    exponent -= gamma * (centres**2).sum(1)
-    return np.exp(exponent, out=exponent)
-
-
-def check_centres(centres: np.ndarray, weights: np.ndarray) -> None:
-    if centres.ndim != 3 or not centres.size or weights.shape != centres.shape[:2]:
-        raise RevealError(
-            f"centres of shape {centres.shape} do not fit weights of shape {weights.shape}"
-        )
-
-
-METHODS = [Method("calimera", Calimera, fit_calimera, by_default=is_series)]
+METHODS = [Method("calimera", Calimera, fit_calimera, by_default=on_series)]

@@ -100,7 +100,9 @@ def _climb(game: Game, endings: Endings, config: DirectConfig) -> NetworkPolicy:
         schedule.step()
 
     arrays = ([tensor.detach().numpy() for tensor in part] for part in (weights, biases))
-    return standardiser.fold_into(NetworkPolicy(next(arrays), next(arrays), "relu", game.signature))
+    return standardiser.fold_into(
+        NetworkPolicy(next(arrays), next(arrays), "relu", game.signature, algorithm="direct")
+    )
 
 
 def _for_the_benchmark(game: Game, limit: int | None) -> NetworkPolicy:

@@ -7,10 +7,10 @@ import numpy as np
 from revealgym._support.formats import Json
 from revealgym.errors import RevealError
 from revealgym.game import Game
-from revealgym.observations import TOP, step_of
-from revealgym.policies.base import Method, Policy, Savable
-from revealgym.policies.methods.stopping_rule import first_stop, is_series
-from revealgym.policies.offline import fitting_endings
+from revealgym.observations import TOP
+from revealgym.policies.base import Method
+from revealgym.policies.methods.stepwise import Stepwise, on_series
+from revealgym.policies.offline import first_stop, fitting_endings
 from revealgym.rewards import TIE
 
 MOST_BINS = 10
@@ -18,7 +18,7 @@ FOLDS = 3
 
 
 @dataclass(eq=False)
-class Economy(Savable):
+class Economy(Stepwise):
     """Commit when no later step is expected to pay more, given the bin of the top probability."""
 
     edges: np.ndarray  # (steps, bins - 1): where each bin but the first begins
@@ -32,13 +32,12 @@ class Economy(Savable):
         if len(gains) != 2 or not self.gains.size or edges != (gains[0], gains[1] - 1):
             raise RevealError(f"edges of shape {edges} do not fit gains of shape {gains}")
 
-    def check(self, game: Game) -> None:
-        super().check(game)
-        check_steps(self, len(self.gains), game)
+    @property
+    def steps(self) -> int:
+        return len(self.gains)
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
-        # Past the deadline that it was fitted for, it meets its last row of zeros, and commits.
-        step = np.minimum(step_of(observations, self.rules), len(self.gains) - 1)
+        step = self.rows_for(observations)
         bins = _bins(observations[:, TOP], self.edges[step])
         return (self.gains[step, bins] <= 0).astype(np.int64)
 
@@ -86,10 +85,4 @@ def _bins(tops: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return bins
 
 
-def check_steps(policy: Policy, steps: int, game: Game) -> None:
-    """Refuse a policy that was fitted to this very game, but holds another number of steps."""
-    if policy.trained_on and not policy.differences(game) and steps != game.rules.last_step + 1:
-        raise RevealError(f"the policy's {steps} steps do not fit this game")
-
-
-METHODS = [Method("economy", Economy, fit_economy, by_default=is_series)]
+METHODS = [Method("economy", Economy, fit_economy, by_default=on_series)]

@@ -1,10 +1,10 @@
-"""Stop after the same number of pixels, whatever they show."""
+"""Stop after the same price is paid, whatever it has shown."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from revealgym.errors import check_integer
+from revealgym.errors import check_integer, check_number
 from revealgym.game import Game
 from revealgym.observations import revealed_of
 from revealgym.policies.base import Method, Savable
@@ -13,21 +13,21 @@ from revealgym.policies.offline import Sweep, endings
 
 @dataclass
 class FixedK(Savable):
-    """Commit once `k` pixels are visible."""
+    """Commit once `k` is paid: for an image, once `k` pixels show."""
 
-    k: int
+    k: float
     kind = "fixed-k"
     memoryless = True
 
     def __post_init__(self) -> None:
-        self.k = check_integer("k", self.k, 0)
+        self.k = (check_number if isinstance(self.k, float) else check_integer)("k", self.k, 0)
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
-        return (revealed_of(observations, self.rules) >= self.k).astype(np.int64)
+        return (revealed_of(observations, self.rules) >= self.k - self.rules.slack).astype(np.int64)
 
 
 def calibrate_fixed_k(game: Game, limit: int | None = None) -> FixedK:
-    return FixedK(int(game.rules.revealed[sweep_fixed_k(game, limit).best]))
+    return FixedK(game.rules.revealed[sweep_fixed_k(game, limit).best].item())
 
 
 def sweep_fixed_k(game: Game, limit: int | None = None) -> Sweep:

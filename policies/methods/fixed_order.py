@@ -1,7 +1,7 @@
-"""Take the patches in one order for all images: a random one, or the best that a search finds."""
+"""Take the units in one order for all examples: a random one, or the best that a search finds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,18 +9,19 @@ from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
 from revealgym.errors import RevealError
 from revealgym.game import Game
-from revealgym.orders import check_permutation, make_order
+from revealgym.kinds.orders import check_permutation, random_order
 from revealgym.policies.base import Method
-from revealgym.policies.methods.looking import Looker, check_patches
+from revealgym.policies.methods.looking import Looker, picking_classifier
+from revealgym.spec import GameSpec
 
 SEARCHED = 20  # places of the order; hardly an episode lasts longer
 QUICK_READS, SLOW_READS = 8_000_000, 300_000  # of the classifier, that a search may take
-SETTLED = 0.9  # an image with this top probability has no say in the later places
+SETTLED = 0.9  # an example with this top probability has no say in the later places
 
 
 @dataclass(eq=False)
 class FixedOrder(Looker):
-    """Reveal the patches in `order`, and commit as `ConfidenceThreshold(threshold, slope)` does."""
+    """Reveal the units in `order`, and commit as `ConfidenceThreshold(threshold, slope)` does."""
 
     order: Sequence[int] | np.ndarray
     trained_on: Json | None = None
@@ -34,38 +35,36 @@ class FixedOrder(Looker):
     def appeal(self, observations: np.ndarray) -> np.ndarray:
         return -self._places
 
-    def check(self, game: Game) -> None:
+    def check(self, game: GameSpec) -> None:
         super().check(game)
-        if len(self.order) != game.rules.patches:
+        if len(self.order) != game.rules.picks:
             raise RevealError(
-                f"the order has {len(self.order)} patches, and the game has {game.rules.patches}"
+                f"the order has {len(self.order)} units, and the game has {game.rules.picks}"
             )
 
 
 def fit_random_order(game: Game, limit: int | None = None) -> FixedOrder:
     """The seeded permutation of order="random", with its best threshold."""
-    check_patches(game)
-    raster = replace(game.rules.order, sequence=None)
-    return FixedOrder(make_order("random", raster).units).with_best_stop(game, limit)
+    picking_classifier(game)
+    return FixedOrder(random_order(game.rules.picks)).with_best_stop(game, limit)
 
 
 def fit_best_order(game: Game, limit: int | None = None) -> FixedOrder:
-    """Forward selection: each place goes to the patch that lowers the log loss most."""
-    check_patches(game)
-    rules, left = game.rules, list(range(game.rules.patches))
-    places = min(SEARCHED, rules.patches)
-    reads = QUICK_READS if game.classifier.is_quick else SLOW_READS
-    rows = np.arange(min(game.count(limit), max(reads // (places * rules.patches), 50)))
+    """Forward selection: each place goes to the unit that lowers the log loss most."""
+    classifier, rules, left = picking_classifier(game), game.rules, list(range(game.rules.picks))
+    places = min(SEARCHED, rules.picks)
+    reads = QUICK_READS if classifier.is_quick else SLOW_READS
+    rows = np.arange(min(game.count(limit), max(reads // (places * rules.picks), 50)))
     order: list[int] = []
     for _ in progress_bar("best order", range(places)):
-        images, at_label = game.images[rows], (np.arange(len(rows)), game.labels[rows])
+        examples, at_label = game.examples[rows], (np.arange(len(rows)), game.labels[rows])
         losses, tops = {}, {}
-        for patch in left:
-            visible = np.isin(rules.order.unit_of, [*order, patch])
-            visible = np.broadcast_to(visible, (len(rows), *visible.shape))
-            probabilities = game.classifier.classify(images, visible)
-            losses[patch] = -np.log(probabilities[at_label] + 1e-6).mean()
-            tops[patch] = probabilities.max(1)
+        for unit in left:
+            shown = np.isin(rules.units.of_cell, [*order, unit])
+            shown = np.broadcast_to(shown, (len(rows), *shown.shape))
+            probabilities = classifier.classify(game.kind.blank(examples, shown), shown)
+            losses[unit] = -np.log(probabilities[at_label] + 1e-6).mean()
+            tops[unit] = probabilities.max(1)
         left.sort(key=losses.__getitem__)
         order.append(left.pop(0))
         if (unsettled := tops[order[-1]] < SETTLED).any():
@@ -74,6 +73,6 @@ def fit_best_order(game: Game, limit: int | None = None) -> FixedOrder:
 
 
 METHODS = [
-    Method("random-order", FixedOrder, fit_random_order, needs_patches=True),
-    Method("best-order", FixedOrder, fit_best_order, needs_patches=True, ships=True),
+    Method("random-order", FixedOrder, fit_random_order, picks=True),
+    Method("best-order", FixedOrder, fit_best_order, picks=True, ships=True),
 ]

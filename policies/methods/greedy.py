@@ -1,7 +1,7 @@
-"""Take the patch with the most expected information.
+"""Take the unit with the most expected information.
 
 The expectation is amortised, as in DIME (Gadgil, Covert and Lee, 2024): a network regresses, for
-each patch, the divergence between the beliefs after and before seeing it.
+each unit, the divergence between the beliefs after and before seeing it.
 """
 
 from dataclasses import dataclass
@@ -11,25 +11,25 @@ from scipy.special import rel_entr
 
 from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
-from revealgym.actions import FIRST_PATCH
-from revealgym.episodes import Episodes
+from revealgym.actions import FIRST_UNIT
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
-from revealgym.observations import TOP, masked_patches_of
+from revealgym.observations import TOP, hidden_units_of
 from revealgym.policies.base import Method
-from revealgym.policies.methods.looking import Looker, check_patches
+from revealgym.policies.methods.looking import Looker, picking_classifier
 from revealgym.policies.methods.network import NetworkPolicy, Standardiser, from_layers
+from revealgym.spec import GameSpec
 
 WIDTH, LEARNING_RATE = 128, 4e-3
 QUICK_UPDATES, SLOW_UPDATES = 6000, 1000
 QUICK_EPISODES, SLOW_EPISODES = 1024, 256  # side by side; each update reads one step of each
-EXPLORATION = (0.6, 0.1)  # the chance of a random patch, at the start and at the end
+EXPLORATION = (0.6, 0.1)  # the chance of a random unit, at the start and at the end
 SETTLED, RESTART_CHANCE = 0.95, 0.05  # episodes start again where a policy would have stopped
 
 
 @dataclass(eq=False)
 class Greedy(Looker):
-    """`weights` and `biases` are as in `NetworkPolicy`, with one output for each patch."""
+    """`weights` and `biases` are as in `NetworkPolicy`, with one output for each unit."""
 
     weights: list[np.ndarray]
     biases: list[np.ndarray]
@@ -40,36 +40,35 @@ class Greedy(Looker):
         super().__post_init__()
         self._network = NetworkPolicy(self.weights, self.biases, "relu")
 
-    def check(self, game: Game) -> None:
+    def check(self, game: GameSpec) -> None:
         super().check(game)
-        if (outputs := self.weights[-1].shape[2]) != game.rules.patches:
+        if (outputs := self.weights[-1].shape[2]) != game.rules.picks:
             raise RevealError(
-                f"the policy ranks {outputs} patches, and the game has {game.rules.patches}"
+                f"the policy ranks {outputs} units, and the game has {game.rules.picks}"
             )
 
     def appeal(self, observations: np.ndarray) -> np.ndarray:
-        return self._network.outputs(observations) / self.rules.order.sizes
+        return self._network.outputs(observations) / self.rules.units.prices
 
 
 def fit_greedy(
     game: Game, limit: int | None = None, *, updates: int | None = None, seed: int = 0
 ) -> Greedy:
-    """Learn the information of each patch along the policy's own paths. It needs no labels."""
+    """Learn the information of each unit along the policy's own paths. It needs no labels."""
     import torch  # slow to import, and only fitting needs it
     from torch import nn
 
     from revealgym._support.devices import seeded
 
-    check_patches(game)
-    rules, count, quick = game.rules, game.count(limit), game.classifier.is_quick
+    rules, count, quick = game.rules, game.count(limit), picking_classifier(game).is_quick
     updates = check_integer("updates", updates or (QUICK_UPDATES if quick else SLOW_UPDATES), 1)
     random = np.random.default_rng(seed)
-    episodes = Episodes.on(
-        game, random.integers(count, size=QUICK_EPISODES if quick else SLOW_EPISODES)
+    episodes = game.episodes_on(
+        random.integers(count, size=QUICK_EPISODES if quick else SLOW_EPISODES)
     )
     standardiser = Standardiser.of_game(game, risk=False)
     with seeded(seed):
-        sizes = [(game.observation_size, WIDTH), (WIDTH, WIDTH), (WIDTH, rules.patches)]
+        sizes = [(game.observation_size, WIDTH), (WIDTH, WIDTH), (WIDTH, rules.picks)]
         first, second, last = layers = [nn.Linear(*size) for size in sizes]
     network = nn.Sequential(first, nn.ReLU(), second, nn.ReLU(), last)
     optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE)
@@ -78,15 +77,15 @@ def fit_greedy(
     for exploration in progress_bar("greedy", np.linspace(*EXPLORATION, updates)):
         before = episodes.probs()
         gains = network(torch.from_numpy(standardiser.apply(before)))
-        appeal = gains.detach().numpy() / rules.order.sizes
+        appeal = gains.detach().numpy() / rules.units.prices
         explores = random.random(episodes.count) < exploration
         appeal[explores] = random.random(appeal[explores].shape)
-        patches = np.where(masked_patches_of(before, rules), appeal, -np.inf).argmax(1)
-        episodes.step(FIRST_PATCH + patches)
+        units = np.where(hidden_units_of(before, rules), appeal, -np.inf).argmax(1)
+        episodes.step(FIRST_UNIT + units)
         after = episodes.probs()
 
         gained = rel_entr(after[:, : rules.classes], before[:, : rules.classes] + 1e-6).sum(1)
-        predicted = gains.gather(1, torch.from_numpy(patches)[:, None])[:, 0]
+        predicted = gains.gather(1, torch.from_numpy(units)[:, None])[:, 0]
         optimiser.zero_grad()
         nn.functional.mse_loss(predicted, torch.from_numpy(gained)).backward()
         optimiser.step()
@@ -96,9 +95,9 @@ def fit_greedy(
         episodes.start(slots, random.integers(count, size=len(slots)))
 
     trained = standardiser.fold_into(
-        from_layers([(each.weight, each.bias) for each in layers], "relu")
+        from_layers([(each.weight, each.bias) for each in layers], "relu", "greedy")
     )
     return Greedy(trained.weights, trained.biases, game.signature).with_best_stop(game, limit)
 
 
-METHODS = [Method("greedy", Greedy, fit_greedy, needs_patches=True, ships=True)]
+METHODS = [Method("greedy", Greedy, fit_greedy, picks=True, ships=True)]

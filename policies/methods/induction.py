@@ -14,17 +14,18 @@ from revealgym.observations import (
     HELD,
     MARGIN,
     TOP,
-    step_of,
     with_risk,
     without_marks,
 )
-from revealgym.policies.base import Method, Savable
+from revealgym.policies.base import Method
+from revealgym.policies.methods.stepwise import Stepwise
 from revealgym.policies.offline import fitting_endings, usual_smoothing
 from revealgym.rules import Rules
+from revealgym.spec import GameSpec
 
 
 @dataclass(eq=False)
-class BackwardInduction(Savable):
+class BackwardInduction(Stepwise):
     """Commit when `basis(observation) @ weights[step]`, the gain from waiting, is not positive."""
 
     weights: np.ndarray  # (steps, basis functions)
@@ -37,21 +38,16 @@ class BackwardInduction(Savable):
         if self.weights.ndim != 2:
             raise RevealError(f"weights must have two axes, not shape {self.weights.shape}")
 
-    def check(self, game: Game) -> None:
-        super().check(game)
+    @property
+    def steps(self) -> int:
+        return len(self.weights)
+
+    def fits(self, game: GameSpec) -> bool:
         blank = np.zeros((1, game.rules.classes + FEATURES), np.float32)
-        size, steps = len(_basis(blank, game.rules, self.reads_risk)), len(self.weights)
-        is_cut = (
-            self.trained_on and not self.differences(game) and steps != game.rules.last_step + 1
-        )
-        if self.weights.shape[1] != size or is_cut:
-            raise RevealError(
-                f"the policy's weights of shape {self.weights.shape} do not fit this game"
-            )
+        return self.weights.shape[1] == len(_basis(blank, game.rules, self.reads_risk))
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
-        # Past the deadline that it was fitted for, it meets its last row of zeros, and commits.
-        weights = self.weights[np.minimum(step_of(observations, self.rules), len(self.weights) - 1)]
+        weights = self.weights[self.rows_for(observations)]
         basis = _basis(without_marks(observations, self.rules), self.rules, self.reads_risk)
         return (np.einsum("bn,nb->n", basis, weights) <= 0).astype(np.int64)
 
@@ -69,7 +65,7 @@ def fit_backward_induction(
     check_number("smoothing", smoothing, 0, 1)
     endings = fitting_endings(game, limit)
     traces, payoffs = endings.traces, endings.payoffs(smoothing)
-    value = payoffs[:, -1]  # what each image earns from the next step on
+    value = payoffs[:, -1]  # what each example earns from the next step on
     reads_risk = not game.rules.scoring.answers_top  # or else the top probability says the same
     size = len(_basis(traces[:1, 0], game.rules, reads_risk))
     weights = np.zeros((game.rules.last_step + 1, size), np.float32)
@@ -85,7 +81,7 @@ def fit_backward_induction(
 
 
 def _basis(observations: np.ndarray, rules: Rules, reads_risk: bool) -> np.ndarray:
-    """(basis functions, images). The probabilities sum to 1, so they include a constant."""
+    """(basis functions, examples). The probabilities sum to 1, so they include a constant."""
     columns = np.ascontiguousarray(observations.T)
     by_class, top = columns[:-FEATURES], columns[TOP]
     shape = [top, top * top, top * top * top, columns[MARGIN], columns[ENTROPY], columns[HELD]]

@@ -1,4 +1,4 @@
-"""What the policies share that rank the patches and stop at a threshold."""
+"""What the policies share that rank the units and stop at a threshold."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, field, replace
@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from revealgym.actions import COMMIT, FIRST_PATCH
+from revealgym.actions import COMMIT, FIRST_UNIT
+from revealgym.classifiers import Classifier
 from revealgym.episodes import Episodes
 from revealgym.errors import RevealError
 from revealgym.game import Game
-from revealgym.observations import FRACTION, TOP, masked_patches_of
+from revealgym.observations import FRACTION, TOP, hidden_units_of
 from revealgym.policies.base import Savable
 from revealgym.policies.methods.threshold import THRESHOLDS, ConfidenceThreshold
 from revealgym.policies.offline import first_reaching
@@ -21,7 +22,7 @@ SLOPES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
 
 @dataclass(eq=False)
 class Looker(Savable):
-    """Reveal the best-ranked masked patch, until a `ConfidenceThreshold` would commit."""
+    """Reveal the best-ranked hidden unit, until a `ConfidenceThreshold` would commit."""
 
     threshold: float = field(default=1.0, kw_only=True)
     slope: float = field(default=0.0, kw_only=True)
@@ -32,11 +33,11 @@ class Looker(Savable):
 
     @abstractmethod
     def appeal(self, observations: np.ndarray) -> np.ndarray:
-        """A score for each patch. The highest is taken first."""
+        """A score for each unit. The highest is taken first."""
 
     def look(self, observations: np.ndarray) -> np.ndarray:
-        masked = masked_patches_of(observations, self.rules)
-        return FIRST_PATCH + np.where(masked, self.appeal(observations), -np.inf).argmax(1)
+        hidden = hidden_units_of(observations, self.rules)
+        return FIRST_UNIT + np.where(hidden, self.appeal(observations), -np.inf).argmax(1)
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         return np.where(self._stop(observations), COMMIT, self.look(observations))
@@ -45,7 +46,7 @@ class Looker(Savable):
         """This policy with the threshold and slope that earn most along its own paths."""
         totals = np.zeros((len(SLOPES), len(THRESHOLDS)))
         for part in game.parts(game.count(limit)):
-            top, fraction, pay = self._walk(Episodes.on(game, part))
+            top, fraction, pay = self._walk(game.episodes_on(part))
             for row, slope in enumerate(SLOPES):
                 stops = first_reaching(
                     ConfidenceThreshold(0, slope).score(top, fraction), THRESHOLDS
@@ -57,7 +58,7 @@ class Looker(Savable):
 
     def _walk(self, episodes: Episodes) -> list[np.ndarray]:
         """Never commit. At each step: the top probability, the share seen, and a commit's pay."""
-        state, labels, steps = episodes.state, episodes.game.labels[episodes.state.index], []
+        state, labels, steps = episodes.state, episodes.labels[episodes.state.index], []
         self.reset(episodes.rules, episodes.count)
         while True:
             observations = episodes.probs()
@@ -68,8 +69,10 @@ class Looker(Savable):
             episodes.step(self.look(observations))
 
 
-def check_patches(game: Game) -> None:
-    if not game.rules.patches:
+def picking_classifier(game: Game) -> Classifier:
+    """The classifier of a game in which the agent picks. Any other game is refused."""
+    if not (game.rules.picks and isinstance(game.classifier, Classifier)):
         raise RevealError(
             f"this policy chooses patches, and {game.env_id} has none: use PatchReveal-v0"
         )
+    return game.classifier

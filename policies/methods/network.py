@@ -7,19 +7,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from revealgym._support.formats import Json
-from revealgym.actions import COMMIT, FIRST_PATCH
+from revealgym.actions import COMMIT, FIRST_UNIT
 from revealgym.classifiers.arrays import relu_in_place
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
 from revealgym.observations import FEATURES, with_risk, without_marks
 from revealgym.policies.base import Method, Policy, Savable
+from revealgym.released import algorithm_of
 from revealgym.rules import Rules
+from revealgym.spec import GameSpec
 
 if TYPE_CHECKING:
     import torch
 
 BLOCK = 2**16  # hidden values at a time, which keeps them in the processor's cache
 SAMPLE = 256  # traces that set the mean and scale of the inputs
+GIVE_LOGITS = ("ppo", "a2c")  # the others' outputs are no chances of actions
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {  # in place
     "tanh": lambda values: np.tanh(values, out=values),
     "relu": relu_in_place,
@@ -32,10 +35,10 @@ class NetworkPolicy(Savable):
 
     `weights[layer]` is (networks, inputs, outputs) and `biases[layer]` is (networks, 1, outputs).
 
-    Where the agent picks patches there is an output for each action, and `choice` reads them:
-    "top" takes the highest, and "masked" the highest that is not for a patch that shows. "pooled"
+    Where the agent picks units there is an output for each action, and `choice` reads them:
+    "top" takes the highest, and "masked" the highest that is not for a unit that shows. "pooled"
     is "masked", but commits only when that is likelier than all the other actions together.
-    With `reads_risk`, the inputs end with `Rules.risk`.
+    With `reads_risk`, the inputs end with `Rules.risk`. `algorithm` names what trained it.
     """
 
     weights: list[np.ndarray]
@@ -44,11 +47,13 @@ class NetworkPolicy(Savable):
     trained_on: Json | None = None
     choice: str = "top"
     reads_risk: bool = False
+    algorithm: str = ""
     kind = "network"
     memoryless = True
 
     def __post_init__(self) -> None:
         check_choice("activation", self.activation, ACTIVATIONS)
+        self.algorithm = self.algorithm or algorithm_of(self.activation)
         check_choice("choice", self.choice, ("top", "masked", "pooled"))
         if not 0 < len(self.weights) == len(self.biases):
             raise RevealError(
@@ -66,7 +71,7 @@ class NetworkPolicy(Savable):
                 )
             if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
                 raise RevealError(f"layer {layer} holds NaN or infinity")
-        if size > max(inputs - FEATURES, FIRST_PATCH):
+        if size > max(inputs - FEATURES, FIRST_UNIT):
             raise RevealError(f"its {size} outputs fit no game: the last layer seems to be missing")
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
@@ -87,13 +92,12 @@ class NetworkPolicy(Savable):
             shown = without_marks(shown, self._rules)
         scores = self.outputs(shown.reshape(len(shown), -1))
         if self.choice != "top":
-            marks = own[:, FIRST_PATCH - scores.shape[1] - FEATURES : -FEATURES]
-            scores[:, FIRST_PATCH:][marks < 0.5] = -np.inf
+            marks = own[:, FIRST_UNIT - scores.shape[1] - FEATURES : -FEATURES]
+            scores[:, FIRST_UNIT:][marks < 0.5] = -np.inf
         return scores
 
     def sampling(self, seed: int) -> Policy:
-        # Of the networks here, only PPO's have tanh, and only their outputs are logits.
-        return _Sampled(self, seed) if self.activation == "tanh" else super().sampling(seed)
+        return _Sampled(self, seed) if self.algorithm in GIVE_LOGITS else super().sampling(seed)
 
     def outputs(self, observations: np.ndarray) -> np.ndarray:
         observations = with_risk(observations, self.rules) if self.reads_risk else observations
@@ -112,7 +116,7 @@ class NetworkPolicy(Savable):
             values += bias
         return values.mean(0)
 
-    def check(self, game: Game) -> None:
+    def check(self, game: GameSpec) -> None:
         super().check(game)
         if (outputs := self.weights[-1].shape[2]) not in (1, game.rules.actions):
             raise RevealError(
@@ -127,7 +131,7 @@ class _Sampled(Policy):
     def reset(self, rules: Rules, episodes: int) -> None:
         self._network.reset(rules, episodes)
 
-    def check(self, game: Game) -> None:
+    def check(self, game: GameSpec) -> None:
         self._network.check(game)
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
@@ -142,16 +146,18 @@ class _Sampled(Policy):
 Layers = Iterable[tuple["torch.Tensor", "torch.Tensor"]]  # weights and biases
 
 
-def from_layers(layers: Layers, activation: str) -> NetworkPolicy:
+def from_layers(layers: Layers, activation: str, algorithm: str) -> NetworkPolicy:
     arrays = [(w.detach().cpu().numpy().T, b.detach().cpu().numpy()[None]) for w, b in layers]
     weights, biases = ([part[None].copy() for part in parts] for parts in zip(*arrays, strict=True))
-    return NetworkPolicy(weights, biases, activation)
+    return NetworkPolicy(weights, biases, activation, algorithm=algorithm)
 
 
-def from_action_scores(layers: Layers, activation: str, choice: str = "top") -> NetworkPolicy:
+def from_action_scores(
+    layers: Layers, activation: str, algorithm: str, choice: str
+) -> NetworkPolicy:
     """The greedy policy of a network with an output for each action."""
-    policy = from_layers(layers, activation)
-    if policy.weights[-1].shape[2] == FIRST_PATCH:  # one output will do: commit minus wait
+    policy = from_layers(layers, activation, algorithm)
+    if policy.weights[-1].shape[2] == FIRST_UNIT:  # one output will do: commit minus wait
         policy.weights[-1], policy.biases[-1] = (
             np.diff(policy.weights[-1]),
             np.diff(policy.biases[-1]),
@@ -181,11 +187,11 @@ class Standardiser:
     def of_game(
         cls, game: Game, enabled: bool = True, *, marks: bool = True, risk: bool = True
     ) -> "Standardiser":
-        """It turns patch marks into -1 and 1, and adds the risk if the answer weighs costs."""
+        """It turns marks into -1 and 1, and adds the risk if the answer weighs costs."""
         rules, traces = game.rules, game.traces(np.arange(min(len(game), SAMPLE)))
         risk = risk and not rules.scoring.answers_top
         plain = cls.of(with_risk(traces, rules) if risk else traces, enabled)
-        places = [rules.classes] * (rules.patches if marks else 0)
+        places = [rules.classes] * (rules.picks if marks else 0)
         mean, scale = (np.insert(values, places, 0.5) for values in (plain.mean, plain.scale))
         return cls(mean, scale, rules if risk else None)
 

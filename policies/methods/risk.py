@@ -34,7 +34,7 @@ def calibrate_risk(
     """
     level = certified_level(accuracy_gaps(game, limit, temperature), alpha, delta)
     if level is None:
-        return FixedK(game.rules.pixels)
+        return FixedK(game.rules.total)
     return ConfidenceThreshold(float(LEVELS[level]), temperature=temperature)
 
 

@@ -10,7 +10,8 @@ from revealgym.errors import check_number
 from revealgym.game import Game
 from revealgym.observations import FRACTION, MARGIN, TOP
 from revealgym.policies.base import Method, Savable
-from revealgym.policies.offline import Endings, sweep
+from revealgym.policies.methods.stepwise import on_series
+from revealgym.policies.offline import Endings, first_stop, sweep
 
 GRID = [fifths / 5 for fifths in range(-5, 6)]
 
@@ -56,15 +57,4 @@ def _passes(belief: np.ndarray, seen: float, fraction: np.ndarray) -> np.ndarray
     return belief > np.where(fraction > 0, -seen * fraction, np.float32(np.inf))
 
 
-def first_stop(commits: np.ndarray) -> np.ndarray:
-    """The first step at which each row of (examples, steps) commits, or else the last."""
-    first = commits.argmax(1)
-    return np.where(commits[np.arange(len(first)), first], first, commits.shape[1] - 1)
-
-
-def is_series(game: Game) -> bool:
-    """The triggers of early time-series classification run unasked on series alone."""
-    return game.dataset.kind.name == "series"
-
-
-METHODS = [Method("stopping-rule", StoppingRule, fit_stopping_rule, by_default=is_series)]
+METHODS = [Method("stopping-rule", StoppingRule, fit_stopping_rule, by_default=on_series)]

@@ -7,12 +7,10 @@ import numpy as np
 from revealgym._support.formats import Json
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
-from revealgym.observations import MARGIN, probabilities_of, revealed_of, step_of
-from revealgym.policies.base import Method, Savable
-from revealgym.policies.methods.calimera import check_centres, rbf
-from revealgym.policies.methods.economy import check_steps
-from revealgym.policies.methods.stopping_rule import first_stop, is_series
-from revealgym.policies.offline import Endings, fitting_endings
+from revealgym.observations import MARGIN, probabilities_of, revealed_of
+from revealgym.policies.base import Method
+from revealgym.policies.methods.stepwise import KernelStepwise, on_series, rbf
+from revealgym.policies.offline import Endings, first_stop, fitting_endings
 from revealgym.rules import Rules
 
 NU = 0.05
@@ -23,7 +21,7 @@ REJECTED = -1
 
 
 @dataclass(eq=False)
-class Teaser(Savable):
+class Teaser(KernelStepwise):
     """Commit once `streak` steps in a row are accepted with the same answer.
 
     A step is accepted if its one-class SVM finds it like the right answers at that step.
@@ -36,19 +34,14 @@ class Teaser(Savable):
     streak: int = 1
     trained_on: Json | None = None
     kind = "teaser"
+    extra_features = 1
 
     def __post_init__(self) -> None:
         self.streak = check_integer("streak", self.streak, 1)
-        check_centres(self.centres, self.weights)
+        super().__post_init__()
         if not self.gammas.shape == self.levels.shape == self.weights.shape[:1]:
             raise RevealError(f"gammas and levels must have shape {self.weights.shape[:1]}")
         self._start(0)
-
-    def check(self, game: Game) -> None:
-        super().check(game)
-        check_steps(self, len(self.weights), game)
-        if self.centres.shape[2] != game.rules.classes + 1:
-            raise RevealError(f"centres of shape {self.centres.shape} do not fit this game")
 
     def reset(self, rules: Rules, episodes: int) -> None:
         super().reset(rules, episodes)
@@ -60,8 +53,7 @@ class Teaser(Savable):
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         if len(observations) != len(self._run):
             self._start(len(observations))
-        rules, last = self.rules, len(self.weights) - 1
-        steps = np.minimum(step_of(observations, rules), last)
+        rules, steps, last = self.rules, self.rows_for(observations), self.steps - 1
         features, accepted = _features(observations, rules), np.zeros(len(steps), bool)
         for step in np.unique(steps[steps > 0]):  # step 0 is rejected, so episodes start afresh
             accepted[steps == step] = self.accepts(features[steps == step], step)
@@ -112,7 +104,7 @@ def _best_streak(policy: Teaser, endings: Endings) -> int:
         runs[:, step] = _extended(runs[:, step - 1], before, vote)
     stops = np.stack([first_stop(runs >= streak) for streak in STREAKS], 1)
     _, accuracy, seen = endings.totals(stops) / count
-    earliness = 1 - seen / rules.pixels
+    earliness = 1 - seen / rules.total
     return STREAKS[int((accuracy * earliness / np.maximum(accuracy + earliness, 1e-12)).argmax())]
 
 
@@ -125,4 +117,4 @@ def _features(observations: np.ndarray, rules: Rules) -> np.ndarray:
     return np.concatenate([probabilities_of(observations, rules), observations[..., [MARGIN]]], -1)
 
 
-METHODS = [Method("teaser", Teaser, fit_teaser, by_default=is_series)]
+METHODS = [Method("teaser", Teaser, fit_teaser, by_default=on_series)]

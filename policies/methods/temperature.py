@@ -51,7 +51,7 @@ def fit_temperature(game: Game, limit: int | None = None) -> StepTemperature:
     """Minimise the negative log-likelihood at each knot. Knots crowd where policies stop."""
     steps = np.unique(np.rint(np.linspace(0, 1, KNOTS) ** 2 * game.rules.last_step).astype(int))
     at_knots = np.concatenate([traces[:, steps] for traces, _ in game.chunks(limit)])
-    logits = np.log(np.maximum(probabilities_of(at_knots), TINY), dtype=np.float64)
+    logits = np.log(np.maximum(probabilities_of(at_knots, game.rules), TINY), dtype=np.float64)
     labels = game.labels[: len(logits)]
     temperatures = [_best_temperature(logits[:, knot], labels) for knot in range(len(steps))]
     return StepTemperature(at_knots[0, :, FRACTION].tolist(), temperatures)

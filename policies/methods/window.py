@@ -8,6 +8,7 @@ import numpy as np
 
 from revealgym.errors import check_integer, check_number
 from revealgym.game import Game
+from revealgym.ids import parts_of
 from revealgym.observations import FRACTION, MARGIN, TOP, probabilities_of
 from revealgym.policies.base import Method, Savable
 from revealgym.policies.offline import Endings, Sweep, sweep
@@ -182,7 +183,9 @@ METHODS = [
         "sliding-window-30-of-50",
         SlidingWindow,
         lambda game, limit: SlidingWindow(50, 30),
-        by_default=lambda game: game.unit != "point",
+        by_default=lambda game: (
+            not parts_of(game.env_id).steps
+        ),  # its few steps hold no such window
     ),
     Method("sliding-window", SlidingWindow, calibrate_sliding_window),
 ]

@@ -32,12 +32,17 @@ def _name_the_parts(key: str) -> Callable[[Json], Json]:
     return lambda old: old | {key: FIRST_GAME | old[key]} if old.get(key) else old
 
 
+def _gains_fields(old: Json) -> Json:
+    """For a version that only adds fields, whose defaults mean what their absence did."""
+    return old
+
+
 _name_the_keywords = _name_the_parts("keywords")
 
 # Entry i turns the content of version i + 1 into that of version i + 2.
 UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "classifier": [],
-    "policy": [_name_the_parts("trained_on")],
+    "policy": [_name_the_parts("trained_on"), _gains_fields],
     "checkpoint": [_name_the_parts("settings")],
     "results": [_name_the_keywords],
     "curve": [_name_the_parts("settings")],

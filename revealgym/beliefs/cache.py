@@ -1,6 +1,6 @@
 """The trace cache on disk: one sparse, memory-mapped file for each table of traces.
 
-A file holds a CRC-32 for each image and then the traces. A trace counts only if it matches its
+A file holds a CRC-32 for each example and then the traces. A trace counts only if it matches its
 checksum, so a kill in mid-write or a damaged file costs a recomputation, never a wrong answer.
 Writes use ordinary file calls, because a full disk would kill a process that wrote through the map.
 """
@@ -60,7 +60,7 @@ def shrink_to(limit: int) -> None:
 
 
 class TraceFile:
-    """A float32 table (images, steps, features) that processes fill together."""
+    """A float32 table (examples, steps, features) that processes fill together."""
 
     def __init__(self, path: Path, shape: tuple[int, int, int]) -> None:
         self._folder = path.parent

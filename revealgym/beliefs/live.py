@@ -18,7 +18,8 @@ class LiveBeliefs:
 
     def start(self, state: State, slots: np.ndarray) -> None:
         if len(slots):
-            self._note(state, slots, self._reader.start(self._examples, state, slots), None)
+            self._reader.start(slots)
+            self._note(state, slots, np.tile(self._reader.prior, (len(slots), 1)), None)
 
     def update(self, state: State, moved: np.ndarray) -> None:
         if len(slots := moved.nonzero()[0]):

@@ -10,7 +10,7 @@ import numpy as np
 from revealgym._support.files import sha256
 from revealgym._support.progress import progress_bar
 from revealgym.beliefs import cache
-from revealgym.classifiers import Classifier
+from revealgym.classifiers.base import Source
 from revealgym.errors import RevealError
 from revealgym.observations import FEATURES, observe
 from revealgym.rules import Rules, predict
@@ -24,29 +24,27 @@ RESIDENT_BYTES = 6 * 10**8  # a stream through a larger table does not keep it i
 
 
 class TraceStore:
-    """`observations[image, step]` and `predictions[image, step]`, valid where `ready[image]`.
+    """`observations[example, step]` and `predictions[example, step]`, valid where `ready[example]`.
 
     A table that fits neither on disk nor in memory is not kept, and its traces are computed anew.
     """
 
-    def __init__(
-        self, images: np.ndarray, classifier: Classifier, rules: Rules, key: str | None
-    ) -> None:
-        self._images, self._classifier, self._rules = images, classifier, rules
-        self.shape = shape = (len(images), len(rules.untimed), rules.classes + FEATURES)
+    def __init__(self, examples: np.ndarray, source: Source, rules: Rules, key: str | None) -> None:
+        self._examples, self._source, self._rules = examples, source, rules
+        self.shape = shape = (len(examples), len(rules.untimed), rules.classes + FEATURES)
         self.trace_bytes = 4 * shape[1] * shape[2]
         self._file = None
         if key and (folder := cache.trace_folder()):
             with contextlib.suppress(OSError):  # a read-only or full disk only costs time
                 self._file = cache.TraceFile(folder / f"{key[:32]}.traces", shape)
-        self.check_room(classifier.batch, "one pass of the classifier")
-        self.keeps = self._file is not None or self._has_room(len(images))
-        rows = len(images) if self.keeps else 0
+        self.check_room(source.batch, "one pass of the classifier")
+        self.keeps = self._file is not None or self._has_room(len(examples))
+        rows = len(examples) if self.keeps else 0
         self.observations = (
             self._file.table if self._file else np.zeros((rows, *shape[1:]), np.float32)
         )
         self.predictions = np.zeros((rows, shape[1]), np.min_scalar_type(rules.classes))
-        self.ready = np.zeros(len(images), bool)
+        self.ready = np.zeros(len(examples), bool)
         self.complete = False
 
     def ensure(self, indices: np.ndarray) -> None:
@@ -54,8 +52,8 @@ class TraceStore:
         if self.complete or np.count_nonzero(self.ready[indices]) == len(indices):
             return
         missing = self._not_on_disk(np.unique(indices[~self.ready[indices]]))
-        # A pass costs the same however few images it has, so top it up with others.
-        if spare := -len(missing) % self._classifier.batch:
+        # A pass costs the same however few examples it has, so top it up with others.
+        if spare := -len(missing) % self._source.batch:
             others = np.setdiff1d(np.flatnonzero(~self.ready), missing, assume_unique=True)
             missing = np.concatenate([missing, others[:spare]])
         for batch in self._batches(missing):
@@ -127,15 +125,15 @@ class TraceStore:
         return traces, top
 
     def _batches(self, indices: np.ndarray) -> Iterator[np.ndarray]:
-        per_pass = self._classifier.batch
+        per_pass = self._source.batch
         size = max(FILL_BYTES // self.trace_bytes // per_pass, 1) * per_pass
         starts = range(0, len(indices), size)
         for start in progress_bar("classifying", starts, unit="batch") if starts[4:] else starts:
             yield indices[start : start + size]
 
     def _compute(self, indices: np.ndarray) -> np.ndarray:
-        rules, images = self._rules, self._images[indices]
-        return observe(self._classifier.trace_in(rules.order, images, rules.untimed), rules)
+        rules = self._rules
+        return observe(self._source.trace(self._examples[indices], *rules.units.schedule), rules)
 
     def _not_on_disk(self, indices: np.ndarray) -> np.ndarray:
         if self._file and len(indices):
@@ -168,7 +166,7 @@ class TraceStore:
             self.observations[batch] = self._compute(batch)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return shared_store, (self._images, self._classifier, self._rules)
+        return shared_store, (self._examples, self._source, self._rules)
 
 
 def top_classes(traces: np.ndarray) -> np.ndarray:
@@ -179,16 +177,16 @@ _stores: weakref.WeakValueDictionary[Hashable, TraceStore] = weakref.WeakValueDi
 _recent: deque[TraceStore] = deque(maxlen=2)  # outlive their game, for repeated `evaluate` calls
 
 
-def shared_store(images: np.ndarray, classifier: Classifier, rules: Rules) -> TraceStore:
-    identity = classifier.identity
+def shared_store(examples: np.ndarray, source: Source, rules: Rules) -> TraceStore:
+    identity = source.identity
     # All that changes an observation, and nothing else: another reward reads the same traces.
-    settings = (TRACE_FORMAT, images.shape, identity.sha256, classifier.fill, rules.order.line)
-    text = repr((*settings, classifier.device.type)).encode()
-    digest = sha256(text, rules.order.rank, rules.untimed, images)
-    key = (digest, cache.trace_folder() if identity.cacheable else classifier)
+    settings = (TRACE_FORMAT, examples.shape, identity.sha256, source.fill, rules.units.sha256)
+    text = repr((*settings, source.device.type)).encode()
+    digest = sha256(text, examples)
+    key = (digest, cache.trace_folder() if identity.cacheable else source)
     store = _stores.get(key)
     if store is None:
-        store = TraceStore(images, classifier, rules, digest if identity.cacheable else None)
+        store = TraceStore(examples, source, rules, digest if identity.cacheable else None)
         _stores[key] = store
         _recent.append(store)
     return store

@@ -1,4 +1,4 @@
-"""Frozen classifiers: the only code that turns images into probabilities."""
+"""Frozen classifiers: the only code that turns examples into probabilities."""
 
 from revealgym.classifiers.base import Classifier
 from revealgym.classifiers.loading import SHIPPED, load_classifier

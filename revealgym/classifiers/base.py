@@ -1,21 +1,19 @@
-"""What the game asks of a classifier: whole traces for the table, or a reader for live steps."""
+"""The classifier's contract. `classify` is all of it, and quicker routes are optional overrides."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from revealgym.data import Dataset
-from revealgym.data.kinds import Shape
 from revealgym.errors import RevealError
-from revealgym.orders import Order
+from revealgym.kinds.base import Kind
+from revealgym.released import ClassifierAliases
 from revealgym.rules import Rules
 from revealgym.state import State
-
-IMAGES_PER_PASS = {"causal": 16, "plain": 4}  # of 28 × 28
 
 
 class Processor(str):
@@ -38,124 +36,105 @@ class Identity:
     fitted: Callable[[], np.ndarray] | None = field(default=None, compare=False)  # fingerprints
 
 
-@dataclass(eq=False, repr=False)
-class Classifier(ABC):
+class Source(ClassifierAliases, ABC):
+    """Where beliefs come from: a `Classifier`, or probabilities that are ready-made."""
+
     identity: Identity
-    image_shape: Shape
+    kind: Kind  # of the examples that it reads
     classes: int
-    fill: float | None  # None for a classifier that never reads masked pixels
-    device: Any  # a torch.device, or CPU
+    fill: float | None = None  # what it reads in hidden cells, if it reads them
+    device: Any = CPU  # or a torch.device
+    batch = 1  # examples in one pass; fewer cost as much
+    any_order = True  # or else it reads the cells only in the order in which they are stored
+    is_portable = True  # whether it survives the move to another process
 
-    reads_series: ClassVar[bool] = False
+    @abstractmethod
+    def trace(
+        self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Probabilities, float32 (N, steps, K), with `counts[step]` cells shown. The counts rise.
 
-    @property
-    def batch(self) -> int:
-        """How many images one pass takes. Fewer cost as much."""
-        return 1
+        `rank` says for each cell how many appear before it, if they are out of their own order.
+        """
 
-    @property
-    def is_quick(self) -> bool:
-        """Whether a step costs microseconds, so that a search may take millions of them."""
-        return False
+    @abstractmethod
+    def reader(self, rules: Rules, count: int, exact: bool = False) -> "Reader":
+        """For `count` episodes in progress. An `exact` one also rounds as the traces do."""
+
+    def cutting(self, unit: str) -> dict[str, Any]:
+        """Its own defaults for the keywords that cut an example into units."""
+        return {}
 
     def check(self, rules: Rules) -> None:
-        """Refuse a game that this classifier cannot read. By default it reads raster order."""
-        if rules.patches or not rules.order.is_raster:
+        """Refuse a game that it cannot read."""
+        if not self.any_order and (rules.picks or not rules.units.in_own_order):
             raise RevealError(
                 f"the classifier {self.identity.name} reads pixels in raster order only. For "
                 "patches or another order, choose masked, plain or a module of your own"
-                + (", or leave the classifier out" if rules.patches else "")
+                + (", or leave the classifier out" if rules.picks else "")
             )
 
-    def held_out(self, data: Dataset, split: str, revealed: np.ndarray) -> np.ndarray | None:
-        """If it was fitted on this split: each example's probabilities, as if it were new."""
+    def held_out(self, data: Dataset, split: str, counts: np.ndarray) -> np.ndarray | None:
+        """If it was fitted on this split: each example's trace, as if it were new."""
         return None
 
-    def reader(self, rules: Rules, count: int) -> "Reader":
-        return (OnePass if rules.patches else Reader)(self, rules)
-
-    def incremental_reader(self, rules: Rules) -> "Reader":
-        """A reader of one episode that is quicker, and may round otherwise than the traces."""
-        return self.reader(rules, 1)
-
-    @abstractmethod
-    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
-        """Probabilities, float32 (N, steps, K), with `revealed[step]` pixels visible.
-
-        `images` is uint8 (N, H, W) or (N, H, W, 3), and `revealed` rises.
-        """
-
-    def trace_in(self, order: Order, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
-        """`trace`, with the pixels in this order."""
-        return self.trace(images, revealed)
-
-    def classify(self, images: np.ndarray, visible: np.ndarray) -> np.ndarray:
-        """The probabilities (N, K) of images that show where `visible` (N, H, W) is true."""
-        raise NotImplementedError
-
-    def read(self, images: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
-        """The probabilities (slots, K) of what shows now: exactly those of the traces."""
-        traces = self.trace_in(state.rules.order, images, state.rules.untimed)
-        return traces[np.arange(len(slots)), state.step[slots]]
-
-    def __deepcopy__(self, memo: object) -> "Classifier":
+    def __deepcopy__(self, memo: object) -> "Source":
         return self  # Gymnasium copies keywords for every wrapper, and nothing here changes.
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.identity.name!r}, fill={self.fill})"
 
 
+class Classifier(Source):
+    """A subclass sets `identity`, `kind` and `classes`, and writes `classify`."""
+
+    is_quick = False  # whether a step costs microseconds, so that a search may take millions
+
+    @abstractmethod
+    def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        """The probabilities (N, K) of examples whose cells show where `shown` is true.
+
+        The game sets the hidden values to 0 before it calls this.
+        """
+
+    def trace(
+        self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
+    ) -> np.ndarray:
+        rank = self.kind.own_order if rank is None else rank
+        traces = np.empty((len(examples), len(counts), self.classes), np.float32)
+        for step, count in enumerate(counts):
+            shown = np.broadcast_to(rank < count, (len(examples), *rank.shape))
+            traces[:, step] = self.classify(self.kind.blank(examples, shown), shown)
+        return traces
+
+    def reader(self, rules: Rules, count: int, exact: bool = False) -> "Reader":
+        return Reader(self.classify, self.kind, rules)
+
+
 class Reader:
-    """A classifier on episodes in progress. This one keeps nothing, and reads each step afresh."""
+    """Probabilities for episodes in progress. This one keeps nothing, and classifies afresh."""
 
-    def __init__(self, classifier: Classifier, rules: Rules) -> None:
-        self._classifier, self._rules = classifier, rules
-
-    def start(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
-        """The probabilities (slots, K) of new episodes, in which nothing shows."""
-        if not self._rules.patches:
-            return self.read(examples, state, slots)
-        return np.broadcast_to(self.prior, (len(slots), self._rules.classes))
-
-    def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
-        """The probabilities (slots, K) of episodes that have just moved one step."""
-        return self._classifier.read(examples[state.index[slots]], state, slots)
-
-    def read_one(self, image: np.ndarray, taken: np.ndarray, patch: int) -> np.ndarray:
-        """`read` for the single environment, after it took `patch`. `taken` is as in `State`."""
-        return self._classifier.classify(image[None], taken[None, self._rules.order.unit_of] > 0)[0]
+    def __init__(self, classify: Callable[..., np.ndarray], kind: Kind, rules: Rules) -> None:
+        self._classify, self._kind, self._rules = classify, kind, rules
 
     @cached_property
     def prior(self) -> np.ndarray:
-        """The probabilities of an image of which no patch shows."""
-        colours, *size = self._classifier.image_shape
-        blank = np.zeros((1, *size, 3) if colours == 3 else (1, *size), np.uint8)
-        return self._classifier.classify(blank, np.zeros((1, *size), bool))[0]
+        """The probabilities (K,) before anything shows."""
+        kind = self._kind
+        return self._believe(
+            np.zeros((1, *kind.shape), kind.dtype), np.zeros((1, *kind.cells), bool)
+        )[0]
 
-
-class OnePass(Reader):
-    """Classifies just what shows, where the exact reader computes a whole padded trace."""
+    def start(self, slots: np.ndarray) -> None:
+        """These slots have new episodes."""
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
-        return self._classifier.classify(examples[state.index[slots]], state.visible(slots))
+        """The probabilities (slots, K) of episodes that have just moved one step."""
+        return self._believe(examples[state.index[slots]], state.shown(slots))
 
+    def read_one(self, example: np.ndarray, taken: np.ndarray, unit: int) -> np.ndarray:
+        """`read` for the single environment, after it picked `unit`. `taken` is as in `State`."""
+        return self._believe(example[None], taken[None, self._rules.units.of_cell] > 0)[0]
 
-def images_per_pass(architecture: str, shape: Shape) -> int:
-    usual = IMAGES_PER_PASS[architecture]
-    return int(np.clip(usual * 784 // (shape[1] * shape[2]), 1, 4 * usual))
-
-
-@dataclass(eq=False, repr=False)
-class Precomputed(Classifier):
-    """Stands in for a classifier when the data set already holds the probabilities."""
-
-    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
-        return images[:, revealed]
-
-
-@dataclass(eq=False, repr=False)
-class HeldOut(Classifier):
-    """Stands in for a classifier whose `held_out` beliefs take the place of the examples."""
-
-    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
-        return images
+    def _believe(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        return self._classify(self._kind.blank(examples, shown), shown)

@@ -1,11 +1,13 @@
 """The causal network one pixel at a time, in NumPy: it keeps its state, and repeats no work."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
 from revealgym.classifiers.arrays import as_array, relu_in_place, softmax
-from revealgym.classifiers.base import Classifier, Reader
-from revealgym.classifiers.causal import CausalCNN, CausalConvolution, views
+from revealgym.classifiers.base import Reader
+from revealgym.classifiers.causal import CausalConvolution, views
 from revealgym.rules import Rules
 from revealgym.state import State
 
@@ -13,27 +15,28 @@ from revealgym.state import State
 class CausalSteps(Reader):
     """One episode. It follows `CausalCNN.trace`."""
 
-    def __init__(self, classifier: Classifier, rules: Rules, network: CausalCNN) -> None:
-        super().__init__(classifier, rules)
+    def __init__(self, classifier: Any, rules: Rules) -> None:
+        super().__init__(classifier.classify, classifier.kind, rules)
+        network, self._width = classifier.network, classifier.kind.cells[1]
+        self.prior = np.full(rules.classes, 1 / rules.classes, np.float32)
         self._weights = {name: as_array(values) for name, values in network.named_parameters()}
         self._views = as_array(torch.stack(views(torch.arange(256) / 255)))
         self._layers = [
-            _Convolution(layer, rules)
+            _Convolution(layer, *classifier.kind.cells)
             for layer in network.modules()
             if isinstance(layer, CausalConvolution)
         ]
-        by_column = network.project.weight.T.unflatten(0, (rules.width, -1))
+        by_column = network.project.weight.T.unflatten(0, (self._width, -1))
         self._project, self._epsilon = as_array(by_column), network.norm.eps
 
-    def start(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
+    def start(self, slots: np.ndarray) -> None:
         self._seen = 0
         self._output = self._cell = np.zeros_like(self._weights["recall.weight"][0])
-        return np.full((1, self._rules.classes), 1 / self._rules.classes, np.float32)
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         image = examples[state.index.item()]
         for pixel in range(self._seen, state.seen.item()):
-            row, column = divmod(pixel, self._rules.width)
+            row, column = divmod(pixel, self._width)
             if column == 0:
                 self._begin(row)
             self._row_sum += self._features(image[row, column], row, column) @ self._project[column]
@@ -71,11 +74,11 @@ class CausalSteps(Reader):
 class _Convolution:
     """Keeps its inputs so far. Its mask hides what an earlier image left in later places."""
 
-    def __init__(self, layer: CausalConvolution, rules: Rules) -> None:
+    def __init__(self, layer: CausalConvolution, height: int, width: int) -> None:
         self._rows, self._columns = layer.mask.shape
         self._kernel = as_array((layer.weight * layer.mask).permute(0, 2, 3, 1).flatten(1))
         self._bias = as_array(layer.get_parameter("bias"))
-        padded = rules.height + self._rows - 1, rules.width + self._columns - 1
+        padded = height + self._rows - 1, width + self._columns - 1
         self._inputs = np.zeros((*padded, layer.in_channels), np.float32)
 
     def __call__(self, values: np.ndarray, row: int, column: int) -> np.ndarray:

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct, field
 
+from revealgym import limits
 from revealgym._support.files import sha256
 from revealgym._support.formats import Json, read_record
 from revealgym.classifiers.recipes import Architecture
-from revealgym.data import limits
 from revealgym.errors import RevealError
 
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"

@@ -4,7 +4,6 @@ import contextlib
 import copy
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +15,13 @@ from revealgym._support.devices import undisturbing
 from revealgym._support.files import sha256
 from revealgym._support.naming import build_object, import_object
 from revealgym.classifiers.base import Identity
-from revealgym.classifiers.frozen import Calling, FrozenFunction, prefixes_per_call
-from revealgym.classifiers.series.prefixes import FrozenPrefixes
-from revealgym.data import Dataset, SeriesDataset
+from revealgym.classifiers.functions import Function, ImageFunction, SeriesFunction, rows_per_call
+from revealgym.data import Dataset
 from revealgym.errors import RevealError
+from revealgym.kinds.images import Images
+from revealgym.kinds.series import Series
+
+FORMS: dict[type, type[Function]] = {Images: ImageFunction, Series: SeriesFunction}
 
 
 @undisturbing(draws=True)
@@ -36,7 +38,7 @@ def build(name: str) -> object:
 
 
 @undisturbing(draws=True)
-def freeze(function: Any, dataset: Dataset, device: torch.device) -> Calling:
+def freeze(function: Any, dataset: Dataset, device: torch.device) -> Function:
     """Code can change unseen between runs, so these traces are never cached on disk."""
     name = getattr(function, "__qualname__", type(function).__name__)
     if not isinstance(function, torch.nn.Module):
@@ -55,7 +57,7 @@ def freeze(function: Any, dataset: Dataset, device: torch.device) -> Calling:
 
 
 @undisturbing(draws=True)
-def load_exported(path: Path, dataset: Dataset, device: torch.device) -> Calling:
+def load_exported(path: Path, dataset: Dataset, device: torch.device) -> Function:
     try:
         with warnings.catch_warnings(action="ignore"):
             program = move_to_device_pass(torch.export.load(path), device)
@@ -65,7 +67,7 @@ def load_exported(path: Path, dataset: Dataset, device: torch.device) -> Calling
         if not isinstance(batch, int):  # a dynamic batch may still have bounds
             bounds, usual = (
                 program.range_constraints[batch.node.expr],
-                prefixes_per_call(dataset.image_shape),
+                rows_per_call(dataset.kind),
             )
             if bounds.lower > 2 or bounds.upper < usual:
                 batch = int(max(bounds.lower, min(bounds.upper, usual)))
@@ -75,14 +77,15 @@ def load_exported(path: Path, dataset: Dataset, device: torch.device) -> Calling
     return _checked(module, identity, dataset, device, batch if isinstance(batch, int) else None)
 
 
-def _identified_by_output(classifier: Calling) -> Calling:
-    """A function shows no weights, so its answer on one fixed image stands in for them."""
-    probe = torch.linspace(0, 1, int(np.prod(classifier.image_shape)), device=classifier.device)
-    shape = classifier.image_shape[: 2 if isinstance(classifier, FrozenPrefixes) else 3]
-    batch = probe.view(shape).expand(classifier.prefixes_per_call, *shape).clone()
+def _identified_by_output(classifier: Function) -> Function:
+    """A function shows no weights, so its answer on one fixed input stands in for them."""
+    kind, name = classifier.kind, classifier.identity.name
+    shape = classifier.inputs(np.zeros((1, *kind.shape), kind.dtype)).shape[1:]
+    probe = torch.linspace(0, 1, shape.numel(), device=classifier.device)
+    batch = probe.view(shape).expand(classifier.rows, *shape).clone()
     answer = (100 * classifier.logits(batch)[0].clamp(-1e6, 1e6)).round().long().cpu().numpy()
-    name = classifier.identity.name
-    return replace(classifier, identity=Identity(name, sha256(name.encode(), answer)))
+    classifier.identity = Identity(name, sha256(name.encode(), answer))
+    return classifier
 
 
 def _checked(
@@ -91,33 +94,23 @@ def _checked(
     dataset: Dataset,
     device: torch.device,
     fixed_batch: int | None = None,
-) -> Calling:
-    size = fixed_batch or prefixes_per_call(dataset.image_shape)
-    form = FrozenPrefixes if isinstance(dataset, SeriesDataset) else FrozenFunction
-    classifier = form(
-        identity,
-        dataset.image_shape,
-        len(dataset.classes),
-        0.0,
-        torch.device(device),
-        function,
-        size,
-        not fixed_batch,
-    )
-    images = dataset.split("train")[0]
-    probe = classifier.inputs(images[np.arange(size) % len(images)])
+) -> Function:
+    form = FORMS.get(type(dataset.kind), Function)
+    classifier = form(identity, dataset.kind, len(dataset.classes), function, device, fixed_batch)
+    examples, size = dataset.split("train")[0], classifier.rows
+    probe = classifier.inputs(examples[np.arange(size) % len(examples)])
     logits = classifier.logits(probe.clone())
     if logits.min() >= 0 and (logits.sum(1) - 1).abs().max() < 1e-3:
         raise RevealError(
             f"the classifier {identity.name} returns probabilities, and must return logits: "
             "drop its softmax, or take the log"
         )
-    # Dropout shows in a second call; batch statistics, when the other images change.
+    # Dropout shows in a second call; batch statistics, when the other examples change.
     probe[size // 2 + 1 :] = 0
     again = classifier.logits(probe)
     if not torch.allclose(logits[: size // 2 + 1], again[: size // 2 + 1], rtol=1e-3, atol=1e-3):
         raise RevealError(
-            f"the classifier {identity.name} gave two answers for one image: call .eval() on the "
-            "network inside it, or pass that module itself"
+            f"the classifier {identity.name} gave two answers for one {dataset.kind.one}: call "
+            ".eval() on the network inside it, or pass that module itself"
         )
     return classifier

@@ -13,7 +13,6 @@ import torch
 from torch.nn import functional as F
 
 from revealgym.classifiers.plain import PlainCNN
-from revealgym.orders import Order
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,9 @@ class Versions:
 class IncrementalPass:
     """Logits (N, steps, K) that equal `network` on every masked prefix, up to rounding."""
 
-    def __init__(self, network: PlainCNN, order: Order, revealed: np.ndarray, fill: float) -> None:
+    def __init__(
+        self, network: PlainCNN, rank: np.ndarray, revealed: np.ndarray, fill: float
+    ) -> None:
         self.network, self.fill, self.steps = network, fill, len(revealed)
         _, height, width = network.image_shape
 
@@ -59,7 +60,7 @@ class IncrementalPass:
             return torch.tensor(indices, device=network.output.weight.device)
 
         pixel = np.arange(height * width)
-        appears = np.searchsorted(revealed, order.rank.ravel(), "right")
+        appears = np.searchsorted(revealed, rank.ravel(), "right")
         shown = (pixel * self.steps + appears)[appears < self.steps]
         versions = Versions(np.union1d(pixel * self.steps, shown), height, width, self.steps)
         cell, step = np.divmod(versions.keys, self.steps)

@@ -3,10 +3,10 @@
 Modules that need torch are imported where they are used, so that a warm game starts without it.
 """
 
+import copy
 import functools
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +16,17 @@ import numpy as np
 from revealgym._support.files import ASSETS, sha256, user_path
 from revealgym._support.naming import is_import_name
 from revealgym.classifiers import fingerprints, folders
-from revealgym.classifiers.base import CPU, Classifier, Identity, Precomputed
-from revealgym.classifiers.deferred import Deferred
+from revealgym.classifiers.base import CPU, Classifier, Identity, Source
+from revealgym.classifiers.frozen import Frozen, FrozenCausal, FrozenPlain
+from revealgym.classifiers.ready import ReadyMade
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.series import rocket
 from revealgym.classifiers.series.estimators import fit_estimators
-from revealgym.data import SPLITS, Dataset, SeriesDataset, fashion, load_dataset
+from revealgym.data import Dataset, fashion, load_dataset
 from revealgym.errors import RevealError, check_choice, check_number
 from revealgym.ids import SERIES_STEPS
-from revealgym.rules import even_steps
+from revealgym.kinds.traces import Traces
+from revealgym.units import even_steps
 
 SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow", "patch")
 ALIASES = {"masked": "masked-narrow"}
@@ -39,7 +41,7 @@ def load_classifier(
     trust: bool = False,
     times: np.ndarray | None = None,
     defer: bool = False,
-) -> Classifier:
+) -> Source:
     """A frozen classifier for `dataset`. The caller's module is copied, never changed.
 
     Args:
@@ -56,17 +58,20 @@ def load_classifier(
     """
     data = load_dataset(dataset)
     classifier = _resolve(source, data, _device(device), trust, times)
-    if isinstance(classifier, Deferred) and not defer:
-        classifier = classifier.loaded
-    if (classifier.image_shape, classifier.classes) != (data.image_shape, len(data.classes)):
+    if isinstance(classifier, Frozen) and not defer:
+        classifier.network  # noqa: B018, as this loads it
+    if (classifier.kind, classifier.classes) != (data.kind, len(data.classes)):
         raise RevealError(
-            f"the classifier {classifier.identity.name} takes inputs of (channels, height, width) "
-            f"= {classifier.image_shape} in {classifier.classes} classes, but {data.name} has "
-            f"{data.image_shape} in {len(data.classes)}. Train one with `revealgym "
-            f"train-classifier --dataset {data.path or 'PATH'} --out DIR`, "
-            "and pass DIR as the classifier"
+            f"the classifier {classifier.identity.name} takes {classifier.kind} in "
+            f"{classifier.classes} classes, but {data.name} has {data.kind} in "
+            f"{len(data.classes)}. Train one with `revealgym train-classifier --dataset "
+            f"{data.path or 'PATH'} --out DIR`, and pass DIR as the classifier"
         )
     _check_class_order(classifier.identity, data)
+    return with_fill(classifier, fill)
+
+
+def with_fill(classifier: Source, fill: float | None) -> Source:
     if fill is None or fill == classifier.fill:
         return classifier
     if classifier.fill is None:
@@ -74,25 +79,21 @@ def load_classifier(
             f"the classifier {classifier.identity.name} never reads masked pixels, so it takes no "
             "fill: leave fill out, or choose plain or masked"
         )
-    return replace(classifier, fill=check_number("fill", fill, 0, 1))
+    changed = copy.copy(classifier)
+    changed.fill = check_number("fill", fill, 0, 1)
+    return changed
 
 
-def data_like(source: object) -> Dataset | None:
-    """A data set with no examples, from what a classifier knows of its own, if it knows that."""
+def without_data(source: object, device: str) -> Source | None:
+    """The classifier, if `source` is a loaded or a saved one, which knows what it reads."""
     if isinstance(source, str | os.PathLike) and source not in (*SHIPPED, rocket.NAME):
         folder = user_path(source)
-        source = _from_folder(folder, folder.name, CPU) if folder.is_dir() else None
-    if not isinstance(source, Classifier):
-        return None
-    shape, names = source.image_shape, list(source.identity.class_names)
-    if not names and (shape, source.classes) == (fashion.SHAPE, len(fashion.CLASSES)):
-        return None  # the default data set names its classes
-    classes = names or list(map(str, range(source.classes)))
-    if source.reads_series:
-        series = np.zeros((0, *shape[:2]), np.float32), np.zeros(0, np.int64)
-        return SeriesDataset("a stream", classes, dict.fromkeys(SPLITS, series))
-    images = np.zeros((0, *shape[1:], 3) if shape[0] == 3 else (0, *shape[1:]), np.uint8)
-    return Dataset("a stream", classes, dict.fromkeys(SPLITS, (images, np.zeros(0, np.int64))))
+        return (
+            _from_folder(folder, folder.resolve().name, _device(device))
+            if folder.is_dir()
+            else None
+        )
+    return source if isinstance(source, Source) else None
 
 
 def shipped_folder(name: str) -> Path:
@@ -126,16 +127,18 @@ def _device(name: str) -> Any:
 
 def _resolve(
     source: object, data: Dataset, device: Any, trust: bool, times: np.ndarray | None
-) -> Classifier:
-    if isinstance(source, Classifier):
+) -> Source:
+    if isinstance(source, Source):
         return source
-    if not data.kind.has_classifier:
-        if source != "causal":
+    if isinstance(source, type) and issubclass(source, Classifier):
+        return source(data)  # type: ignore[call-arg]
+    if isinstance(data.kind, Traces):
+        if source not in (None, "causal"):
             raise RevealError(f"{data.name} holds precomputed traces, so it takes no classifier")
         identity = Identity("precomputed", sha256(data.split("train")[0][:64]))
-        return Precomputed(identity, data.image_shape, len(data.classes), None, device)
-    if isinstance(data, SeriesDataset) and (source == rocket.NAME or hasattr(source, "fit")):
-        times = even_steps(data.image_shape[1], SERIES_STEPS) if times is None else times
+        return ReadyMade(identity, data.kind, len(data.classes), np.arange(data.kind.size + 1))
+    if data.kind.is_temporal and (source == rocket.NAME or hasattr(source, "fit")):
+        times = even_steps(data.kind.size, SERIES_STEPS) if times is None else times
         is_own = source != rocket.NAME
         return fit_estimators(source, data, times) if is_own else rocket.fit_rocket(data, times)
     if source == rocket.NAME:
@@ -153,7 +156,7 @@ def _resolve(
     return _resolve(foreign.build(str(source)), data, device, trust, times)
 
 
-def _from_path(path: Path, data: Dataset, device: Any, trust: bool) -> Classifier:
+def _from_path(path: Path, data: Dataset, device: Any, trust: bool) -> Source:
     if path.is_dir():
         return _from_folder(path, path.resolve().name, device)
     if not path.exists():
@@ -175,11 +178,11 @@ def _from_path(path: Path, data: Dataset, device: Any, trust: bool) -> Classifie
 
 
 @functools.cache
-def _shipped(name: str, device: Any) -> Classifier:
+def _shipped(name: str, device: Any) -> Source:
     return _from_folder(shipped_folder(name), name, device)
 
 
-def _from_folder(folder: Path, name: str, device: Any) -> Classifier:
+def _from_folder(folder: Path, name: str, device: Any) -> Source:
     if (folder / rocket.FILE).is_file():
         return rocket.load_rocket(folder)
     saved, own = folders.read_folder(folder), folder / fingerprints.FILE
@@ -192,5 +195,10 @@ def _from_folder(folder: Path, name: str, device: Any) -> Classifier:
     identity = Identity(
         name, config.sha256, True, tuple(config.classes), config.dataset, config.fit_sha256, fitted
     )
-    found = Deferred(identity, config.image_shape, len(config.classes), config.fill, device, saved)
-    return found.loaded if config.architecture == "patch" else found  # patches have no table
+    if config.architecture == "patch":  # no table holds its beliefs, so it always runs
+        from revealgym.classifiers.patch_sums import FrozenPatch
+
+        return FrozenPatch(identity, saved, device)
+    return (FrozenCausal if config.architecture == "causal" else FrozenPlain)(
+        identity, saved, device
+    )

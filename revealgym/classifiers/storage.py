@@ -7,23 +7,20 @@ from typing import Any
 import safetensors.torch
 from safetensors import SafetensorError
 
-from revealgym._support.devices import check_device, undisturbing
+from revealgym._support.devices import undisturbing
 from revealgym._support.files import sha256, write_atomically
 from revealgym._support.formats import write_json
-from revealgym.classifiers.base import Classifier
 from revealgym.classifiers.causal import CausalCNN
 from revealgym.classifiers.folders import CONFIG, WEIGHTS, Config, Saved, damaged, read_folder
-from revealgym.classifiers.frozen import FrozenCausal, FrozenPlain
 from revealgym.classifiers.patch import PatchNetwork
-from revealgym.classifiers.patch_sums import FrozenPatch
 from revealgym.classifiers.plain import PlainCNN
-from revealgym.data.kinds import Shape
 from revealgym.errors import check_choice, check_integer
+from revealgym.kinds.images import Planes
 
 Network = CausalCNN | PlainCNN | PatchNetwork
 
 
-def build_network(architecture: str, shape: Shape, classes: int, patch: int) -> Network:
+def build_network(architecture: str, shape: Planes, classes: int, patch: int) -> Network:
     if architecture == "patch":
         return PatchNetwork(shape, classes, check_integer("patch", patch, 1, max(shape[1:])))
     check_choice("architecture", architecture, ("causal", "plain"))
@@ -43,21 +40,10 @@ def save_network(folder: Path, network: Network, config: Mapping[str, Any]) -> N
 def load_network(folder: Path) -> tuple[Network, Config]:
     """The frozen network of a folder, and its config."""
     saved = read_folder(folder)
-    return _network_in(saved), saved.config
+    return network_in(saved), saved.config
 
 
-def freeze_saved(saved: Saved, like: Classifier) -> Classifier:
-    """The classifier that runs these weights, with the identity, fill and device of `like`."""
-    described = like.identity, like.image_shape, like.classes, like.fill, check_device(like.device)
-    network = _network_in(saved).to(like.device)
-    if isinstance(network, PatchNetwork):
-        return FrozenPatch(*described, network)
-    if isinstance(network, CausalCNN):
-        return FrozenCausal(*described, network)
-    return FrozenPlain(*described, network)
-
-
-def _network_in(saved: Saved) -> Network:
+def network_in(saved: Saved) -> Network:
     config = saved.config
     try:
         with undisturbing(draws=True):

@@ -5,7 +5,7 @@ import weakref
 import numpy as np
 
 from revealgym._support.files import sha256
-from revealgym.classifiers.base import Classifier
+from revealgym.classifiers.base import Source
 from revealgym.classifiers.fingerprints import fingerprints
 from revealgym.data import Dataset, fashion
 from revealgym.errors import warn
@@ -17,7 +17,7 @@ _Checked = dict[tuple[str, str], int]
 _checked: weakref.WeakKeyDictionary[Dataset, _Checked] = weakref.WeakKeyDictionary()
 
 
-def check_suitability(classifier: Classifier, data: Dataset, split: str) -> int:
+def check_suitability(classifier: Source, data: Dataset, split: str) -> int:
     """Warn once for each pair. Returns how many examples of `split` it was fitted on."""
     identity, done = classifier.identity, _checked.setdefault(data, {})
     if isinstance(data, fashion.FashionMNIST) and identity.fit_sha256 == fashion.FIT_SHA256:
@@ -30,9 +30,8 @@ def check_suitability(classifier: Classifier, data: Dataset, split: str) -> int:
                 "may have seen examples that are now scored: train it again"
             )
     if (identity.sha256, split) not in done:
-        if (
-            split != "train" and not classifier.reads_series
-        ):  # its files may be numbered or scaled otherwise
+        # Its file may be numbered or scaled otherwise.
+        if split != "train" and not data.kind.is_temporal:
             _check_answers(classifier, data, split)
         done[identity.sha256, split] = _count_fitted(classifier, data, split)
     return done[identity.sha256, split]
@@ -45,22 +44,22 @@ def is_near_chance(answers: np.ndarray, labels: np.ndarray) -> bool:
     return bool((answers == labels).mean() - chance < NEAR_CHANCE * (1 - chance))
 
 
-def _was_trained_on(classifier: Classifier, data: Dataset) -> bool:
+def _was_trained_on(classifier: Source, data: Dataset) -> bool:
     """Then its training has reported its accuracy already."""
     identity = classifier.identity
     if not identity.fit_sha256 or list(identity.class_names) != data.classes:
         return False
-    if classifier.reads_series:
+    if not data.kind.has_fit_split:
         return identity.fit_sha256 == sha256(*data.fitting())
     return "fit" in data and identity.fit_sha256 == sha256(data.split("fit")[0])
 
 
-def _check_answers(classifier: Classifier, data: Dataset, split: str) -> None:
+def _check_answers(classifier: Source, data: Dataset, split: str) -> None:
     if split not in data or len(data.split(split)[1]) < LEAST:
         return
     examples, labels = data.split(split)
     sample = np.random.default_rng(0).permutation(len(labels))[:SAMPLE]
-    labels, whole = labels[sample], np.array([np.prod(data.image_shape[1:])])
+    labels, whole = labels[sample], np.array([data.kind.size])
     answers = classifier.trace(examples[sample], whole)[:, 0].argmax(1)
     score = (
         f"the classifier {classifier.identity.name} is right on {(answers == labels).mean():.2f} "
@@ -94,7 +93,7 @@ def _better_numbering(
     return answers[example], labels[example]
 
 
-def _count_fitted(classifier: Classifier, data: Dataset, split: str) -> int:
+def _count_fitted(classifier: Source, data: Dataset, split: str) -> int:
     examples, fitted = data.split(split)[0], classifier.identity.fitted
     count = 0 if fitted is None else int(np.isin(fingerprints(examples), fitted()).sum())
     if count:

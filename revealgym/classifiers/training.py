@@ -19,17 +19,19 @@ from revealgym._support.runs import sole_run_in
 from revealgym.classifiers import storage
 from revealgym.classifiers.fingerprints import save_fingerprints
 from revealgym.classifiers.folders import CONFIG
-from revealgym.classifiers.frozen import as_tensor
 from revealgym.classifiers.loading import load_classifier
 from revealgym.classifiers.muon import Muon
 from revealgym.classifiers.objectives import objective_of
+from revealgym.classifiers.passes import as_tensor
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.series import rocket
 from revealgym.classifiers.suitability import is_near_chance
-from revealgym.data import Dataset, SeriesDataset, load_dataset
+from revealgym.data import Dataset, load_dataset
 from revealgym.errors import RevealError, check_integer, warn
 from revealgym.ids import SERIES_STEPS
-from revealgym.rules import even_steps, predict
+from revealgym.kinds.images import Images
+from revealgym.rules import predict
+from revealgym.units import even_steps
 
 WARMUP_UPDATES = 50
 AVERAGED_SHARE = 0.03  # the saved weights average about this last share of the updates
@@ -49,15 +51,15 @@ def train_classifier(
     A classifier of series is fitted for a game of `steps` steps, or else of 20.
     """
     out, data = user_path(out), load_dataset(dataset)
-    if isinstance(data, SeriesDataset):
+    if data.kind.is_temporal:
         return _fit_on_series(out, recipe, data, SERIES_STEPS if steps is None else steps, report)
     if steps is not None:
         raise RevealError("a classifier of images serves any number of steps: leave steps out")
-    data.images("train")
+    Images.required(data.kind)
     with sole_run_in(out):
         _train(out, recipe or Recipe(), data, check_device(device), report)
     images, labels = data.split("val")
-    whole = np.array([images.shape[1] * images.shape[2]])
+    whole = np.array([data.kind.size])
     answers = predict(load_classifier(out, data, device=device).trace(images, whole)[:, 0])
     report(f"whole-image accuracy on val: {(answers == labels).mean():.3f}")
     if is_near_chance(answers, labels):
@@ -74,7 +76,7 @@ def _fit_on_series(
         )
     if (out / rocket.FILE).exists() or (out / CONFIG).exists():
         raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
-    times = even_steps(data.image_shape[1], check_integer("steps", steps, 1, 2**16))
+    times = even_steps(data.kind.size, check_integer("steps", steps, 1, 2**16))
     fitted = rocket.fit_rocket(data, times)
     rocket.save_rocket(fitted, out)
     accuracy = (predict(fitted.left_out[:, -1]) == data.fitting()[1]).mean()
@@ -104,7 +106,7 @@ def _train(
 
     config = {
         "architecture": recipe.architecture,
-        "image_shape": data.image_shape,
+        "image_shape": Images.required(data.kind).planes,
         "classes": data.classes,
         "fill": recipe.masking.fill if recipe.architecture == "plain" else None,
         "dataset": data.name,
@@ -135,7 +137,7 @@ class _Run:
         self.updates = self.batches * recipe.epochs
 
         torch.manual_seed(recipe.seed)
-        size = data.image_shape, len(data.classes), recipe.patch
+        size = Images.required(data.kind).planes, len(data.classes), recipe.patch
         self.network = network = storage.build_network(recipe.architecture, *size).to(device)
         self.objective = objective_of(network, recipe).to(device)
         decay = 1 - 1 / max(AVERAGED_SHARE * self.updates, 1)

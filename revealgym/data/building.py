@@ -7,10 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealgym.data import arrays, limits, splits
+from revealgym import limits
+from revealgym.data import splits
 from revealgym.data.dataset import Dataset, SeriesDataset, TraceDataset
 from revealgym.data.labels import as_labels
 from revealgym.errors import RevealError, check_choice
+from revealgym.kinds import pixels
+from revealgym.kinds.base import Kind, stacked
+from revealgym.kinds.images import Images
+from revealgym.kinds.series import Series
+from revealgym.kinds.traces import Traces
 
 Pair = tuple[Any, Any]
 
@@ -21,7 +27,7 @@ class Source:
 
     parts: Mapping[str, Pair]
     classes: Sequence[str] | None = None
-    holder: type[Dataset] = Dataset  # which knows the kind of input
+    kind: type[Kind] = Images
 
 
 def from_arrays(
@@ -50,7 +56,7 @@ def from_traces(
 
     `traces[:, t]` is the belief after t steps, so `traces[:, 0]` comes before any input.
     """
-    return build(Source(_parts((traces, labels), val, test), classes, TraceDataset), name)
+    return build(Source(_parts((traces, labels), val, test), classes, Traces), name)
 
 
 def from_series(
@@ -63,7 +69,7 @@ def from_series(
     name: str = "series",
 ) -> Dataset:
     """A data set from an array (N, length) or (N, channels, length), or a list of series."""
-    return build(Source(_parts((series, labels), val, test), classes, SeriesDataset), name)
+    return build(Source(_parts((series, labels), val, test), classes, Series), name)
 
 
 def build(source: Source, name: str) -> Dataset:
@@ -71,11 +77,9 @@ def build(source: Source, name: str) -> Dataset:
         check_choice("split", split, dict.fromkeys(splits.SPLIT_WORDS.values()))
     if not source.parts:
         raise RevealError("found no images")
-    kind = source.holder.kind
-    inputs = kind.checked([kind.as_array(values) for values, _ in source.parts.values()])
-    classes = kind.class_names(
-        inputs[0], source.classes, [part[1] for part in source.parts.values()]
-    )
+    inputs = source.kind.checked([values for values, _ in source.parts.values()])
+    kind = source.kind(inputs[0].shape[1:])
+    classes = kind.class_names([labels for _, labels in source.parts.values()], source.classes)
     labels, names = as_labels({split: part[1] for split, part in source.parts.items()}, classes)
 
     given = dict(zip(source.parts, zip(inputs, labels, strict=True), strict=True))
@@ -87,7 +91,8 @@ def build(source: Source, name: str) -> Dataset:
     if len({values.shape[1:] for values in inputs}) > 1:
         shapes = ", ".join(f"{split} {values.shape[1:]}" for split, (values, _) in given.items())
         raise RevealError(f"the splits have mixed sizes: {shapes}")
-    return source.holder(name, names, splits.complete(given, needs_fit=kind.has_fit_split))
+    holder = next((h for h in (SeriesDataset, TraceDataset) if h.holds is source.kind), Dataset)
+    return holder(name, names, splits.complete(given, needs_fit=kind.has_fit_split), kind)
 
 
 def from_samples(given: Mapping[str, object]) -> Source:
@@ -142,9 +147,9 @@ def unpack(samples: Any) -> Pair:
             [pictures.pixels_of(image, keep_colour=True) for image, _ in items], range(len(items))
         )
     else:
-        images = arrays.stacked([np.asarray(image) for image, _ in items])
+        images = stacked([np.asarray(image) for image, _ in items])
     # Each torchvision data set has a transform of its own, and so a scale of its own.
-    images = arrays.as_images(images, arrays.has_unit_scale([images]))
+    images = pixels.as_images(images, pixels.has_unit_scale([images]))
     return images, [np.asarray(label) for _, label in items]
 
 

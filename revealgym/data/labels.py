@@ -9,7 +9,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.errors import RevealError, some_of, warn
 
 MISSING = ("", "nan", "n/a", "#n/a", "null")  # what tables put where a label is missing

@@ -8,15 +8,19 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
 from revealgym._support.files import user_path
-from revealgym.data import cbf, fashion, series
+from revealgym.data import cbf, fashion
 from revealgym.data.building import Source, build, from_samples
-from revealgym.data.dataset import Dataset, SeriesDataset
+from revealgym.data.dataset import Dataset
 from revealgym.errors import RevealError, check_choice
+from revealgym.ids import IDS, parts_of
+from revealgym.kinds.images import Images
+from revealgym.kinds.series import Series, padded
 
 
 def load_dataset(
@@ -34,8 +38,9 @@ def load_dataset(
             (H, W, 3) or (3, H, W). For series, (channels, length).
         kind: "images" or "series". If not given, images, unless the file can only hold series.
     """
+    kinds = {each.name: each for each in (resolve_name(parts.kind) for parts in IDS.values())}
     if kind is not None:
-        check_choice("kind", kind, ("images", "series"))
+        check_choice("kind", kind, kinds)
     if isinstance(source, str) and source == cbf.NAME:
         return cbf.load_cbf()
     if isinstance(source, Dataset):
@@ -46,7 +51,9 @@ def load_dataset(
         given: Mapping[str, Any] = source if isinstance(source, Mapping) else {"train": source}
         first = next(iter(given.values()), None)
         name = "arrays" if isinstance(first, tuple) else type(first).__name__
-        found = Source(given, holder=SeriesDataset) if kind == "series" else from_samples(given)
+        found = (
+            from_samples(given) if kind in (None, Images.name) else Source(given, kind=kinds[kind])
+        )
         return build(_shaped(found, shape), name)
 
     path = user_path(source)
@@ -61,6 +68,15 @@ def load_dataset(
         raise RevealError(f"cannot load {path}: {error}") from error
     dataset.path = str(source)
     return dataset
+
+
+def dataset_for(env_id: str, source: object, **options: Any) -> Dataset:
+    """An id's own data set, or else `source` read as the id's kind."""
+    parts = parts_of(env_id)
+    if source is None:
+        return resolve_name(parts.dataset)()
+    kind = resolve_name(parts.kind)
+    return load_dataset(source, kind=None if kind is Images else kind.name, **options)
 
 
 def _read(path: Path, shape: Sequence[int] | None, kind: str | None) -> tuple[Source, str]:
@@ -84,7 +100,7 @@ def _shaped_series(source: Source, shape: Sequence[int]) -> Source:
     _check_series_shape(shape)
     parts = {}
     for split, (values, labels) in source.parts.items():
-        values = series.padded(values)
+        values = padded(values)
         if values.shape[1:] not in (tuple(shape), (1, math.prod(shape))):
             raise RevealError(f"series of shape {values.shape[1:]} do not fit {tuple(shape)}")
         parts[split] = values.reshape(-1, *shape), labels
@@ -94,7 +110,7 @@ def _shaped_series(source: Source, shape: Sequence[int]) -> Source:
 def _shaped(source: Source, shape: Sequence[int] | None) -> Source:
     if shape is None:
         return source
-    if source.holder is SeriesDataset:
+    if source.kind is Series:
         return _shaped_series(source, shape)
     parts = {}
     for split, (images, labels) in source.parts.items():

@@ -7,12 +7,13 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from revealgym.actions import COMMIT, check_actions
-from revealgym.envs.scalar import PatchEpisode, TableEpisode
-from revealgym.episodes import NO_LABEL, Info, info_of
+from revealgym.envs.scalar import PickingEpisode, TableEpisode
+from revealgym.episodes import NO_LABEL, Info
 from revealgym.errors import check_integer
-from revealgym.game import Game, Observations
+from revealgym.game import Game
 from revealgym.rendering import RENDER_METADATA, Renderer
 from revealgym.rendering.scene import Moment, Scene, scene_of
+from revealgym.spec import Observations
 from revealgym.state import action_mask
 
 
@@ -47,7 +48,7 @@ class RevealEnv(gym.Env[Any, Any]):
         self.action_space = gym.spaces.Discrete(self.rules.actions)
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
-        self._episode = (PatchEpisode if self.rules.patches else TableEpisode)(self.game)
+        self._episode = (PickingEpisode if self.rules.picks else TableEpisode)(self.game)
         self._index, self._ended, self._actions = -1, True, self.rules.actions
 
     def reset(
@@ -81,7 +82,7 @@ class RevealEnv(gym.Env[Any, Any]):
         return observation, float(reward), True, False, info
 
     def action_masks(self) -> np.ndarray:
-        """False for the patches that show already, as sb3-contrib's MaskablePPO wants it."""
+        """False for the units that show already, as sb3-contrib's MaskablePPO wants it."""
         return action_mask(self._episode.taken).astype(bool)
 
     def render(self) -> Any:
@@ -94,15 +95,22 @@ class RevealEnv(gym.Env[Any, Any]):
         if self._index < 0:
             raise ResetNeeded("call reset() before render()")
         episode = self._episode
-        shown = episode.observe(), episode.visible(), episode.taken
-        return scene_of(self.game, Moment(self._index, *shown, self._ended))
+        moment = Moment(
+            self._index,
+            episode.observe(),
+            episode.seen,
+            episode.shown(),
+            episode.taken,
+            self._ended,
+        )
+        return scene_of(self.game, moment)
 
     def _report(self) -> tuple[Observations, Info]:
         game, index, episode = self.game, self._index, self._episode
         observation = episode.observe()
         if game.observation == "image":
-            observation = game.dress(observation, game.images[index], episode.visible())
+            observation = game.dress(observation, game.examples[index], episode.shown())
         if self.render_mode == "human":
             self.render()
         label = game.labels.item(index) if self._ended else NO_LABEL
-        return observation, info_of(index, episode.seen, episode.answer, label, episode.mask)
+        return observation, episode.info(index, label)

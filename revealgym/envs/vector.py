@@ -10,11 +10,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from revealgym.actions import COMMIT
-from revealgym.episodes import Episodes, Info, pick, put
+from revealgym.episodes import Info, pick, put
 from revealgym.errors import RevealError, check_integer
-from revealgym.game import Game, Observations
+from revealgym.game import Game
 from revealgym.rendering import RENDER_METADATA, Renderer
 from revealgym.rendering.scene import scene_in
+from revealgym.spec import Observations
+from revealgym.state import ALL
 
 
 class RevealVectorEnv(VectorEnv[Any, Any, Any]):
@@ -35,7 +37,7 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         self.game = Game(**keywords)
         self.rules = self.game.rules
-        self._episodes = Episodes(self.game, num_envs)
+        self._episodes = self.game.episodes(num_envs)
         self._renderer = Renderer(render_mode)
         self.num_envs, self.render_mode = num_envs, render_mode
         self.max_episode_steps = (
@@ -100,12 +102,14 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         return observations, rewards, terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
-        """(num_envs, actions), False for the patches that show already."""
-        return self._episodes.action_masks().astype(bool)
+        """(num_envs, actions), False for the units that show already."""
+        return self._episodes.state.legal(ALL).astype(bool)
 
     def render(self) -> Any:
         """One frame for each copy. The "human" window shows the first copy."""
-        scenes = [partial(scene_in, self._episodes, slot) for slot in range(self.num_envs)]
+        scenes = [
+            partial(scene_in, self.game, self._episodes, slot) for slot in range(self.num_envs)
+        ]
         if self.render_mode in (None, "human"):
             return self._renderer.render(scenes[0])
         return tuple(map(self._renderer.render, scenes))

@@ -29,23 +29,31 @@ class Moment:
 
     index: int
     observation: np.ndarray
-    visible: np.ndarray
+    seen: float
+    shown: np.ndarray
     taken: np.ndarray  # as in `State`
     ended: bool
 
 
-def scene_in(episodes: Episodes, slot: int = 0) -> Scene:
+def scene_in(game: Game, episodes: Episodes, slot: int = 0) -> Scene:
     if not episodes.started:
         raise ResetNeeded("call reset() before render()")
     state, slots = episodes.state, np.array([slot])
-    observation, visible = episodes.beliefs.observe(state, slots)[0], state.visible(slots)[0]
-    moment = Moment(state.index[slot], observation, visible, state.taken[slot], state.ended[slot])
-    return scene_of(episodes.game, moment)
+    observation, shown = episodes.beliefs.observe(state, slots)[0], state.shown(slots)[0]
+    moment = Moment(
+        state.index[slot],
+        observation,
+        state.seen[slot],
+        shown,
+        state.taken[slot],
+        state.ended[slot],
+    )
+    return scene_of(game, moment)
 
 
 def scene_of(game: Game, moment: Moment) -> Scene:
     rules, names = game.rules, [printable(name) for name in game.dataset.classes]
-    probabilities, seen = moment.observation[: rules.classes], int(moment.visible.sum())
+    probabilities, seen = moment.observation[: rules.classes], moment.seen
     answer, label = int(rules.answer(probabilities, seen)), game.labels[moment.index]
     shown = np.sort(np.argsort(-probabilities, kind="stable")[:MOST_CLASSES])
     if not moment.ended:
@@ -53,15 +61,15 @@ def scene_of(game: Game, moment: Moment) -> Scene:
     else:
         outcome = "right" if answer == label else f"wrong (truth: {names[label]})"
         verdict = f"{names[answer]}: {outcome}, reward {rules.pay(label, answer, seen):.5g}"
-    picture, visible = game.dataset.kind.partly(game.images[moment.index], moment.visible)
+    picture, visible = game.kind.partly(game.examples[moment.index], moment.shown)
     return Scene(
         picture=np.broadcast_to(np.atleast_3d(picture), (*picture.shape[:2], 3)),
         visible=visible,
         bars=[(names[i], float(probabilities[i]), bool(i == answer)) for i in shown],
-        progress=f"{seen} of {rules.pixels} {game.dataset.kind.unit}",
+        progress=f"{seen:g} of {rules.total:g} {game.kind.measure}",
         verdict=verdict,
-        side=rules.order.unit[0] if rules.patches else 0,
-        path=[divmod(patch, rules.order.grid[1]) for patch in path_of(moment.taken)],
+        side=rules.units.side,
+        path=[divmod(unit, rules.units.grid[1]) for unit in path_of(moment.taken)],
     )
 
 

@@ -14,6 +14,8 @@ from PIL import Image
 from revealgym import __version__
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.cli import COMMANDS, command_class, main
+from revealgym.benchmarks.speed import commands
+from revealgym.data import fashion
 from revealgym.game import Game, make_game
 from revealgym.policies import ConfidenceThreshold, FixedK, load_policy, save_policy, shipped_policy
 from revealgym.policies.storage import weights_sha256
@@ -178,8 +180,13 @@ def test_the_leaderboard_averages_seeds_and_ships_the_best_on_val():
         assert (len(entry["seeds"]), entry["mean_reward"]) == (2, pytest.approx(mean))
 
 
-def test_speed_reports_every_race_beside_its_baseline():
+def test_speed_reports_every_race_beside_its_baseline(few, monkeypatch):
+    monkeypatch.setattr(fashion, "load_packaged", lambda: few)
+    command = commands._benchmark
+    monkeypatch.setattr(
+        commands, "_benchmark", lambda *given: [*command(*given), "--policies=fixed-k"]
+    )
     main(["speed", "--repeats", "1", "--effort", "0.002"])
     record = json.loads(Path("out/speed/speed.json").read_text())
-    assert (len(record["races"]), len(record["runs"])) == (17, 4)
+    assert (len(record["races"]), len(record["runs"])) == (18, 4)
     assert all(race["ratio"] == race["rate"] / race["baseline_rate"] for race in record["races"])

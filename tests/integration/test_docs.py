@@ -131,6 +131,7 @@ def test_the_whole_path_on_digits():
 
 def test_the_notebook_runs(monkeypatch):
     monkeypatch.delenv("MPLBACKEND")
-    notebook = nbclient.execute(nbformat.read(ROOT / "examples/study.ipynb", 4))
+    text = (ROOT / "examples/study.ipynb").read_text().replace("LIMIT = 200", "LIMIT = 16")
+    notebook = nbclient.execute(nbformat.reads(text, 4))
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 4

@@ -140,6 +140,20 @@ def test_an_archive_acts_as_its_model_with_or_without_trust(algorithm, options, 
         assert (evaluate(policy, "RowReveal-v0", dataset=few).revealed == expected).all()
 
 
+def test_the_algorithm_and_not_the_activation_says_whether_a_network_samples(tmp_path):
+    for algorithm, activation in ((PPO, torch.nn.ReLU), (DQN, torch.nn.Tanh)):
+        options = {"activation_fn": activation}
+        algorithm("MlpPolicy", gym.make("RowReveal-v0"), policy_kwargs=options, seed=0).save(
+            tmp_path / "a.zip"
+        )
+        save_policy(load_policy(tmp_path / "a.zip"), tmp_path / f"{algorithm.__name__}.safetensors")
+    ppo, dqn = (load_policy(tmp_path / f"{name}.safetensors") for name in ("PPO", "DQN"))
+    at_once = evaluate(ppo, "RowReveal-v0", "val", limit=400, sample=True).revealed == 0
+    assert at_once.mean() == pytest.approx(0.5, abs=0.1)
+    with pytest.raises(RevealError, match="no distribution"):
+        dqn.sampling(0)
+
+
 def test_an_untrusted_archive_is_never_unpickled(tmp_path):
     class Marker:
         def __reduce__(self):

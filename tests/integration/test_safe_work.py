@@ -100,6 +100,31 @@ def test_a_model_is_scored_through_the_wrappers_that_it_holds(build, few):
     assert evaluate(model, ROWS, dataset=few, limit=12).revealed.tolist() == expected
 
 
+def test_a_model_streams_through_them_too(few):
+    venv = VecNormalize(DummyVecEnv([lambda: stacked_and_scaled(gym.make(ROWS, dataset=few))]))
+    model = PPO("MlpPolicy", venv, n_steps=64, seed=0).learn(64)
+    for _ in range(50):
+        torch.nn.init.normal_(model.policy.action_net.weight)
+        if len(set(expected := evaluate(model, ROWS, dataset=few, limit=12).revealed)) > 2:
+            break
+    stream, seen = Stream(model, ROWS, dataset=few, incremental=True), []
+    for image in few.split("test")[0][:12]:
+        stream.reset()
+        stream.feed(image)
+        seen.append(stream.revealed)
+    assert seen == expected.tolist()
+    assert len(set(seen)) > 2
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_model_may_train_on_longer_steps_but_not_in_another_order(few):
+    keywords = {"dataset": few, "classifier": "masked"}
+    model = PPO("MlpPolicy", make_vec_env(ROWS, steps=7, **keywords), seed=0)
+    assert len(evaluate(model, ROWS, limit=2, **keywords).rewards) == 2
+    with pytest.warns(UserWarning, match="trained with another order"):
+        evaluate(model, ROWS, limit=2, order="random", **keywords)
+
+
 def test_a_policy_class_of_ones_own_loads_with_trust():
     class Mine(DQNPolicy):
         pass

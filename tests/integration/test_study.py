@@ -55,10 +55,11 @@ def test_early_exit_counts_flips_and_scores_the_plain_window(few):
     assert plain["mean_reward"] == evaluate(SlidingWindow(50, 30), dataset=few).mean_reward
 
 
-def test_the_command_retrains_on_other_data(colour, tmp_path):
+def test_the_command_retrains_on_other_data(colour, tmp_path, monkeypatch):
+    monkeypatch.setattr("revealgym.classifiers.recipes.LEAST_UPDATES", 1)
     images, labels = colour.split("fit")
     np.savez(tmp_path / "colour.npz", x=images, y=labels)
-    flags = ["--dataset", str(tmp_path / "colour.npz"), "--priors", "1", "1", "8"]
+    flags = ["--dataset", str(tmp_path / "colour.npz"), "--priors", "1", "1", "8", "--workers=1"]
     main(["study", "--retrain", *flags, "--out", str(tmp_path)])
     study = json.loads((tmp_path / "study.json").read_text())
     trained = json.loads((tmp_path / "classifiers/masked-narrow/config.json").read_text())

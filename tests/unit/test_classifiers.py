@@ -11,8 +11,8 @@ from torch import nn
 
 from revealgym.benchmarks.speed.baselines import trace_per_prefix
 from revealgym.classifiers import SHIPPED, load_classifier
-from revealgym.classifiers.frozen import as_tensor
 from revealgym.classifiers.loading import shipped_folder
+from revealgym.classifiers.passes import as_tensor
 from revealgym.classifiers.plain import PlainCNN
 from revealgym.classifiers.storage import load_network, save_network
 from revealgym.data import load_dataset

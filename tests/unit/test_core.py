@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from toys import by_hand
 
 from revealgym.actions import COMMIT, WAIT
-from revealgym.episodes import Episodes, pick
+from revealgym.episodes import pick
 from revealgym.game import make_game
 
 DEAR = {"kind": "cost", "errors": (np.arange(100).reshape(10, 10) % 7).tolist()}
@@ -28,7 +28,7 @@ GAMES = [
 @given(index=st.integers(0, 47), seed=st.integers(0, 999), patience=st.sampled_from([0.8, 1.0]))
 def test_the_single_environment_equals_the_core(env_id, keywords, few, index, seed, patience):
     env, random = gym.make(env_id, **{"dataset": few} | keywords), np.random.default_rng(seed)
-    core, moves = Episodes.on(env.game, [index]), np.delete(range(env.action_space.n), COMMIT)
+    core, moves = env.game.episodes_on([index]), np.delete(range(env.action_space.n), COMMIT)
     (observation, info), reward, ended = env.reset(options={"index": index}), 0, False
     while True:
         rewards, infos = core.outcome()
@@ -44,7 +44,7 @@ def test_the_single_environment_equals_the_core(env_id, keywords, few, index, se
 
 
 def test_an_ended_episode_stays_as_it_is():
-    episodes = Episodes.on(make_game(**by_hand()), [0, 0])
+    episodes = make_game(**by_hand()).episodes_on([0, 0])
     for actions in [[WAIT, WAIT]] * 3 + [[COMMIT, WAIT]] + [[WAIT, WAIT]] * 5:
         episodes.step(actions)
     rewards, info = episodes.outcome()

@@ -8,16 +8,15 @@ from toys import brightness, by_hand, given, play_episode
 
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.speed.baselines import trace_per_prefix
-from revealgym.classifiers.frozen import as_tensor
 from revealgym.classifiers.loading import shipped_folder
+from revealgym.classifiers.passes import as_tensor
 from revealgym.classifiers.patch import PatchNetwork
 from revealgym.classifiers.storage import load_network, save_network
 from revealgym.data import load_dataset
-from revealgym.episodes import Episodes
 from revealgym.errors import RevealError
 from revealgym.game import make_game
-from revealgym.observations import HELD, probabilities_of
-from revealgym.orders import Order, make_order
+from revealgym.kinds.orders import Order, make_order
+from revealgym.observations import FRACTION, HELD, probabilities_of
 from revealgym.policies import (
     ConfidenceThreshold,
     FixedK,
@@ -95,7 +94,9 @@ def test_traces_in_any_order_equal_one_pass_a_prefix(env_id, few):
         for source in ("masked", network):
             game = make_game(env_id, dataset=few, classifier=source, order=order)
             rules = game.rules
-            expected = trace_per_prefix(network, game.images[:1], rules.revealed, 0, rules.order)
+            expected = trace_per_prefix(
+                network, game.images[:1], rules.revealed, 0, rules.units.rank
+            )
             np.testing.assert_allclose(game.traces([0])[..., :10], expected, atol=2e-5)
 
 
@@ -139,7 +140,7 @@ def test_the_running_sums_equal_the_network_on_odd_colour_images(colour, tmp_pat
     }
     save_network(tmp_path, network, config | {"recipe": {"patch": 3}})
     game = make_game(PATCHES, dataset=colour, classifier=tmp_path, order="columns")
-    episodes, random = Episodes.on(game, range(12)), np.random.default_rng(0)
+    episodes, random = game.episodes_on(range(12)), np.random.default_rng(0)
     for _ in range(6):
         episodes.step(random.integers(2, 8, 12))
         shown = torch.tensor(episodes.state.taken[:, None] > 0).float()
@@ -147,7 +148,7 @@ def test_the_running_sums_equal_the_network_on_odd_colour_images(colour, tmp_pat
             as_tensor(game.images[:12]), shown, torch.zeros(12, 3)
         )
         expected = logits[:, 0].softmax(1).numpy()
-        afresh = game.classifier.classify(game.images[:12], episodes.state.visible(slice(None)))
+        afresh = game.classifier.classify(game.images[:12], episodes.state.shown(slice(None)))
         for found in (episodes.probs()[:, :3], afresh):
             np.testing.assert_allclose(found, expected, atol=1e-5)
     np.testing.assert_allclose(game.traces(range(12))[:, -1, :3], expected, atol=1e-5)
@@ -223,3 +224,14 @@ def test_frames_show_the_patches_in_the_order_taken():
     )
     frames = [steps(actions, render_mode="rgb_array")[0].render() for actions in ([3, 2], [2, 3])]
     assert (frames[0][:300, :300] != frames[1][:300, :300]).any()
+
+
+def test_probabilities_are_told_from_marks_or_else_the_rules_are_asked_for(few):
+    env = gym.make(PATCHES, dataset=few)
+    seen = np.array([env.reset(options={"index": 3})[0], *(env.step(0)[0] for _ in range(49))])
+    assert {probabilities_of(rows).shape[-1] for rows in (*seen, seen, seen[-1:])} == {10}
+    sure = np.float32([1, 0, 0, 0, 1, 1, 1, 0, 0, 0])  # of two, three or four classes
+    with pytest.raises(RevealError, match="pass the game's rules"):
+        probabilities_of(sure)
+    sure[FRACTION] = 0.5  # a hidden patch would have its mark
+    assert probabilities_of(sure).shape == (4,)

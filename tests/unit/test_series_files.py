@@ -5,7 +5,8 @@ import gzip
 import numpy as np
 import pytest
 
-from revealgym.data import limits, load_dataset
+from revealgym import limits
+from revealgym.data import load_dataset
 from revealgym.errors import RevealError, RevealWarning
 
 pytestmark = pytest.mark.filterwarnings("error::revealgym.errors.RevealWarning")

@@ -31,8 +31,10 @@ function drawPicture() {
   pen.stroke();
   pen.restore();
   Object.assign(pen, { fillStyle: "#ffd75e", font: "12px sans-serif", lineWidth: 2, textBaseline: "top" });
-  state.track.boxes.slice(0, data.side * across >= 16 ? state.step : 0).forEach((box, turn) => {
-    for (const draw of ["strokeText", "fillText"]) pen[draw](turn + 1, box.x * across + 2, box.y * down + 2);
+  state.track.path?.slice(0, data.side * across >= 16 ? state.step : 0).forEach((unit, turn) => {
+    const corner = data.unitOf.indexOf(unit);
+    const [x, y] = [corner % data.width, Math.floor(corner / data.width)];
+    for (const draw of ["strokeText", "fillText"]) pen[draw](turn + 1, x * across + 2, y * down + 2);
   });
 }
 

@@ -12,26 +12,18 @@ const revealedAt = (step) => state.track.revealed[step];
 const span = () => Math.max(revealedAt(lastStep()), 1);
 const stepAt = (revealed) => state.track.revealed.indexOf(revealed);
 const stopsOnTrack = () => state.episode.stops.filter((stop) => stop.track === state.track);
+const stakes = new Map(data.stakes);
 
-// A track is one way through an image. Where the agent picks patches, each policy has its own.
-function unpack({ probabilities, path }, count) {
+// A track is one way through an example. Where the agent picks, each policy has its own.
+function unpack({ probabilities, path, revealed }, count) {
   const bytes = Uint8Array.from(atob(probabilities), (letter) => letter.charCodeAt(0));
   const probability = (step, row) => bytes[Math.floor(step / data.stride) * count + row] / 255;
-  if (!path) return { probability, revealed: data.revealed, boxes: [] };
-  const columns = Math.ceil(data.width / data.side);
-  const boxes = path.map((patch) => {
-    const [x, y] = [(patch % columns) * data.side, Math.floor(patch / columns) * data.side];
-    return { x, y, width: Math.min(data.side, data.width - x), height: Math.min(data.side, data.height - y) };
-  });
-  const revealed = [0];
-  for (const box of boxes) revealed.push(revealed.at(-1) + box.width * box.height);
-  return { probability, revealed, boxes };
+  return { probability, path, revealed: revealed ?? data.revealed };
 }
 
 function isMasked(x, y) {
-  if (!data.side) return data.rank[y * data.width + x] >= revealedAt(state.step);
-  const [left, top] = [x - (x % data.side), y - (y % data.side)];
-  return !state.track.boxes.slice(0, state.step).some((box) => box.x === left && box.y === top);
+  const [unit, { path }] = [data.unitOf[y * data.width + x], state.track];
+  return path ? !path.slice(0, state.step).includes(unit) : unit >= state.step;
 }
 
 function html(tag, properties = {}, ...children) {
@@ -52,7 +44,7 @@ for (const episode of data.episodes) {
   episode.stops = episode.stops.map(([revealed, answer, reward], row) => (
     { revealed, answer, reward, right: answer === episode.label, track: tracks[row] ?? tracks[0] }
   ));
-  episode.title = `${data.isPlot ? "Series" : "Image"} ${episode.index}: ${data.classes[episode.label]}`;
+  episode.title = `${data.one[0].toUpperCase()}${data.one.slice(1)} ${episode.index}: ${data.classes[episode.label]}`;
   episode.image = html("img", { src: episode.picture, alt: episode.title });
   episode.image.setAttribute("role", "option");
 }

@@ -40,7 +40,7 @@ function listStops() {
 function show(step) {
   state.step = step;
   const revealed = revealedAt(step);
-  const text = `${revealed} of ${data.height * data.width} ${data.unit}, ${data.stakes[revealed]} at stake`;
+  const text = `${revealed} of ${data.total} ${data.unit}, ${stakes.get(revealed)} at stake`;
   byId("scrub").value = step;
   byId("scrub").setAttribute("aria-valuetext", text);
   byId("stake").textContent = text;
@@ -84,7 +84,7 @@ function togglePlay() {
 
 byId("followed").append(...data.policies.map((name, row) => new Option(name, row)));
 byId("followed").value = data.policies.length - 1;
-byId("followed").parentElement.hidden = !data.side;
+byId("followed").parentElement.hidden = !data.picks;
 byId("followed").addEventListener("change", (event) => showCommit(event.target.value));
 byId("scrub").addEventListener("input", (event) => jumpTo(Number(event.target.value)));
 byId("play").addEventListener("click", togglePlay);

@@ -2,13 +2,11 @@
 
 import copy
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from revealgym._support.progress import progress_bar
-from revealgym.classifiers.base import CPU
 from revealgym.classifiers.series.kernels import carried_forward
 from revealgym.classifiers.series.stepwise import Stepwise, identity_of
 from revealgym.data import Dataset
@@ -17,17 +15,13 @@ from revealgym.errors import RevealError, located
 FOLDS = 5
 
 
-@dataclass(eq=False, repr=False)
 class Estimators(Stepwise):
     fitted: list[Any]  # one for each step after the first
 
-    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
-        return np.stack([self._believe(images, step) for step in self.steps_at(revealed)], 1)
-
-    def _believe(self, series: np.ndarray, step: int) -> np.ndarray:
-        if step == 0:
-            return self.uniform(len(series))
-        return _predict(self.fitted[step - 1], series[:, :, : self.times[step]], self.classes)
+    def believe(self, prefixes: np.ndarray) -> np.ndarray:
+        if not (step := self.steps_at(prefixes.shape[2]).item()):
+            return np.full((len(prefixes), self.classes), 1 / self.classes, np.float32)
+        return _predict(self.fitted[step - 1], prefixes[:, :, : self.times[step]], self.classes)
 
 
 def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimators:
@@ -45,7 +39,9 @@ def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimato
         fitted.append(_fit(estimator, prefixes, labels))
     settings = estimator.get_params() if hasattr(estimator, "get_params") else vars(estimator)
     identity = identity_of(name, re.sub(r" at 0x\w+", "", f"{name} {settings}"), data, times)
-    return Estimators(identity, data.image_shape, classes, None, CPU, times, left_out, fitted)
+    classifier = Estimators(identity, series.shape[1], times, left_out)
+    classifier.fitted = fitted
+    return classifier
 
 
 def _fit(estimator: Any, prefixes: np.ndarray, labels: np.ndarray) -> Any:

@@ -1,6 +1,6 @@
 """The default classifier of series: causal random kernels, with a ridge head for each step."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ from revealgym._support.files import sha256
 from revealgym._support.formats import read_arrays, write_arrays
 from revealgym._support.progress import progress_bar
 from revealgym.classifiers.arrays import softmax
-from revealgym.classifiers.base import CPU, Identity, Reader
+from revealgym.classifiers.base import Identity, Reader
 from revealgym.classifiers.series.kernels import TAPS, Kernels, Scan
 from revealgym.classifiers.series.ridge import fit_head
 from revealgym.classifiers.series.stepwise import Stepwise, identity_of
@@ -22,52 +22,64 @@ NAME, FILE = "rocket", "rocket.safetensors"
 RECIPE, SEED = "rocket 2", 0  # the first is part of every identity: raise it when the fit changes
 KERNELS, KERNELS_FOR_MANY, MANY = 160, 64, 1000  # for each dilation; series
 SERIES_AT_ONCE = 1024
+ARRAYS = ("times", "left_out", "weights", "biases")  # of its file, beside the kernels
 
 
-@dataclass(eq=False, repr=False)
 class Rocket(Stepwise):
-    kernels: Kernels
-    weights: np.ndarray  # (steps, features, K); those of step 0 are 0
-    biases: np.ndarray  # (steps, K)
+    def __init__(
+        self,
+        identity: Identity,
+        *,
+        times: np.ndarray,
+        left_out: np.ndarray,
+        kernels: Kernels,
+        weights: np.ndarray,  # (steps, features, K); those of step 0 are 0
+        biases: np.ndarray,  # (steps, K)
+    ) -> None:
+        super().__init__(identity, len(kernels.mean), times, left_out)
+        self.kernels, self.weights, self.biases = kernels, weights, biases
 
-    def trace(self, images: np.ndarray, revealed: np.ndarray) -> np.ndarray:
-        steps, parts = self.steps_at(revealed).tolist(), []
-        for part in np.split(images, range(SERIES_AT_ONCE, len(images), SERIES_AT_ONCE)):
+    def believe(self, prefixes: np.ndarray) -> np.ndarray:
+        return self.trace(prefixes, np.array(prefixes.shape[2:]))[:, 0]
+
+    def trace(
+        self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
+    ) -> np.ndarray:
+        """One scan serves all the steps."""
+        steps, parts = self.steps_at(counts).tolist(), []
+        for part in np.split(examples, range(SERIES_AT_ONCE, len(examples), SERIES_AT_ONCE)):
             scan = Scan(self.kernels, len(part), part.shape[2])
-            beliefs = {step: self.believe(scan, part, step) for step in sorted(set(steps))}
+            beliefs = {step: self.advance(scan, part, step) for step in sorted(set(steps))}
             parts.append(np.stack([beliefs[step] for step in steps], 1))
         return np.concatenate(parts)
 
-    def believe(self, scan: Scan, series: np.ndarray, step: int) -> np.ndarray:
+    def advance(self, scan: Scan, series: np.ndarray, step: int) -> np.ndarray:
         """In float64, so that no series' probabilities depend on the others beside it."""
-        return softmax(
-            scan.advance(series, self.times[step]) @ self.weights[step] + self.biases[step]
-        )
+        features = scan.advance(series, self.times[step])
+        return softmax(features @ self.weights[step] + self.biases[step])
 
-    def reader(self, rules: Rules, count: int) -> Reader:
+    def reader(self, rules: Rules, count: int, exact: bool = False) -> Reader:
         return _Scans(self, rules)
 
 
 class _Scans(Reader):
-    _classifier: Rocket
-
-    def __init__(self, classifier: Rocket, rules: Rules) -> None:
-        super().__init__(classifier, rules)
+    def __init__(self, rocket: Rocket, rules: Rules) -> None:
+        super().__init__(rocket.classify, rocket.kind, rules)
+        self._rocket = rocket
         self._scans: dict[int, Scan] = {}
 
-    def start(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
+    def start(self, slots: np.ndarray) -> None:
         self._scans |= {
-            slot: Scan(self._classifier.kernels, 1, examples.shape[2]) for slot in slots.tolist()
+            slot: Scan(self._rocket.kernels, 1, self._kind.size) for slot in slots.tolist()
         }
-        return self._classifier.uniform(len(slots))
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
-        rocket = self._classifier
+        rocket = self._rocket
         each = zip(
             slots.tolist(), state.index[slots], rocket.steps_at(state.seen[slots]), strict=True
         )
         return np.concatenate(
-            [rocket.believe(self._scans[s], examples[i, None], step) for s, i, step in each]
+            [rocket.advance(self._scans[s], examples[i, None], step) for s, i, step in each]
         )
 
 
@@ -96,8 +108,14 @@ def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
         np.stack([0 * part[0], *part]) for part in zip(*heads, strict=True)
     )
     left_out[0] = 1 / classes
-    described = identity, data.image_shape, classes, None, CPU
-    return Rocket(*described, times, left_out.swapaxes(0, 1), kernels, weights, biases)
+    return Rocket(
+        identity,
+        times=times,
+        left_out=left_out.swapaxes(0, 1),
+        kernels=kernels,
+        weights=weights,
+        biases=biases,
+    )
 
 
 def save_rocket(rocket: Rocket, folder: Path) -> None:
@@ -109,7 +127,7 @@ def save_rocket(rocket: Rocket, folder: Path) -> None:
     }
     about |= {"fit_sha256": identity.fit_sha256}
     arrays = {f"kernels.{name}": values for name, values in asdict(rocket.kernels).items()}
-    arrays |= {name: getattr(rocket, name) for name in ("times", "left_out", "weights", "biases")}
+    arrays |= {name: getattr(rocket, name) for name in ARRAYS}
     arrays["fitted"] = identity.fitted() if identity.fitted else np.zeros(0, np.int64)
     write_arrays(folder / FILE, "rocket", about | {"arrays_sha256": _digest(arrays)}, arrays)
 
@@ -142,7 +160,4 @@ def load_rocket(folder: Path) -> Rocket:
         identity = Identity(folder.resolve().name, about["sha256"], False, names, *hashes)
     except (LookupError, TypeError, ValueError) as error:
         raise RevealError(f"{folder / FILE} is damaged: {error!r}") from error
-    described = identity, (channels, int(times[-1]), 1), len(names), None, CPU
-    return Rocket(
-        *described, times, arrays["left_out"], kernels, arrays["weights"], arrays["biases"]
-    )
+    return Rocket(identity, kernels=kernels, **{name: arrays[name] for name in ARRAYS})

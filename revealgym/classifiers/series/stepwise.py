@@ -1,61 +1,64 @@
-"""What classifiers share that are fitted once for each step of a game."""
+"""What the classifiers of series share."""
 
-from dataclasses import dataclass
+from abc import abstractmethod
 
 import numpy as np
 
 from revealgym._support.files import sha256
-from revealgym.classifiers.base import Classifier, Identity, Reader
+from revealgym.classifiers.base import Classifier, Identity
 from revealgym.classifiers.fingerprints import fingerprints
 from revealgym.data import Dataset
 from revealgym.errors import warn
+from revealgym.kinds.series import Series
 from revealgym.rules import Rules
-from revealgym.state import State
 
 
-@dataclass(eq=False, repr=False)
-class Stepwise(Classifier):
-    """Between two of its `times`, it keeps the belief of the earlier one."""
+class OfSeries(Classifier):
+    """It reads the points so far. With none, every class is as likely as the next."""
 
-    times: np.ndarray  # the points seen at each of its steps, from 0
-    left_out: np.ndarray  # (fitted series, steps, K): each one's beliefs, as if it were new
-    reads_series = True
+    any_order = False
+
+    @abstractmethod
+    def believe(self, prefixes: np.ndarray) -> np.ndarray:
+        """The probabilities (N, K) of series (N, channels, points seen)."""
+
+    def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        counts = shown.sum(1)
+        probabilities = np.full((len(counts), self.classes), 1 / self.classes, np.float32)
+        for count in np.unique(counts[counts > 0]):
+            probabilities[counts == count] = self.believe(examples[counts == count, :, :count])
+        return probabilities
+
+
+class Stepwise(OfSeries):
+    """Fitted once for each of its `times`. Between two, it keeps the belief of the earlier one."""
+
+    def __init__(
+        self, identity: Identity, channels: int, times: np.ndarray, left_out: np.ndarray
+    ) -> None:
+        self.identity, self.kind = identity, Series((channels, times.item(-1)))
+        self.classes = left_out.shape[2]
+        self.times = times  # the points seen at each of its steps, from 0
+        self.left_out = left_out  # (fitted series, steps, K): each one's beliefs, as if it were new
 
     def check(self, rules: Rules) -> None:
         super().check(rules)
-        if not np.isin(rules.untimed, self.times).all():
+        if not np.isin(rules.units.counts, self.times).all():
             warn(
                 f"the classifier {self.identity.name} was fitted for {len(self.times) - 1} other "
                 "steps, and keeps an earlier belief between them: play with those steps, or let "
                 "the game fit one for these"
             )
 
-    def reader(self, rules: Rules, count: int) -> Reader:
-        return OneStep(self, rules)
+    def steps_at(self, counts: np.ndarray | int) -> np.ndarray:
+        return np.asarray(self.times.searchsorted(counts, "right") - 1)
 
-    def steps_at(self, revealed: np.ndarray) -> np.ndarray:
-        return self.times.searchsorted(revealed, "right") - 1
-
-    def uniform(self, count: int) -> np.ndarray:
-        """With nothing seen, every class is as likely as the next."""
-        return np.full((count, self.classes), 1 / self.classes, np.float32)
-
-    def held_out(self, data: Dataset, split: str, revealed: np.ndarray) -> np.ndarray | None:
+    def held_out(self, data: Dataset, split: str, counts: np.ndarray) -> np.ndarray | None:
         if split == "test" or "fit" in data or self.identity.fit_sha256 != sha256(*data.fitting()):
             return None
         first = len(data.split("train")[1])
         rows = self.left_out[:first] if split == "train" else self.left_out[first:]
-        return rows[:, self.steps_at(revealed)]
-
-
-class OneStep(Reader):
-    """For a classifier of series whose steps do not depend on one another."""
-
-    def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
-        trace = self._classifier.trace
-        return np.concatenate(
-            [trace(examples[state.index[[s]]], state.seen[[s]])[0] for s in slots]
-        )
+        return rows[:, self.steps_at(counts)]
 
 
 def identity_of(name: str, recipe: str, data: Dataset, times: np.ndarray) -> Identity:

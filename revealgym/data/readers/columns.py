@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from revealgym.data.arrays import shape_advice, square_side
 from revealgym.data.labels import MISSING, natural_order
 from revealgym.errors import RevealError, some_of, warn
+from revealgym.kinds.pixels import shape_advice, square_side
 
 LABEL_NAMES = {"label", "labels", "class", "target", "y", "category", "digit"}
 INDEX_NAMES = {"", "id", "index", "unnamed: 0", "imageid", "image_id"}

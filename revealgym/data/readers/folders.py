@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.data.building import Source
 from revealgym.data.readers.listing import entries, files_in, report_skipped, subfolders
 from revealgym.data.readers.pictures import SUFFIXES, read_pictures

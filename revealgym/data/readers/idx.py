@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.data.building import Source
 from revealgym.data.readers.opening import open_bytes
 from revealgym.data.splits import split_named_in, words

@@ -9,11 +9,13 @@ from typing import IO
 
 import numpy as np
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.data.building import Source
-from revealgym.data.dataset import Dataset, SeriesDataset, TraceDataset
 from revealgym.data.splits import SPLIT_WORDS, split_named_in, words
 from revealgym.errors import RevealError, some_of, warn
+from revealgym.kinds.images import Images
+from revealgym.kinds.series import Series
+from revealgym.kinds.traces import Traces
 
 ROLES = {
     "images": {"x", "image", "images", "img", "imgs", "data", "features"},
@@ -71,8 +73,8 @@ def _read_arrays(
                     "name them x_train, y_train, x_test and y_test"
                 )
         parts[split] = found[split, inputs], found[split, "labels"]
-    holder = TraceDataset if holds_traces else SeriesDataset if series else Dataset
-    return Source(parts, None if classes is None else list(classes.astype(str)), holder)
+    kind = Traces if holds_traces else Series if series else Images
+    return Source(parts, None if classes is None else list(classes.astype(str)), kind)
 
 
 def _members_by_role(members: list[str]) -> dict[tuple[str, str], str]:

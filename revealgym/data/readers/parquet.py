@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.data.building import Source
 from revealgym.data.readers.columns import LABEL_NAMES
 from revealgym.data.readers.pictures import read_pictures

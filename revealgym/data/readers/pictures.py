@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 from PIL import Image, ImageOps
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.errors import RevealError, warn
 
 SUFFIXES = {

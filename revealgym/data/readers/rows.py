@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.data.readers.opening import open_bytes
 from revealgym.errors import RevealError
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.data.building import Source
-from revealgym.data.dataset import SeriesDataset
 from revealgym.data.readers import npz
 from revealgym.data.readers.listing import files_in, report_skipped, subfolders
 from revealgym.data.readers.points import naming
@@ -15,6 +14,7 @@ from revealgym.data.readers.series_tables import read_series_table
 from revealgym.data.readers.ts import read_ts
 from revealgym.data.splits import SPLIT_WORDS
 from revealgym.errors import RevealError, some_of, warn
+from revealgym.kinds.series import Series
 
 SUFFIXES = (".ts", ".tsv", ".txt", ".csv", ".npz")  # the best first
 SPLIT = re.compile(rf"(?:^|[-_. ])({'|'.join(SPLIT_WORDS.keys() - {'fit'})})(?=$|[-_. ])", re.I)
@@ -146,7 +146,7 @@ def _read(files: dict[str, File], shape: Sequence[int] | None) -> Source:
             classes.add(tuple(names or ()))
     if len(classes) > 1:
         raise RevealError("its files do not name the same classes in the same order")
-    return Source(parts, classes.pop() or None, SeriesDataset)
+    return Source(parts, classes.pop() or None, Series)
 
 
 def _array_check(shape: Sequence[int] | None) -> npz.Check:

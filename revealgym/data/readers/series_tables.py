@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.data.readers import series_columns
 from revealgym.data.readers.columns import labels_in, number_in
 from revealgym.data.readers.points import Commas, naming, points_in

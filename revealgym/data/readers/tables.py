@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.data.building import Source
 from revealgym.data.readers.columns import choose_layout, labels_in, number_in, possible_layouts
 from revealgym.data.readers.rows import Row, rows_of, trimmed

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.data.readers.points import GAPS, naming, points_in
 from revealgym.data.readers.rows import lines_of
-from revealgym.data.series import padded
 from revealgym.errors import RevealError, some_of
+from revealgym.kinds.series import padded
 
 STAMPED = re.compile(r"\(([^(),]*),([^(),]*)\)")
 OUTER_COLON = re.compile(r":(?![^()]{0,64}\))")  # a time of day has colons of its own

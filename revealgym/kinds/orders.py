@@ -1,14 +1,14 @@
-"""The order: what a wait reveals. Whatever masks or draws an image asks it which pixels show."""
+"""The orders in which an image's pixels, rows or patches can appear."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from revealgym._support.files import sha256
 from revealgym.errors import RevealError, check_choice
+from revealgym.units import rank_of
 
 ORDERS = ("raster", "columns", "centre-out", "random")
 RANDOM_SEED = 0
@@ -49,27 +49,19 @@ class Order:
         return np.bincount(self.unit_of.ravel())
 
     @cached_property
-    def pixels(self) -> np.ndarray:
-        """The flat positions of the pixels, as they appear. Within a unit they go row by row."""
-        return self.units.argsort()[self.unit_of].argsort(None, kind="stable")
-
-    @cached_property
     def rank(self) -> np.ndarray:
         """How many pixels appear before each pixel, (height, width)."""
-        return self.pixels.argsort().reshape(self.height, self.width)
+        return rank_of(self.unit_of, self.units)
 
-    @cached_property
-    def is_raster(self) -> bool:
-        return bool((np.diff(self.pixels) == 1).all())
+    @property
+    def pixels(self) -> np.ndarray:
+        """The flat positions of the pixels, as they appear."""
+        return self.rank.argsort(None)
 
     @property
     def line(self) -> int:
         """The pixels in a line of the sweep."""
         return self.height if self.name == "columns" else self.width
-
-    def visible(self, seen: ArrayLike) -> np.ndarray:
-        """Which pixels show once `seen` of them have appeared, (..., height, width)."""
-        return self.rank < np.asarray(seen)[..., None, None]
 
     def window(self, unit: int) -> tuple[slice, slice]:
         """The rows and columns of a unit."""
@@ -116,6 +108,9 @@ def _named(name: str, raster: Order) -> np.ndarray:
     if name == "centre-out":
         distance = (2 * row - row.max()) ** 2 + (2 * column - column.max()) ** 2
         return distance.argsort(kind="stable")
-    if name == "random":  # NumPy promises that this legacy stream never changes
-        return np.random.RandomState(RANDOM_SEED).permutation(len(row))
-    return raster.units
+    return random_order(len(row)) if name == "random" else raster.units
+
+
+def random_order(count: int) -> np.ndarray:
+    # NumPy promises that this legacy stream never changes.
+    return np.random.RandomState(RANDOM_SEED).permutation(count)

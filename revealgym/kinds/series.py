@@ -1,13 +1,15 @@
-"""Bring time series to one form, and draw them."""
+"""Time series: their one form, and their picture."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.errors import RevealError, warn
+from revealgym.kinds.base import Kind
 
+PLOT = 280  # the side of a picture
 LINES = (
     (255, 255, 255),
     (255, 170, 60),
@@ -16,6 +18,37 @@ LINES = (
     (240, 150, 200),
     (250, 235, 90),
 )
+
+
+class Series(Kind):
+    """float32 (N, channels, length). NaN stands for a missing value, and pads a short series."""
+
+    name = one = many = "series"
+    measure, is_temporal = "time points", True
+
+    @classmethod
+    def checked(cls, parts: Sequence[Any]) -> list[np.ndarray]:
+        return _as_series([padded(part) for part in parts])
+
+    def picture(self, example: np.ndarray) -> np.ndarray:
+        return _line_plot(example, PLOT)
+
+    def partly(self, example: np.ndarray, shown: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Scaled to what shows, since the whole series' scale would tell of later values."""
+        picture = self.picture(np.where(shown, example, np.nan))
+        return picture, self.stretched(shown, picture)
+
+    def arriving(self, values: np.ndarray) -> np.ndarray:
+        channels = self.shape[0]
+        is_flat = values.shape == (channels,) or (channels == 1 and values.ndim < 2)
+        if values.dtype.kind not in "biuf" or (np.abs(values * 1.0) > np.finfo("f").max).any():
+            raise RevealError("values must be finite numbers, or NaN where one is missing")
+        if not is_flat and (values.ndim != 2 or len(values) != channels):
+            raise RevealError(
+                f"feed one time point of shape ({channels},), or several of shape ({channels}, "
+                f"points), not {values.shape}"
+            )
+        return super().arriving(values)
 
 
 def padded(values: Any) -> np.ndarray:
@@ -44,7 +77,7 @@ def padded(values: Any) -> np.ndarray:
     return array
 
 
-def as_series(parts: Sequence[np.ndarray]) -> list[np.ndarray]:
+def _as_series(parts: Sequence[np.ndarray]) -> list[np.ndarray]:
     """float32, with every split padded to the longest series."""
     for part in parts:
         if part.ndim != 3 or not part.size or part.dtype.kind not in "biuf":
@@ -69,7 +102,7 @@ def as_series(parts: Sequence[np.ndarray]) -> list[np.ndarray]:
     return checked
 
 
-def line_plot(example: np.ndarray, side: int) -> np.ndarray:
+def _line_plot(example: np.ndarray, side: int) -> np.ndarray:
     """uint8 (side, side, 3): the first few channels on black, with gaps for missing values."""
     from PIL import Image, ImageDraw  # slow to import
 

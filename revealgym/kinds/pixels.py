@@ -1,4 +1,4 @@
-"""Bring images and traces from the forms that people keep them in to one form."""
+"""Bring images from the forms that people keep them in to one form."""
 
 import math
 from collections.abc import Sequence
@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from revealgym.data import limits
+from revealgym import limits
 from revealgym.errors import RevealError, warn
+from revealgym.kinds.base import check_finite
 
 
 def as_images(values: Any, unit_scale: bool) -> np.ndarray:
@@ -22,7 +23,7 @@ def as_images(values: Any, unit_scale: bool) -> np.ndarray:
 def has_unit_scale(parts: Sequence[np.ndarray]) -> bool:
     """Whether pixels run from 0 to 1. One answer serves all parts, however dark one of them is."""
     for part in parts:
-        _check_finite(part, "pixels")
+        check_finite(part, "pixels", "image")
     low, high = min(part.min() for part in parts), max(part.max() for part in parts)
     if low < 0 or high > 255:
         raise RevealError(
@@ -37,20 +38,6 @@ def has_unit_scale(parts: Sequence[np.ndarray]) -> bool:
     if high > 1 and any(part.max() == 1 for part in parts):
         warn(f"one split has no pixel above 1, and another reaches {high:g}: use one scale")
     return bool(high <= 1)
-
-
-def as_traces(traces: np.ndarray) -> np.ndarray:
-    if traces.ndim != 3 or min(traces.shape[1:]) < 2:
-        raise RevealError(
-            "traces must have shape (images, steps, classes), with two steps and two classes or "
-            f"more, not {traces.shape}"
-        )
-    limits.check_at_most(traces.shape[1] - 1, limits.MAX_PIXELS, "steps")
-    limits.check_array(traces.shape, 4)
-    _check_finite(traces, "traces")
-    if traces.min() < 0 or not np.allclose(traces.sum(-1, dtype=np.float32), 1, atol=0.01):
-        raise RevealError("traces must be probabilities that sum to 1: apply a softmax to logits")
-    return np.minimum(traces, 1, dtype=np.float32)
 
 
 def shape_advice(values: int) -> str:
@@ -84,20 +71,3 @@ def _with_channels_last(images: np.ndarray) -> np.ndarray:
     if images.shape[3] not in (1, 3):
         images = np.moveaxis(images, 1, 3)
     return images[..., 0] if images.shape[3] == 1 else images
-
-
-def _check_finite(values: np.ndarray, what: str) -> None:
-    if values.dtype.kind not in "biuf":
-        raise RevealError(f"{what} must be numbers, not {values.dtype}")
-    if values.size == 0:
-        raise RevealError(f"the {what} are empty, with shape {values.shape}")
-    if values.dtype.kind == "f" and not np.isfinite(values).all():
-        image = np.argwhere(~np.isfinite(values))[0][0]
-        raise RevealError(f"the {what} of image {image} hold NaN or infinity")
-
-
-def stacked(values: Any) -> np.ndarray:
-    try:
-        return np.asarray(values)
-    except ValueError as error:
-        raise RevealError("the images have mixed sizes: resize them to one size") from error

@@ -1,0 +1,134 @@
+"""What a kind of input says about its examples. It knows nothing of rewards or policies."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import Space
+from numpy.typing import ArrayLike
+
+from revealgym.errors import RevealError
+from revealgym.units import Units
+
+
+@dataclass(frozen=True)
+class Kind(ABC):
+    """By default, an example's cells lie along its last axis, and appear from first to last."""
+
+    shape: tuple[int, ...]  # of one example
+
+    name: ClassVar[str]  # what a data set holds, as in "images"
+    one: ClassVar[str] = "example"
+    many: ClassVar[str] = "examples"
+    measure: ClassVar[str]  # what prices count, as in "pixels"
+    dtype: ClassVar[type] = np.float32
+    has_fit_split: ClassVar[bool] = False  # whether classifiers get examples of their own
+    is_temporal: ClassVar[bool] = False  # whether its cells are times, and its picture a plot
+
+    @classmethod
+    @abstractmethod
+    def checked(cls, parts: Sequence[Any]) -> list[np.ndarray]:
+        """The examples of each split, from the form that a user gave to this kind's one form."""
+
+    @abstractmethod
+    def picture(self, example: np.ndarray) -> np.ndarray:
+        """uint8 (H, W) or (H, W, 3), in which the cells lie evenly on the `board`."""
+
+    def class_names(
+        self, labels: Sequence[ArrayLike], given: Sequence[str] | None
+    ) -> Sequence[str] | None:
+        """The classes, if anything but the labels decides them."""
+        return given
+
+    @property
+    def cells(self) -> tuple[int, ...]:
+        """The shape of one example's `shown`."""
+        return self.shape[-1:]
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.cells)
+
+    @property
+    def own_order(self) -> np.ndarray:
+        """The rank of each cell, when they appear as they are stored."""
+        return np.arange(self.size).reshape(self.cells)
+
+    @property
+    def board(self) -> tuple[int, ...]:
+        """The rows and columns of cells in the picture."""
+        return 1, self.size
+
+    def cut(
+        self,
+        unit: str,
+        *,
+        order: object = None,
+        patch: int | None = None,
+        pixels_per_step: int | None = None,
+        steps: int | None = None,
+    ) -> Units:
+        """The units of a game, from its id's `unit` and those keywords that the user gave."""
+        if unit == "patch" or order is not None or patch is not None:
+            raise self.needs_images()
+        about = {"keywords": {"order": "raster", "patch": None}, "signature": {"order": "raster"}}
+        return Units.in_stretches(self.own_order, pixels_per_step, steps, **about)
+
+    def blank(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        """A batch with 0 in each hidden cell."""
+        return np.where(np.expand_dims(shown, tuple(range(1, len(self.shape)))), examples, 0)
+
+    def partly(self, example: np.ndarray, shown: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The picture of what shows, and which of its pixels that is."""
+        picture = self.picture(self.blank(example[None], shown[None])[0])
+        return picture, self.stretched(shown, picture)
+
+    def stretched(self, shown: np.ndarray, picture: np.ndarray) -> np.ndarray:
+        sides = zip(picture.shape, self.board, strict=False)
+        cells = (((np.arange(side) + 0.5) * count / side).astype(int) for side, count in sides)
+        return shown.reshape(self.board)[np.ix_(*cells)]
+
+    def spaces(self) -> dict[str, Space[Any]]:
+        """What observation="image" adds to the probabilities."""
+        raise self.needs_images()
+
+    def observe(
+        self, examples: np.ndarray, shown: np.ndarray, fill: float
+    ) -> dict[str, np.ndarray]:
+        """The values of `spaces`, for one example or a batch."""
+        raise self.needs_images()
+
+    def by_cell(self, example: np.ndarray) -> np.ndarray:
+        """A view of an example with one row for each cell."""
+        return example.reshape(-1, self.size).T
+
+    def arriving(self, values: np.ndarray) -> np.ndarray:
+        """What a `Stream` was fed, as rows for `by_cell`."""
+        return values.reshape(math.prod(self.shape[:-1]), -1).T
+
+    def needs_images(self) -> RevealError:
+        return RevealError(f"this needs images, and the data set holds {self.name}")
+
+    def __str__(self) -> str:
+        return f"{self.name} of {' × '.join(map(str, self.shape))}"
+
+
+def check_finite(values: np.ndarray, what: str, one: str) -> None:
+    if values.dtype.kind not in "biuf":
+        raise RevealError(f"{what} must be numbers, not {values.dtype}")
+    if values.size == 0:
+        raise RevealError(f"the {what} are empty, with shape {values.shape}")
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        raise RevealError(
+            f"the {what} of {one} {np.argwhere(~np.isfinite(values))[0][0]} hold NaN or infinity"
+        )
+
+
+def stacked(values: Any, many: str = "images") -> np.ndarray:
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise RevealError(f"the {many} have mixed sizes: bring them to one size") from error
