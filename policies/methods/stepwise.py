@@ -26,7 +26,7 @@ class Stepwise(Savable):
         is_own = self.trained_on and not self.differences(game)
         if not self.fits(game) or (is_own and self.steps != game.rules.last_step + 1):
             shapes = ", ".join(f"{name} {each.shape}" for name, each in self.state()[1].items())
-            raise RevealError(f"the policy's arrays ({shapes}) do not fit this game")
+            raise RevealError(f"the policy's {self.steps} steps ({shapes}) do not fit this game")
 
     def rows_for(self, observations: np.ndarray) -> np.ndarray:
         """Past the deadline that it was fitted for, it meets its last row."""

@@ -88,6 +88,7 @@ def test_everything_that_changes_the_values_changes_the_file(empty_cache, few, m
     assert len(cache.cached_files()) == 6
 
 
+@pytest.mark.filterwarnings("ignore:.*near chance")
 def test_a_callable_is_never_cached(empty_cache):
     scale = torch.ones(1)
 

@@ -31,6 +31,7 @@ def test_training_learns_real_digits(architecture, digits, tmp_path):
 
 
 @pytest.mark.parametrize("recipe", [Recipe(), Recipe("plain", masking=Masking(0.5, "block"))])
+@pytest.mark.filterwarnings("ignore:.*near chance")
 def test_a_resumed_run_equals_an_uninterrupted_one(recipe, colour, tmp_path):
     recipe = replace(recipe, epochs=3, batch_size=16)
     with pytest.raises(KeyboardInterrupt):

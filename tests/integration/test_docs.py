@@ -36,6 +36,7 @@ pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if python_in(page)], ids=lambda p: p.name)
+@pytest.mark.filterwarnings("ignore:the classifier Sequential .*near chance")
 def test_the_python_on_a_page_prints_what_it_says(page, capsys):
     code = "\n".join(python_in(page))
     exec(compile(code, page.name, "exec"), {"__name__": "__main__"})

@@ -32,6 +32,7 @@ ROWS = "RowReveal-v0"
 pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
 
 
+@pytest.mark.filterwarnings("ignore:.*near chance")
 def test_a_classifier_counts_the_scored_images_that_it_was_fitted_on(full_data):
     images, labels = small_images(600), load_dataset().split("val")[1][:600]
     before = from_arrays(images[:500], labels[:500], classes=list("abcdefghij"))

@@ -66,6 +66,7 @@ def test_the_study_is_the_same_side_by_side(few, tmp_path):
     assert run_study(games, tmp_path, 8, workers=2) == run_study(games, tmp_path, 8)
 
 
+@pytest.mark.filterwarnings("ignore:.*near chance")
 def test_a_function_that_cannot_be_pickled_is_studied_in_this_process(few, tmp_path):
     game = Game(dataset=few, classifier=lambda images: images.flatten(1)[:, 400:410] * 5 - 1)
     assert len(run_study([game], tmp_path, 4, workers=2)["rows"]["accuracy"]) == 29

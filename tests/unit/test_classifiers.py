@@ -83,6 +83,7 @@ def test_shipped_weights_are_small_and_accurate_on_val(name):
     assert (shipped_folder(name) / "weights.safetensors").stat().st_size < 8e6
 
 
+@pytest.mark.filterwarnings("ignore:.*near chance")
 def test_a_module_in_training_mode_is_frozen_and_left_unchanged():
     module = small_module()
     before, random_state = copy.deepcopy(module), torch.get_rng_state()

@@ -43,6 +43,7 @@ def test_each_image_folder_numbers_its_own_classes(tmp_path):
         (COLUMN + 1, {"classes": list("abc")}, "no example has label 0"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:only one example")
 def test_doubtful_labels_get_a_warning(labels, keywords, message):
     with pytest.warns(UserWarning, match=message):
         from_arrays(IMAGES, labels, **keywords)

@@ -180,6 +180,7 @@ def test_sizes_past_a_limit_are_refused_from_the_header_alone(shape, tmp_path):
 
 
 @given(st.sampled_from(["a.npz", "a.csv.gz", "t10k-images-idx3-ubyte.gz"]), st.floats(0, 0.99))
+@pytest.mark.filterwarnings("ignore:skipped")
 def test_a_file_cut_anywhere_is_a_clear_error(tmp_path_factory, name, share):
     folder = write_idx(tmp_path_factory.mktemp("cut"), gzip.compress, ".gz")
     np.savez_compressed(folder / "a.npz", x=IMAGES, y=LABELS)

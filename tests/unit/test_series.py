@@ -102,6 +102,7 @@ def test_training_series_get_beliefs_that_have_not_seen_their_labels(classifier)
 
 
 @pytest.mark.parametrize("source", CLASSIFIERS)
+@pytest.mark.filterwarnings("ignore:.*near chance")
 def test_no_observation_depends_on_a_later_value_the_label_or_the_length(source):
     classifier = make_game(SERIES, dataset=DATA, classifier=source, steps=8).classifier
 
