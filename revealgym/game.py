@@ -103,7 +103,7 @@ class Game(GameSpec, GameAliases):
     ) -> "Game":
         """The same game on another split, and perhaps with another step size, fill or reward."""
         changes: Json = {"fill": fill, "reward": self.rules.scoring if reward is None else reward}
-        if pixels_per_step:
+        if pixels_per_step is not None:
             changes |= {"pixels_per_step": pixels_per_step, "steps": None}
         return Game(split=split, dataset=self.dataset, unit=self.unit, **self.arguments | changes)
 
@@ -131,6 +131,8 @@ class Game(GameSpec, GameAliases):
     def episodes_on(self, indices: ArrayLike) -> Episodes:
         """One new episode for each of these examples."""
         episodes = self.episodes(len(indices := np.asarray(indices)))
+        for extreme in (indices.min(), indices.max()):
+            check_integer("index", extreme.item(), 0, len(self) - 1)
         episodes.start(np.arange(len(indices)), indices)
         return episodes
 

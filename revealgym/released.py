@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from revealgym.actions import FIRST_UNIT
+from revealgym.errors import RevealError
 from revealgym.kinds.base import Kind
 from revealgym.kinds.images import Images, ImageUnits, Planes
 from revealgym.kinds.orders import Order
@@ -61,7 +62,9 @@ def also_from_sizes(rules: Class) -> Class:
     ) -> None:
         if units is None:
             grids = (Order(height, width, (side, side)) for side in range(1, height * width + 1))
-            order = order or next(grid for grid in grids if patches in (0, len(grid.units)))
+            order = order or next((grid for grid in grids if patches in (0, len(grid.units))), None)
+            if order is None:
+                raise RevealError(f"no {patches} square patches make {height} × {width} pixels")
             size = None if steps else min(pixels_per_step, height * width)
             units = ImageUnits.of(order, "patch" if patches else "pixel", size, steps)
         from_units(self, units=units, classes=classes, scoring=scoring, deadline=deadline)

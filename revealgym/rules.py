@@ -112,7 +112,7 @@ class Rules(RulesAliases):
         """`answer`, `worth` or `risk` at each step of some traces, a few of them at a time."""
         if traces.ndim == 2:
             return work(traces[:, : self.classes], self.revealed)
-        size = max(2**18 // traces[0].size, 1)
+        size = max(2**18 // (traces.shape[1] * traces.shape[2]), 1)
         parts = np.split(traces[..., : self.classes], range(size, len(traces), size))
         return np.concatenate([work(part, self.revealed) for part in parts])
 

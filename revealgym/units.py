@@ -3,6 +3,9 @@
 A *cell* is the least that can show: a pixel, a time point, a column. A *unit* is the cells that
 one step reveals together. A kind cuts its examples into units, and the rest of the game counts
 only their prices.
+
+Take four cells a, b, c and d, in the units 0 = (a, b), 1 = (c) and 2 = (d). If waits reveal the
+last unit first, then `order` is [2, 0, 1], `counts` is [0, 1, 3, 4] and `rank` is [1, 2, 3, 0].
 """
 
 from dataclasses import dataclass, field

@@ -14,7 +14,7 @@ NEVER = FixedK(784)  # so that every step is played
 
 
 def stream_races(effort: float, device: str) -> Iterator[Race]:
-    pixels = make_game(split="val").images[0].ravel()
+    pixels = make_game(split="val").examples[0].ravel()
     quick, exact = (Stream(NEVER, device=device, incremental=flag) for flag in (True, False))
     yield Race(
         "incremental Stream, a pixel at a time", "the exact Stream", "steps/s", 100,
