@@ -39,7 +39,7 @@ gpu: $(VENV)/.installed-dev
 # The unit tests on the lowest declared version of every dependency.
 floors:
 	$(PYTHON) -m venv .venv-floors
-	.venv-floors/bin/pip install --editable . pytest hypothesis pandas $$($(PYTHON) scripts/floors.py)
+	.venv-floors/bin/pip install --editable . pytest hypothesis $$($(PYTHON) scripts/floors.py)
 	.venv-floors/bin/pytest tests/unit
 
 # The targets below rebuild committed files.

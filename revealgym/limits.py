@@ -10,6 +10,7 @@ MAX_LENGTH, MAX_CHANNELS = 65_536, 2_048
 MAX_CLASSES = 1_000
 MAX_IMAGES = 2_000_000
 MAX_BYTES = 4 * 2**30
+MAX_COLUMNS = 2**20  # of a file, whatever they hold
 MAX_LINE = 96 * MAX_PIXELS  # characters
 
 
@@ -19,8 +20,8 @@ def check_at_most(count: int, limit: int, what: str) -> None:
 
 
 def check_array(shape: Sequence[int], item_bytes: int = 1) -> None:
-    """Check an array that has one image in each row, whatever the order of its other axes."""
-    check_at_most(shape[0] if shape else 0, MAX_IMAGES, "images")
+    """Check an array that has one example in each row, whatever the order of its other axes."""
+    check_at_most(shape[0] if shape else 0, MAX_IMAGES, "examples")
     check_at_most(math.prod(shape) * item_bytes, MAX_BYTES, "bytes")
 
 

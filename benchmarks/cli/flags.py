@@ -9,22 +9,27 @@ from revealgym._support.formats import load_json
 from revealgym._support.naming import build_object, import_object, is_import_name
 from revealgym.data import Dataset
 from revealgym.data.loading import dataset_for
+from revealgym.data.roles import Roles
 from revealgym.errors import RevealError
 from revealgym.game import Game, make_game
 from revealgym.rendering.scene import printable
 
 
 @dataclass(frozen=True, kw_only=True)
-class DataFlags:
+class DataFlags(Roles):
     dataset: str | None = None
     """If not the id's own: a data file, or a folder of data files or of images by class."""
     shape: tuple[int, ...] | None = None
-    """The shape of an image, for flat rows that are not square and grey: H W, H W 3 or 3 H W."""
+    """The shape of an image, for flat rows that are not square and grey: H W, H W 3 or 3 H W.
+    Of a series: CHANNELS LENGTH."""
+    fit: bool = True
+    """Set images aside for train-classifier. With a pretrained classifier, say --no-fit."""
     device: str = "cpu"
     """Where the classifier runs: cpu or cuda."""
 
     def data(self, env_id: str = "PixelReveal-v0") -> Dataset:
-        return announced(dataset_for(env_id, self.dataset, shape=self.shape))
+        said = self.roles | {"columns": listed(self.columns), "shape": self.shape, "fit": self.fit}
+        return announced(dataset_for(env_id, self.dataset, **said))
 
 
 @dataclass(frozen=True, kw_only=True)

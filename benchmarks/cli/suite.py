@@ -22,7 +22,7 @@ from revealgym.benchmarks.scoring.benchmark import (
 )
 from revealgym.benchmarks.scoring.lineup import build_lineup
 from revealgym.benchmarks.scoring.records import Results
-from revealgym.data.readers.series_choice import sets_in
+from revealgym.data.readers.files import sets_in
 from revealgym.errors import RevealError
 
 

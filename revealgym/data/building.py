@@ -1,7 +1,7 @@
 """Build checked data sets from arrays, traces and torchvision data sets."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,24 +10,27 @@ from numpy.typing import ArrayLike
 from revealgym import limits
 from revealgym.data import splits
 from revealgym.data.dataset import Dataset, SeriesDataset, TraceDataset
-from revealgym.data.labels import as_labels
-from revealgym.errors import RevealError, check_choice
+from revealgym.data.labels import as_groups, as_labels
+from revealgym.errors import RevealError, check_choice, warn
 from revealgym.kinds import pixels
 from revealgym.kinds.base import Kind, stacked
 from revealgym.kinds.images import Images
 from revealgym.kinds.series import Series
 from revealgym.kinds.traces import Traces
 
-Pair = tuple[Any, Any]
+Pair = tuple[Any, ...]  # examples and labels, and perhaps their groups
 
 
 @dataclass
-class Source:
-    """What a reader found: (inputs, labels) by split, as they were stored."""
+class Found:
+    """What a reader found: the examples of each split, as they were stored."""
 
-    parts: Mapping[str, Pair]
+    parts: dict[str, Pair]
     classes: Sequence[str] | None = None
     kind: type[Kind] = Images
+    notes: list[str] = field(default_factory=list)  # for the line on what was loaded
+    has_columns: bool = False
+    knows_axes: bool = True  # or else channels and time may have been swapped
 
 
 def from_arrays(
@@ -38,9 +41,15 @@ def from_arrays(
     val: Pair | None = None,
     classes: Sequence[str] | None = None,
     name: str = "arrays",
+    groups: Any = None,
+    fit: bool = True,
 ) -> Dataset:
-    """A data set from images and labels. `test` and `val` are carved out unless given."""
-    return build(Source(_parts((images, labels), val, test), classes), name)
+    """A data set from images and labels. `test` and `val` are carved out unless given.
+
+    Examples with the same entry in `groups` stay in one split. With `fit=False`, none is set aside
+    to fit a classifier.
+    """
+    return build(Found(_parts((images, labels), val, test, groups), classes), name, fit)
 
 
 def from_traces(
@@ -51,12 +60,13 @@ def from_traces(
     val: Pair | None = None,
     classes: Sequence[str] | None = None,
     name: str = "traces",
+    groups: Any = None,
 ) -> Dataset:
-    """A data set from probabilities (images, steps, classes), for any early classification task.
+    """A data set from probabilities (examples, steps, classes), for any early classification task.
 
     `traces[:, t]` is the belief after t steps, so `traces[:, 0]` comes before any input.
     """
-    return build(Source(_parts((traces, labels), val, test), classes, Traces), name)
+    return build(Found(_parts((traces, labels), val, test, groups), classes, Traces), name)
 
 
 def from_series(
@@ -67,40 +77,54 @@ def from_series(
     val: Pair | None = None,
     classes: Sequence[str] | None = None,
     name: str = "series",
+    groups: Any = None,
 ) -> Dataset:
     """A data set from an array (N, length) or (N, channels, length), or a list of series."""
-    return build(Source(_parts((series, labels), val, test), classes, Series), name)
+    parts = _parts((series, labels), val, test, groups)
+    return build(Found(parts, classes, Series, knows_axes=hasattr(series, "columns")), name)
 
 
-def build(source: Source, name: str) -> Dataset:
-    for split in source.parts:
+def build(found: Found, name: str, fit: bool = True) -> Dataset:
+    """The one point that all data passes."""
+    for split in found.parts:
         check_choice("split", split, dict.fromkeys(splits.SPLIT_WORDS.values()))
-    if not source.parts:
-        raise RevealError("found no images")
-    inputs = source.kind.checked([values for values, _ in source.parts.values()])
-    kind = source.kind(inputs[0].shape[1:])
-    classes = kind.class_names([labels for _, labels in source.parts.values()], source.classes)
-    labels, names = as_labels({split: part[1] for split, part in source.parts.items()}, classes)
-
-    given = dict(zip(source.parts, zip(inputs, labels, strict=True), strict=True))
-    for split, (values, numbers) in given.items():
-        if len(values) != len(numbers):
-            raise RevealError(
-                f"{split} has {len(values):,} {kind.name} but {len(numbers):,} labels"
-            )
+    if not found.parts:
+        raise RevealError(f"found no {found.kind.many}")
+    inputs = found.kind.checked([part[0] for part in found.parts.values()])
+    kind = found.kind(inputs[0].shape[1:])
+    if kind.is_temporal and not found.knows_axes and kind.shape[0] > kind.size:
+        warn(
+            f"the series have {kind.shape[0]} channels of {kind.size} points: are the axes swapped?"
+        )
+    labelled = {split: part[1] for split, part in found.parts.items()}
+    labels, names = as_labels(labelled, kind.class_names([*labelled.values()], found.classes))
+    given = {
+        split: (values, numbers, *map(as_groups, part[2:]))
+        for (split, part), values, numbers in zip(found.parts.items(), inputs, labels, strict=True)
+    }
+    for split, (values, *about) in given.items():
+        for what, each in zip(("labels", "groups"), about, strict=False):
+            if len(values) != len(each):
+                raise RevealError(
+                    f"{split} has {len(values):,} {kind.many} but {len(each):,} {what}"
+                )
     if len({values.shape[1:] for values in inputs}) > 1:
-        shapes = ", ".join(f"{split} {values.shape[1:]}" for split, (values, _) in given.items())
+        shapes = ", ".join(f"{split} {part[0].shape[1:]}" for split, part in given.items())
         raise RevealError(f"the splits have mixed sizes: {shapes}")
-    holder = next((h for h in (SeriesDataset, TraceDataset) if h.holds is source.kind), Dataset)
-    return holder(name, names, splits.complete(given, needs_fit=kind.has_fit_split), kind)
+    parts = splits.complete(given, kind, needs_fit=kind.has_fit_split and fit)
+    holder = next((h for h in (SeriesDataset, TraceDataset) if h.holds is found.kind), Dataset)
+    data = holder(name, names, {split: (part[0], part[1]) for split, part in parts.items()}, kind)
+    data.groups = {split: part[2] for split, part in parts.items() if part[2:]}
+    data.notes = [note for note in found.notes if note]
+    return data
 
 
-def from_samples(given: Mapping[str, object]) -> Source:
+def from_samples(given: Mapping[str, object]) -> Found:
     """Pairs or torchvision data sets by split. Each of the latter numbers its own classes."""
     parts = {split: unpack(samples) for split, samples in given.items()}
     own = {split: names for split, each in given.items() if (names := _class_names(each))}
     if not own:
-        return Source(parts)
+        return Found(parts)
     classes = list(
         dict.fromkeys([*own.get("train", []), *(n for each in own.values() for n in each)])
     )
@@ -112,7 +136,7 @@ def from_samples(given: Mapping[str, object]) -> Source:
             else as_labels({split: labels}, names)[0][0]
         )
         parts[split] = images, np.array(names)[numbers]
-    return Source(parts, classes)
+    return Found(parts, classes)
 
 
 def _class_names(samples: object) -> list[str]:
@@ -153,9 +177,9 @@ def unpack(samples: Any) -> Pair:
     return images, [np.asarray(label) for _, label in items]
 
 
-def _parts(train: Pair, val: Pair | None, test: Pair | None) -> dict[str, Pair]:
-    parts = {"train": train, "val": val, "test": test}
+def _parts(train: Pair, val: Pair | None, test: Pair | None, groups: Any) -> dict[str, Pair]:
+    parts = {"train": train if groups is None else (*train, groups), "val": val, "test": test}
     for split, pair in parts.items():
-        if pair is not None and not (isinstance(pair, tuple | list) and len(pair) == 2):
+        if pair is not None and not (isinstance(pair, tuple | list) and len(pair) in (2, 3)):
             raise RevealError(f"{split} must be a pair (examples, labels)")
     return {split: pair for split, pair in parts.items() if pair is not None}

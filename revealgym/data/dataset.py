@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from revealgym.errors import check_choice, some_of
+from revealgym.errors import RevealError, check_choice, some_of
 from revealgym.kinds.base import Kind
 from revealgym.kinds.images import Images
 from revealgym.kinds.series import Series
@@ -35,6 +35,8 @@ class Dataset(DatasetAliases):
     ) -> None:
         self.name = name
         self.path: str | None = None  # where it was loaded from
+        self.notes: list[str] = []  # on how it was read
+        self.groups: dict[str, np.ndarray] = {}  # by split: the subject or site of each example
         self.classes = list(classes)
         self._splits = dict(splits)
         self.kind = kind or self.holds(next(iter(splits.values()))[0].shape[1:])
@@ -43,15 +45,39 @@ class Dataset(DatasetAliases):
 
     def split(self, name: str) -> Labelled:
         """Read-only examples in their kind's form, and int64 labels (N,)."""
+        if name in ("fit", "val") and name not in self:
+            cause = "it has too few examples" if name == "val" else "it was loaded without one"
+            raise RevealError(f"{self.name} has no {name} split, as {cause}")
         check_choice("split", name, self._splits)
         return self._splits[name]
 
-    def fitting(self) -> Labelled:
+    @property
+    def fitting_splits(self) -> list[str]:
         """What a classifier is fitted on: "fit", or where there is none, "train" and then "val"."""
         if "fit" in self or self.kind.has_fit_split:
-            return self.split("fit")
-        examples, labels = zip(self.split("train"), self.split("val"), strict=True)
+            return ["fit"]
+        return [split for split in ("train", "val") if split in self]
+
+    def fitting(self) -> Labelled:
+        examples, labels = zip(*map(self.split, self.fitting_splits), strict=True)
         return np.concatenate(examples), np.concatenate(labels)
+
+    def fitting_groups(self) -> np.ndarray | None:
+        """The number of each such example's group, where they all have one."""
+        if not self.groups.keys() >= set(splits := self.fitting_splits):
+            return None
+        return np.unique(np.concatenate([self.groups[s] for s in splits]), return_inverse=True)[1]
+
+    def folds(self, most: int) -> np.ndarray:
+        """The fold of each such example. Classes spread evenly, and a group stays together."""
+        labels, groups = (
+            np.concatenate([self.split(s)[1] for s in self.fitting_splits]),
+            self.fitting_groups(),
+        )
+        if groups is None:
+            return labels.argsort(kind="stable").argsort() % most
+        of_group = labels[np.unique(groups, return_index=True)[1]]
+        return (of_group.argsort(kind="stable").argsort() % most)[groups]
 
     def __contains__(self, split: str) -> bool:
         return split in self._splits
@@ -61,7 +87,7 @@ class Dataset(DatasetAliases):
         """One line on what was loaded."""
         sizes = ", ".join(f"{len(labels):,} {name}" for name, (_, labels) in self._splits.items())
         classes = f"{len(self.classes)} classes ({some_of(self.classes, 3)})"
-        return f"{self.name}: {sizes}; {classes}; {self.kind}"
+        return "; ".join([f"{self.name}: {sizes}", classes, *self.notes, str(self.kind)])
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # Gymnasium copies keywords for every wrapper, and the arrays are read-only.

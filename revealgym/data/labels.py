@@ -47,6 +47,16 @@ def as_labels(
     return by_split, names
 
 
+def as_groups(given: ArrayLike) -> np.ndarray:
+    groups = np.asarray(given, object)
+    if groups.ndim != 1:
+        raise RevealError(f"groups must have one entry for each example, not shape {groups.shape}")
+    groups = np.array([str(group).strip() for group in groups])
+    if (missing := np.isin(np.char.lower(groups), (*MISSING, "none", "<na>"))).any():
+        raise RevealError(f"example {missing.argmax()} has no group")
+    return groups
+
+
 def natural_order(name: str) -> list[int | str]:
     """A sort key that puts "2" before "10" and "img2" before "img10"."""
     if re.fullmatch(r"-\d+", name):
@@ -101,6 +111,11 @@ def _warn_of_doubtful_names(names: list[str]) -> None:
 
 def _warn_of_stray_labels(counts: np.ndarray, names: list[str]) -> None:
     strays = np.flatnonzero(counts == 1)
+    if len(strays) > max(counts.sum() / 3, USUAL_CLASS):
+        warn(
+            f"{counts.sum():,} examples have {len(names):,} classes, nearly one each: if the "
+            "labels are ids or measurements, name the right column with label= or --label"
+        )
     if len(strays) and np.median(counts[counts > 0]) >= USUAL_CLASS:
         warn(
             f"only one example has the label {some_of(names[label] for label in strays)}, which "

@@ -7,7 +7,6 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -15,53 +14,74 @@ import numpy as np
 
 from revealgym._support.files import user_path
 from revealgym.data import cbf, fashion
-from revealgym.data.building import Source, build, from_samples
+from revealgym.data.building import Found, build, from_samples
 from revealgym.data.dataset import Dataset
+from revealgym.data.roles import Roles
 from revealgym.errors import RevealError, check_choice
 from revealgym.ids import IDS, parts_of
+from revealgym.kinds.base import Kind
 from revealgym.kinds.images import Images
 from revealgym.kinds.series import Series, padded
 
+GIVEN = {fashion.NAME: fashion.load_packaged, cbf.NAME: cbf.load_cbf}
+
 
 def load_dataset(
-    source: object = fashion.NAME, *, shape: Sequence[int] | None = None, kind: str | None = None
+    source: object = fashion.NAME,
+    *,
+    shape: Sequence[int] | None = None,
+    kind: str | None = None,
+    label: str | None = None,
+    id: str | None = None,
+    time: str | None = None,
+    group: str | None = None,
+    columns: Sequence[str] | None = None,
+    fit: bool = True,
 ) -> Dataset:
     """Load a data set, and carve out the splits that it lacks.
 
     Args:
-        source: "fashion-mnist"; the path of an .npz, .npy, CSV or Parquet file, or of a folder
-            of those, of IDX files or of images by class; for series, also a .ts, UCR .tsv or
-            .txt file, where NAME_TRAIN brings NAME_TEST with it;
-            a pair (images, labels); a torchvision data set; or a
-            dict of pairs or torchvision data sets by split.
+        source: "fashion-mnist"; the path of a data file or of a folder (see docs/data.md); a data
+            frame; a pair (examples, labels); a torchvision data set; or a dict of these by split.
         shape: The shape of one image, for flat rows that are not square and grey: (H, W),
             (H, W, 3) or (3, H, W). For series, (channels, length).
-        kind: "images" or "series". If not given, images, unless the file can only hold series.
+        kind: "images" or "series". If not given, images, unless the source can only hold series.
+        label: A table's column of classes. In a file with no header, "first" or "last".
+        id: The column that names the example. For series, each row is then one time point.
+        time: The column that orders the rows of one id.
+        group: The column of subjects or sites, whose examples stay in one split.
+        columns: The columns that are data, if not all the others.
+        fit: Whether to set images aside for fitting a classifier. A pretrained one needs none.
     """
     kinds = {each.name: each for each in (resolve_name(parts.kind) for parts in IDS.values())}
     if kind is not None:
         check_choice("kind", kind, kinds)
-    if isinstance(source, str) and source == cbf.NAME:
-        return cbf.load_cbf()
+    listed = None if columns is None else (columns,) if isinstance(columns, str) else (*columns,)
+    if listed == ():
+        raise RevealError("columns is empty: name the data columns, or leave it out")
+    said = Roles(label=label, id=id, time=time, group=group, columns=listed)
+    chosen = kinds[kind] if kind else Series if time is not None else None
+    if time is not None and (id is None or chosen is not Series):
+        raise RevealError("time orders the rows of one series, so it needs series and id=")
+    if isinstance(source, str) and source in GIVEN:
+        source = GIVEN[source]()
     if isinstance(source, Dataset):
+        _refuse_roles(said, source.name)
         return source
-    if isinstance(source, str) and source == fashion.NAME:
-        return fashion.load_packaged()
     if not isinstance(source, str | os.PathLike):
-        given: Mapping[str, Any] = source if isinstance(source, Mapping) else {"train": source}
-        first = next(iter(given.values()), None)
-        name = "arrays" if isinstance(first, tuple) else type(first).__name__
-        found = (
-            from_samples(given) if kind in (None, Images.name) else Source(given, kind=kinds[kind])
-        )
-        return build(_shaped(found, shape), name)
+        found, name = _from_memory(source, chosen or Images, shape, said)
+        return build(_shaped(found, shape), name, fit)
+    from revealgym.data.readers import choice  # Pillow is slow to import
 
-    path = user_path(source)
-    if not path.exists():
+    if not (path := user_path(source)).exists():
         raise RevealError(f"the data set {str(source)!r} is neither {fashion.NAME!r} nor a path")
     try:
-        found, name = _read(path, shape, kind)
-        dataset = build(_shaped(found, shape), name)
+        chosen = chosen or (Series if choice.holds_series(path) else Images)
+        _check_shape(chosen, shape)
+        found, name = choice.read_path(path, chosen, shape, said)
+        if not found.has_columns:
+            _refuse_roles(said, "it")
+        dataset = build(_shaped(found, shape), name, fit)
     except EOFError as error:
         raise RevealError(f"cannot load {path}: it is truncated") from error
     except (ValueError, OSError, zlib.error, zipfile.BadZipFile, csv.Error) as error:
@@ -73,49 +93,50 @@ def load_dataset(
 def dataset_for(env_id: str, source: object, **options: Any) -> Dataset:
     """An id's own data set, or else `source` read as the id's kind."""
     parts = parts_of(env_id)
-    if source is None:
-        return resolve_name(parts.dataset)()
-    kind = resolve_name(parts.kind)
+    source, kind = (
+        resolve_name(parts.dataset)() if source is None else source,
+        resolve_name(parts.kind),
+    )
     return load_dataset(source, kind=None if kind is Images else kind.name, **options)
 
 
-def _read(path: Path, shape: Sequence[int] | None, kind: str | None) -> tuple[Source, str]:
-    from revealgym.data.readers import choice, series_choice  # Pillow is slow to import
+def _from_memory(
+    source: Any, kind: type[Kind], shape: Sequence[int] | None, said: Roles
+) -> tuple[Found, str]:
+    given: dict[str, Any] = dict(source) if isinstance(source, Mapping) else {"train": source}
+    first = next(iter(given.values()), None)
+    name = "arrays" if isinstance(first, tuple) else type(first).__name__
+    _check_shape(kind, shape)
+    if not hasattr(first, "iloc"):
+        _refuse_roles(said, "the source")
+        return from_samples(given) if kind is Images else Found(
+            given, kind=kind, knows_axes=False
+        ), name
+    from revealgym.data.readers import tabular
 
-    if kind == "series" or (kind is None and series_choice.holds_ts(path)):
-        _check_series_shape(shape)
-        return series_choice.read_series(path, shape)
-    if path.is_file() and series_choice.holds_ts(path):
-        raise RevealError("a .ts file holds series, not images")
-    return choice.read_path(path, shape), path.resolve().name
+    return tabular.read_frames(given, tabular.Reading(kind, shape, said)), name
 
 
-def _check_series_shape(shape: Sequence[int] | None) -> None:
-    if shape is not None and (len(shape) != 2 or min(shape) < 1):
+def _refuse_roles(said: Roles, name: str) -> None:
+    if said.declared:
+        raise RevealError(f"{name} is not a table, so it has no column {said.declared[0]!r}")
+
+
+def _check_shape(kind: type[Kind], shape: Sequence[int] | None) -> None:
+    if kind is Series and shape is not None and (len(shape) != 2 or min(shape) < 1):
         raise RevealError(f"the shape of a series is (channels, length), not {tuple(shape)}")
 
 
-def _shaped_series(source: Source, shape: Sequence[int]) -> Source:
-    """A flat row holds one whole channel after another."""
-    _check_series_shape(shape)
-    parts = {}
-    for split, (values, labels) in source.parts.items():
-        values = padded(values)
-        if values.shape[1:] not in (tuple(shape), (1, math.prod(shape))):
-            raise RevealError(f"series of shape {values.shape[1:]} do not fit {tuple(shape)}")
-        parts[split] = values.reshape(-1, *shape), labels
-    return replace(source, parts=parts)
-
-
-def _shaped(source: Source, shape: Sequence[int] | None) -> Source:
+def _shaped(found: Found, shape: Sequence[int] | None) -> Found:
+    """A flat row of a series holds one whole channel after another."""
     if shape is None:
-        return source
-    if source.kind is Series:
-        return _shaped_series(source, shape)
-    parts = {}
-    for split, (images, labels) in source.parts.items():
-        fits = np.shape(images)[1:] in (tuple(shape), (math.prod(shape),))
-        if not fits or min(shape, default=0) < 1:
-            raise RevealError(f"images of shape {np.shape(images)[1:]} do not fit {tuple(shape)}")
-        parts[split] = np.reshape(images, (-1, *shape)), labels
-    return replace(source, parts=parts)
+        return found
+    parts, flat = {}, (1, math.prod(shape)) if found.kind is Series else (math.prod(shape),)
+    for split, (values, *about) in found.parts.items():
+        values = padded(values) if found.kind is Series else np.asarray(values)
+        if values.shape[1:] not in (tuple(shape), flat) or min(shape, default=0) < 1:
+            raise RevealError(
+                f"{found.kind.many} of shape {values.shape[1:]} do not fit {tuple(shape)}"
+            )
+        parts[split] = values.reshape(-1, *shape), *about
+    return replace(found, parts=parts, knows_axes=True)

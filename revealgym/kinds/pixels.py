@@ -17,7 +17,19 @@ def as_images(values: Any, unit_scale: bool) -> np.ndarray:
     limits.check_images(images.shape)
     if unit_scale:
         images = images * np.float32(255)
+    if images.dtype.kind == "f":
+        _warn_of_rounding(images[:: len(images) // 256 + 1].astype(float))
     return np.array(np.rint(images) if images.dtype.kind == "f" else images, np.uint8, order="C")
+
+
+def _warn_of_rounding(sample: np.ndarray) -> None:
+    spread, lost = sample.std(0), (sample - np.rint(sample)).std(0)
+    varies = spread > 1e-9
+    if (wiped := varies & (lost > spread / 2)).sum() > varies.sum() / 5:
+        warn(
+            f"images are rounded to 8 bits, which wipes out {wiped.sum():,} of the {wiped.size:,} "
+            "values in each: if they are measurements, and not pixels, load them as another kind"
+        )
 
 
 def has_unit_scale(parts: Sequence[np.ndarray]) -> bool:

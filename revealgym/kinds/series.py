@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from revealgym import limits
-from revealgym.errors import RevealError, warn
+from revealgym.errors import RevealError
 from revealgym.kinds.base import Kind
 
 PLOT = 280  # the side of a picture
@@ -57,10 +57,7 @@ def padded(values: Any) -> np.ndarray:
         if hasattr(values, "shape") and np.asarray(values).dtype != object:
             array = np.asarray(values)
             return array[:, None] if array.ndim == 2 else array
-        cases = [
-            np.atleast_2d(np.asarray(case, np.float32))
-            for case in getattr(values, "values", values)
-        ]
+        cases = [_as_case(case) for case in getattr(values, "values", values)]
     except (TypeError, ValueError) as error:
         raise RevealError(
             f"each series must be numbers, with channels of one length: {error}"
@@ -75,6 +72,13 @@ def padded(values: Any) -> np.ndarray:
     for row, case in zip(array, cases, strict=True):
         row[:, : case.shape[1]] = case
     return array
+
+
+def _as_case(case: Any) -> np.ndarray:
+    """A row of sktime's nested frame holds a pandas Series for each channel."""
+    if getattr(case, "dtype", None) == np.dtype(object) and np.ndim(case[0]):
+        return np.vstack([np.asarray(channel, np.float32) for channel in case])
+    return np.atleast_2d(np.asarray(case, np.float32))
 
 
 def _as_series(parts: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -97,8 +101,6 @@ def _as_series(parts: Sequence[np.ndarray]) -> list[np.ndarray]:
         checked.append(
             np.pad(values, ((0, 0), (0, 0), (0, length - part.shape[2])), constant_values=np.nan)
         )
-    if (channels := parts[0].shape[1]) > length:
-        warn(f"the series have {channels} channels of {length} points: are the axes swapped?")
     return checked
 
 

@@ -125,7 +125,9 @@ def test_parquet_shards_as_hugging_face_stores_them(tmp_path):
     write("train-00001-of-00002", range(30, 60), LABELS[30:])
     data = load_dataset(tmp_path)
     assert_is_the_clean_data(data)
-    assert data.summary.endswith("3 classes ('z', 'y', 'x'); images of 8 × 8")
+    assert data.summary.endswith(
+        "3 classes ('z', 'y', 'x'); label 'label', data 'image'; images of 8 × 8"
+    )
     write("test-00000-of-00001", range(2), [-1, -1])
     with pytest.raises(RevealError, match=r"row 0 of test-.* has no label"):
         load_dataset(tmp_path)

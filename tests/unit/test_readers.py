@@ -256,7 +256,8 @@ def test_kaggles_pair_of_files(tmp_path):
 def test_named_columns_may_come_in_any_order_beside_others(tmp_path):
     rows = np.array([[*line.split(","), "note"] for line in table().splitlines()])
     shuffled = rows[:, np.random.default_rng(0).permutation(786)]
-    assert_same(load_text(tmp_path, "\n".join(map(",".join, shuffled))))
+    with pytest.warns(RevealWarning, match="skipped the columns 'note'"):
+        assert_same(load_text(tmp_path, "\n".join(map(",".join, shuffled))))
 
 
 def test_a_rare_corner_pixel_is_never_taken_for_the_label(tmp_path):
@@ -299,7 +300,7 @@ def test_a_shape_reads_colour_rows(channels_first, colour, tmp_path):
             "first or the last column",
         ),
         (table().splitlines()[0], "a header and no images"),
-        ("", "no rows of pixels"),
+        ("", "it has no images"),
         ("<html><body>Sign in</body></html>", "is a web page"),
         (table().encode("utf-16"), "save it as UTF-8, or as CSV UTF-8"),
         ("0," * 300_000 + "0", "over the limit"),

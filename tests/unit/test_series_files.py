@@ -106,7 +106,8 @@ def test_numpy_files(tmp_path):
     assert_is_toy(load_dataset(tmp_path / "all.npz", kind="series", shape=(2, 2)), (2, 2))
     for split in ("TRAIN", "TEST"):
         np.savez(tmp_path / f"Toy_{split}.npz", X=VALUES, y=LABELS)
-    assert_is_toy(load_dataset(tmp_path / "Toy_TRAIN.npz", kind="series"))
+    with pytest.warns(RevealWarning, match="skipped 'all.npz'"):
+        assert_is_toy(load_dataset(tmp_path / "Toy_TRAIN.npz", kind="series"))
     np.savez(tmp_path / "long.npz", x=np.zeros((2, limits.MAX_LENGTH + 1), bool), y=[0, 1])
     with pytest.raises(RevealError, match="time points is over the limit"):
         load_dataset(tmp_path / "long.npz", kind="series")
@@ -126,10 +127,10 @@ REFUSED = [
     (".ts", STAMPED + "(0,1),(1,2),(3,2):1\n", "line 4: .*even step"),
     (".ts", STAMPED + "(0,1),(1,2):1\n(0,1),(2,2):2\n", "line 5: .*even step"),
     (".ts", STAMPED + "(0,1),(1,2):(1,1),(2,2):1\n", "line 4: .*different times"),
-    (".ts", STAMPED + "(2007-01-01 00:00:00,1):1\n", "line 4: .*not an integer"),
+    (".ts", STAMPED + "(noon,1):1\n", "line 4: .*numbers, or dates"),
     (".ts", "@seriesLength 70000\n", "line 1: .*over the limit"),
     (".ts", "@dimensions 3000\n", "line 1: .*over the limit"),
-    (".tsv", "1" + "\t0" * 70_000, "line 1: .*over the limit"),
+    (".tsv", "1" + "\t0" * 70_000, "time points is over the limit"),
     (".tsv", CLEAN["tsv"][1][:-9], "line 6 has 3 cells.*truncated"),
     (".tsv", table("{i}\t{y}\t{x}", "\t"), "may be an index"),
     (".tsv", "1\t1,234\t5\n2\t7\t2,500\n" * 2, "line 1: the comma in '1,234'"),
@@ -154,7 +155,7 @@ def test_an_error_names_the_file_and_the_cause(tmp_path, suffix, text, cause):
 
 @pytest.mark.parametrize("stray", ["up.", "Total"])
 def test_a_stray_label_is_reported(stray, tmp_path):
-    rows = [f"{label},{i},0.5" for i, label in enumerate(["up", "down"] * 6 + [stray])]
+    rows = [f"{label},{i % 5},0.5" for i, label in enumerate(["up", "down"] * 6 + [stray])]
     (tmp_path / "a.csv").write_text("\n".join(["label,t1,t2", *rows]))
     with pytest.warns(RevealWarning, match=f"only one example has the label '{stray}'"):
         load_dataset(tmp_path / "a.csv", kind="series")

@@ -29,7 +29,7 @@ def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimato
     name, (series, labels), classes = type(estimator).__name__, data.fitting(), len(data.classes)
     if not hasattr(estimator, "predict_proba"):
         raise RevealError(f"{name} has no predict_proba: wrap it in CalibratedClassifierCV")
-    folds = labels.argsort(kind="stable").argsort() % FOLDS
+    folds = data.folds(FOLDS)
     left_out, fitted = np.full((len(series), len(times), classes), 1 / classes, np.float32), []
     for step, seen in enumerate(progress_bar("fitting", times[1:]), 1):
         prefixes = series[:, :, :seen]

@@ -10,9 +10,9 @@ SOFTENING = 0.5  # examples' worth of doubt in the labels, or few examples would
 
 
 def fit_head(
-    features: np.ndarray, labels: np.ndarray, classes: int
+    features: np.ndarray, labels: np.ndarray, classes: int, groups: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The weights and biases of the logits, and each example's probabilities without itself."""
+    """The weights and biases of the logits, and each example's probabilities without its group."""
     count, size = features.shape
     mean, scale = features.mean(0, np.float64), features.std(0).astype(float)
     scale = np.where(scale > 1e-6, np.maximum(scale, 0.01), np.inf)
@@ -27,21 +27,42 @@ def fit_head(
     projected = basis.T @ targets
 
     kept = (spectrum / (spectrum + size * PENALTIES[:, None])).astype(inputs.dtype)
-    room = 1 - np.square(basis) @ kept.T  # one minus each example's say in its own prediction
-    residuals = [targets - basis @ (share[:, None] * projected) for share in kept]
-    best = int(np.argmin([np.square(r / room[:, [i]]).sum() for i, r in enumerate(residuals)]))
-    held_out = targets - residuals[best] / room[:, [best]]
+    errors = [
+        _left_out(targets - basis @ (share[:, None] * projected), basis, share, groups)
+        for share in kept
+    ]
+    best = int(np.argmin([np.square(each).sum() for each in errors]))
+    held_out = scores = targets - errors[best]
+    sources = {*zip(labels, range(count) if groups is None else groups, strict=True)}
+    if len(sources) == len({*labels}):  # a class that is left out is unknown, so trust the fit
+        best, scores = 0, targets
     solution = inputs.T @ (
         basis @ (projected / (spectrum + size * PENALTIES[best])[:, None]).astype(inputs.dtype)
     )
 
-    sharpness = _sharpness(held_out, labels)
+    sharpness = _sharpness(scores, labels)
     weights = sharpness * solution[:-1] / scale[:, None]
     return (
         weights,
         sharpness * constant * solution[-1] - mean @ weights,
         softmax(sharpness * held_out),
     )
+
+
+def _left_out(
+    residuals: np.ndarray, basis: np.ndarray, kept: np.ndarray, groups: np.ndarray | None
+) -> np.ndarray:
+    """The errors that examples would have, had the fit never seen them or their group."""
+    if groups is None:
+        return residuals / (1 - np.square(basis) @ kept)[:, None]
+    errors = np.empty_like(residuals)
+    for rows in np.split(groups.argsort(kind="stable"), np.bincount(groups).cumsum()[:-1]):
+        say, own = basis[rows] * np.sqrt(kept.astype(float)), residuals[rows]
+        if len(rows) <= len(kept):
+            errors[rows] = np.linalg.solve(np.eye(len(rows)) - say @ say.T, own)
+        else:  # by Woodbury's identity, to solve the smaller system
+            errors[rows] = own + say @ np.linalg.solve(np.eye(len(kept)) - say.T @ say, say.T @ own)
+    return errors
 
 
 def _left_singular(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -101,7 +101,7 @@ def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
     kernels = Kernels.draw(series, count, np.random.RandomState(SEED))
     scan = Scan(kernels, len(series), series.shape[2], np.float32)
     heads = [
-        fit_head(scan.advance(series, seen), labels, classes)
+        fit_head(scan.advance(series, seen), labels, classes, data.fitting_groups())
         for seen in progress_bar("fitting", times[1:])
     ]
     weights, biases, left_out = (

@@ -65,7 +65,8 @@ def identity_of(name: str, recipe: str, data: Dataset, times: np.ndarray) -> Ide
     """By what decides the fit, and not by its weights, which rounding moves with the threads."""
     series, labels = data.fitting()
     fit = sha256(series, labels)
-    digest = sha256(f"{recipe} {fit}".encode(), times)
+    groups = data.fitting_groups()
+    digest = sha256(f"{recipe} {fit}".encode(), times, *([] if groups is None else [groups]))
     return Identity(
         name, digest, False, tuple(data.classes), data.name, fit, fingerprints(series).copy
     )

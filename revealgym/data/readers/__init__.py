@@ -1,1 +1,1 @@
-"""One module for each kind of file. Each turns a path into a `Source`."""
+"""Readers. Each turns a path into a `Found`, and `choice` says which one a path needs."""

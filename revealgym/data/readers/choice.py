@@ -1,57 +1,156 @@
 """Choose the reader for a path."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from revealgym.data.building import Source
-from revealgym.data.readers import folders, idx, npz, parquet, tables
-from revealgym.data.readers.listing import files_in, report_skipped, subfolders
-from revealgym.errors import RevealError
+from revealgym import limits
+from revealgym.data.building import Found
+from revealgym.data.readers import files, folders, idx, npz, parquet
+from revealgym.data.readers.cells import Clock
+from revealgym.data.readers.files import File, data_files, files_in, parsed, subfolders
+from revealgym.data.readers.guesses import LABEL_NAMES
+from revealgym.data.readers.opening import naming
+from revealgym.data.readers.ts import read_ts
+from revealgym.data.roles import Roles
+from revealgym.data.splits import words
+from revealgym.errors import RevealError, warn
+from revealgym.kinds.base import Kind
+from revealgym.kinds.images import Images
+
+Shape = Sequence[int] | None
+ONLY_SERIES = (".ts", ".arff")
 
 
-def read_path(path: Path, shape: Sequence[int] | None) -> Source:
-    root, below = (path, subfolders(path)) if path.is_dir() else (path.parent, [])
-    files = files_in(root) if path.is_dir() or _is(".npy")(path) else [path]
-    if len(below) > 1 and not any(map(idx.is_idx, files)):
-        files = [
-            file for folder in [root, *below] for file in files_in(folder) if _is(".parquet")(file)
-        ]
-        if all(
-            file.parent == root for file in files
-        ):  # a CSV beside folders of images only lists them
+def holds_series(path: Path) -> bool:
+    found = data_files(_unwrapped(path)) if path.is_dir() else [parsed(path)]
+    suffixes = {file.suffix for file in found}
+    return ".ts" in suffixes or suffixes == {".arff"}
+
+
+def read_path(path: Path, kind: type[Kind], shape: Shape, said: Roles) -> tuple[Found, str]:
+    """The data set that a folder holds or a file belongs to, and its name."""
+    given = None if path.is_dir() else parsed(path)
+    folder = path.parent if given else _unwrapped(path)
+    title = (path if kind is Images else folder).resolve().name
+    found = data_files(folder)
+    if kind is Images and (pictures := _pictures(path if given else folder, said)):
+        return pictures, title
+    arrays = [file for file in files_in(folder) if file.suffix.lower() == ".npy"]
+    if given.suffix == ".npy" if given else arrays and not found:
+        return npz.read_npy_files(arrays, path, _array_check(kind, shape)), title
+    if given and given.suffix not in files.SUFFIXES:
+        raise RevealError("give an .npz file, an .npy, CSV, Parquet, .ts or ARFF file, or a folder")
+    if given and kind is Images and given.suffix in ONLY_SERIES:
+        raise RevealError(f"a {given.suffix} file holds series, not images")
+    if given:
+        kin = [given, *(file for file in found if file.key[0] == given.key[0] and file != given)]
+        # "Test" may be a part of a name, as in BloodTest.csv.
+        is_whole = len(kin) == 1 and len(words(given.path.stem)) > 1 and given.path.stem.isalnum()
+        is_alone = kind is Images or is_whole or not given.split
+        chosen = {"train": [given]} if is_alone else files.by_split(kin, given)
+    elif found:
+        chosen = files.set_in(found, folder.resolve().name, by_split_alone=not kind.is_temporal)
+    else:
+        raise RevealError(
+            "found no .ts, _TRAIN.txt, .tsv, CSV or NumPy file in it: give one data set's folder"
+        )
+    result, read = _read(chosen, found, kind, shape, said)
+    if not given:
+        files.report_skipped(arrays, folder, f"{read[0].path.name} was read instead")
+    result.notes.append(files.account_for(found, read, is_named=bool(given)))
+    if kind is not Images and read[0].split == "train" and "test" not in result.parts:
+        warn(f"{read[0].path.name} has no test file beside it, so a part is held out")
+    return result, title if kind is Images else read[0].name or title
+
+
+def _unwrapped(folder: Path) -> Path:
+    """An unpacked archive, or torchvision's MNIST/raw, wraps the data in more folders."""
+    below = subfolders(folder)
+    if len(below) != 1 or below[0].is_symlink() or folders.holds_images(below[0]):
+        return folder
+    has_arrays = any(idx.is_idx(file) or file.suffix.lower() == ".npy" for file in files_in(folder))
+    return folder if has_arrays or data_files(folder) else _unwrapped(below[0])
+
+
+def _pictures(path: Path, said: Roles) -> Found | None:
+    """The forms that only images come in."""
+    if path.is_file():
+        return parquet.read_images([path], path.parent, said) if parquet.has_images(path) else None
+    below, beside = subfolders(path), files_in(path)
+    tables = [file.path for file in data_files(path)]
+    shards = [f for each in [path, *below] for f in files_in(each) if parquet.has_images(f)]
+    arrays = [file for file in beside if file.suffix.lower() == ".npy"]
+    if not (read := list(filter(idx.is_idx, beside))):
+        # A CSV beside folders of images only lists them.
+        if len(below) > 1 and all(file.parent == path for file in shards):
             return folders.read_image_folders(path)
-    readers: list[tuple[Callable[[Path], bool], Callable[[list[Path]], Source]]] = [
-        (lambda file: path.is_dir() and idx.is_idx(file), idx.read_idx_files),
-        (
-            tables.is_table,
-            lambda found: tables.read_tables(found, math.prod(shape) if shape else None),
-        ),
-        (_is(".npz"), _read_one_npz),
-        (_is(".npy"), lambda found: npz.read_npy_files(found, path)),
-        (_is(".parquet"), lambda found: parquet.read_parquet(found, root)),
+        if not (read := shards):
+            files.report_skipped(
+                below * bool(tables or arrays), path, "its files were read instead"
+            )
+            return None if tables or arrays else folders.read_image_folders(path)
+    unread = [
+        each for each in tables + arrays + below if each not in {*read, *(f.parent for f in read)}
     ]
-    if path.is_file():
-        readers = [reader for reader in readers if reader[0](path)]
-    for suits, read in readers:
-        if found := list(filter(suits, files)):
-            others = [f for f in files if f not in found and any(each(f) for each, _ in readers)]
-            others += [folder for folder in below if all(file.parent != folder for file in found)]
-            report_skipped(others, root, f"{found[0].name} and its like were read instead")
-            return read(found)
-    if path.is_file():
-        raise RevealError("give an .npz file, an .npy, CSV or Parquet file, or a folder")
-    # An unpacked archive, or torchvision's MNIST/raw, wraps the data in one more folder.
-    if below and not below[0].is_symlink() and not folders.holds_images(below[0]):
-        return read_path(below[0], shape)
-    return folders.read_image_folders(path)
+    files.report_skipped(unread, path, f"{read[0].name} and its like were read instead")
+    return parquet.read_images(read, path, said) if read is shards else idx.read_idx_files(read)
 
 
-def _is(suffix: str) -> Callable[[Path], bool]:
-    return lambda path: path.suffix.lower() == suffix
+def _read(
+    chosen: dict[str, list[File]], beside: list[File], kind: type[Kind], shape: Shape, said: Roles
+) -> tuple[Found, list[File]]:
+    read = [file for shards in chosen.values() for file in shards]
+    limits.check_at_most(sum(file.path.stat().st_size for file in read), limits.MAX_BYTES, "bytes")
+    found, clock, classes = Found({}, kind=kind), Clock(), set()
+    tables: Any = None
+    for split, (file, *shards) in chosen.items():
+        with naming(file.path.name):
+            names = None
+            if file.suffix == ".ts":
+                found.parts[split] = read_ts(file.path, clock)
+            elif file.suffix == ".npz":
+                whole = npz.read_npz(file.path, _array_check(kind, shape))
+                if len(chosen) == 1:
+                    return whole, read
+                if len(whole.parts) > 1:
+                    raise RevealError("it holds several splits: take the split out of its name")
+                (found.parts[split],), names, found.kind = (
+                    whole.parts.values(),
+                    whole.classes,
+                    whole.kind,
+                )
+            else:
+                from revealgym.data.readers import tabular  # pandas is slow to import
+
+                tables = tables or tabular.Tables(tabular.Reading(kind, shape, said), clock)
+                table, apart = tables.open([f.path for f in (file, *shards)]), None
+                has_own = ({said.label.lower()} if said.label else LABEL_NAMES - {"y"}) & {
+                    name.lower() for name in table.names
+                }
+                if (
+                    (labels := files.labels_for(file, beside))
+                    and not has_own
+                    and said.label not in ("first", "last")
+                ):
+                    apart = tabular.open_labels(labels.path, table)
+                    read += [labels] * bool(apart)
+                found.parts[split], found.has_columns = tables.read(table, apart), True
+                found.notes = [
+                    tables.note,
+                    f"labels from {labels.path.name!r}" if labels and apart else "",
+                ]
+            classes.add(tuple(names or ()))
+    if len(classes) > 1:
+        raise RevealError("its files do not name the same classes in the same order")
+    found.classes = classes.pop() or None
+    return found, read
 
 
-def _read_one_npz(found: list[Path]) -> Source:
-    if len(found) > 1:
-        raise RevealError("it has several .npz files: put all splits in one, and name that")
-    return npz.read_npz(found[0])
+def _array_check(kind: type[Kind], shape: Shape) -> npz.Check | None:
+    """Flat rows of several channels are longer than their series."""
+    if kind is Images:
+        return None
+    return lambda found, item_bytes: limits.check_series(
+        (*found[:1], *shape) if shape and len(found) == 2 else found, item_bytes
+    )

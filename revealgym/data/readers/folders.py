@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from revealgym import limits
-from revealgym.data.building import Source
-from revealgym.data.readers.listing import entries, files_in, report_skipped, subfolders
+from revealgym.data.building import Found
+from revealgym.data.readers.files import entries, files_in, report_skipped, subfolders
 from revealgym.data.readers.pictures import SUFFIXES, read_pictures
 from revealgym.data.splits import SPLIT_WORDS, split_named_in, words
 from revealgym.errors import RevealError, some_of, warn
@@ -14,21 +14,19 @@ def holds_images(folder: Path) -> bool:
     return any(path.suffix.lower() in SUFFIXES for path in files_in(folder))
 
 
-def read_image_folders(root: Path) -> Source:
+def read_image_folders(root: Path) -> Found:
     skipped: list[Path] = []
     files = {
         split: _images_by_class(folder, skipped) for split, folder in _splits(root, skipped).items()
     }
-    report_skipped(
-        skipped, root, "only images in the folders of classes, under train, val and test, are read"
-    )
+    report_skipped(skipped, root, "only the images in the folders of classes are read")
     paths = [path for found in files.values() for path, _ in found]
     images = read_pictures(paths, paths)
     parts, start = {}, 0
     for split, found in files.items():
         parts[split] = images[start : start + len(found)], [label for _, label in found]
         start += len(found)
-    return Source(parts)
+    return Found(parts)
 
 
 def _splits(root: Path, skipped: list[Path]) -> dict[str, Path]:
@@ -46,7 +44,13 @@ def _splits(root: Path, skipped: list[Path]) -> dict[str, Path]:
     by_split: dict[str, Path] = {}
     for folder in exact + named:
         by_split.setdefault(split_named_in(folder.name), folder)
-    skipped += [folder for folder in folders if folder not in by_split.values()]
+    for folder in (folder for folder in folders if folder not in by_split.values()):
+        if folder in named:
+            report_skipped(
+                [folder], root, f"{by_split[split_named_in(folder.name)].name} has that split"
+            )
+        else:
+            skipped.append(folder)
     return by_split
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from revealgym import limits
-from revealgym.data.building import Source
+from revealgym.data.building import Found
 from revealgym.data.readers.opening import open_bytes
 from revealgym.data.splits import split_named_in, words
 from revealgym.errors import RevealError
@@ -39,7 +39,7 @@ def read_idx(path: Path) -> np.ndarray:
     return np.frombuffer(content, dtype).reshape(shape)
 
 
-def read_idx_files(paths: list[Path]) -> Source:
+def read_idx_files(paths: list[Path]) -> Found:
     found: dict[tuple[str, str], Path] = {}
     for path in paths:
         role = "labels" if {"labels", "label", "idx1"} & set(words(path.name)) else "images"
@@ -53,4 +53,4 @@ def read_idx_files(paths: list[Path]) -> Source:
             if (split, role) not in found:
                 raise RevealError(f"found no IDX file of {split} {role}")
         parts[split] = read_idx(found[split, "images"]), read_idx(found[split, "labels"])
-    return Source(parts)
+    return Found(parts)

@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from revealgym import limits
-from revealgym.data.building import Source
+from revealgym.data.building import Found
 from revealgym.data.splits import SPLIT_WORDS, split_named_in, words
 from revealgym.errors import RevealError, some_of, warn
 from revealgym.kinds.images import Images
@@ -29,7 +29,7 @@ UNNAMED = {2: ["x", "y"], 4: ["x_train", "y_train", "x_test", "y_test"]}
 Check = Callable[[Sequence[int], int], None]  # of a shape and the bytes of an item
 
 
-def read_npz(path: Path, series: Check | None = None) -> Source:
+def read_npz(path: Path, series: Check | None = None) -> Found:
     """With `series`, the inputs are series, and it checks their size."""
     if not zipfile.is_zipfile(path):
         raise RevealError("it is truncated, or is not an .npz archive")
@@ -38,7 +38,7 @@ def read_npz(path: Path, series: Check | None = None) -> Source:
         return _read_arrays(sizes, archive.open, series)
 
 
-def read_npy_files(paths: list[Path], named: Path, series: Check | None = None) -> Source:
+def read_npy_files(paths: list[Path], named: Path, series: Check | None = None) -> Found:
     """Files are named as the arrays of an .npz are, such as x_train.npy and y_train.npy."""
     sizes = {path.name: path.stat().st_size for path in paths}
     if named.is_file() and named.name not in _members_by_role(list(sizes)).values():
@@ -48,7 +48,7 @@ def read_npy_files(paths: list[Path], named: Path, series: Check | None = None) 
 
 def _read_arrays(
     sizes: Mapping[str, int], opened: Callable[[str], IO[bytes]], series: Check | None
-) -> Source:
+) -> Found:
     members, found = _members_by_role(list(sizes)), {}
     limits.check_at_most(sum(sizes[each] for each in members.values()), limits.MAX_BYTES, "bytes")
     for key, member in members.items():
@@ -74,7 +74,9 @@ def _read_arrays(
                 )
         parts[split] = found[split, inputs], found[split, "labels"]
     kind = Traces if holds_traces else Series if series else Images
-    return Source(parts, None if classes is None else list(classes.astype(str)), kind)
+    return Found(
+        parts, None if classes is None else list(classes.astype(str)), kind, knows_axes=False
+    )
 
 
 def _members_by_role(members: list[str]) -> dict[tuple[str, str], str]:

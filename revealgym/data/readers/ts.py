@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from revealgym import limits
-from revealgym.data.readers.points import GAPS, naming, points_in
-from revealgym.data.readers.rows import lines_of
+from revealgym.data.readers.cells import GAPS, Clock, is_word, number_in
+from revealgym.data.readers.opening import lines_of, naming
 from revealgym.errors import RevealError, some_of
 from revealgym.kinds.series import padded
 
@@ -21,15 +21,14 @@ OUTER_COLON = re.compile(r":(?![^()]{0,64}\))")  # a time of day has colons of i
 class Header:
     """What the file promises. The first series settles what it leaves open."""
 
-    classes: set[str] | None = None
+    classes: str | None = None  # with a space round each, as a class may have spaces of its own
     channels: int | None = None
     length: int | None = None
     is_equal: bool = False
     is_stamped: bool = False
 
 
-def read_ts(path: Path, clock: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
-    """`clock` keeps the spacing of time stamps, which all files of a set must share."""
+def read_ts(path: Path, clock: Clock) -> tuple[np.ndarray, np.ndarray]:
     lines = (
         (number, text)
         for number, line in enumerate(lines_of(path), 1)
@@ -84,16 +83,18 @@ def _note(header: Header, key: str, values: list[str]) -> None:
         if key == "@targetlabel":
             raise RevealError("@targetLabel marks a regression file, and classes are needed")
         if key == "@classlabel":
-            header.classes = {name.casefold() for name in values[1:]}
+            header.classes = f" {' '.join(values[1:])} ".casefold()
         if key == "@univariate":
             header.channels = header.channels or 1
         header.is_stamped |= key == "@timestamps"
         header.is_equal |= key == "@equallength"
 
 
-def _case(text: str, header: Header, clock: dict[str, int]) -> tuple[np.ndarray, str]:
+def _case(text: str, header: Header, clock: Clock) -> tuple[np.ndarray, str]:
     *fields, label = map(str.strip, OUTER_COLON.split(text) if "(" in text else text.split(":"))
-    is_declared = label.casefold() in (header.classes or ())
+    is_declared = bool(label) and f" {' '.join(label.split())} ".casefold() in (
+        header.classes or ""
+    )
     if not fields or (not is_declared and ("," in label or label.lower() in GAPS)):
         raise RevealError("it has no label after a colon: the file may be truncated")
     header.channels = header.channels or len(fields)
@@ -101,10 +102,10 @@ def _case(text: str, header: Header, clock: dict[str, int]) -> tuple[np.ndarray,
         raise RevealError(
             f"it has {len(fields)} channels, not {header.channels}: the file may be truncated"
         )
-    if header.classes and not is_declared:
+    if (declared := (header.classes or "").split()) and not is_declared:
         raise RevealError(
             f"the label {label[:40]!r} is not among those of @classLabel "
-            f"({some_of(sorted(header.classes))}): the file may be truncated"
+            f"({some_of(declared)}): the file may be truncated"
         )
     limits.check_at_most(len(fields), limits.MAX_CHANNELS, "channels")
     cells = _unstamped(fields, clock) if header.is_stamped else [f.split(",") for f in fields]
@@ -118,32 +119,38 @@ def _case(text: str, header: Header, clock: dict[str, int]) -> tuple[np.ndarray,
         raise RevealError(
             f"it has {lengths[0]} points, but @equalLength promises {header.length} in each series"
         )
-    values = np.stack([points_in(channel) for channel in cells])
+    values = np.stack([_points(channel) for channel in cells])
     if np.isnan(values).all():
         raise RevealError("it has no values")
     return values, label
 
 
-def _unstamped(fields: list[str], clock: dict[str, int]) -> list[list[str]]:
-    """Stamps can be dropped only if they say no more than a point's position does."""
+def _points(cells: list[str]) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        try:
+            values = np.array(cells, np.float32)
+        except ValueError:
+            for cell in filter(is_word, cells):
+                raise RevealError(f"{cell.strip()[:40]!r} is neither a number nor NaN") from None
+            values = np.array([*map(number_in, cells)], np.float32)
+    if (infinite := np.isinf(values)).any():
+        raise RevealError(f"{cells[int(infinite.argmax())].strip()!r} is too large for float32")
+    return values
+
+
+def _unstamped(fields: list[str], clock: Clock) -> list[list[str]]:
     channels, starts = [], set()
     for field in fields:
         pairs = STAMPED.findall(field)
         if not pairs or STAMPED.sub("", field).strip(", \t"):
             raise RevealError("with @timeStamps true, each point must be written (time,value)")
-        if odd := [time for time, _ in pairs if not re.fullmatch(r"\s*-?\d{1,18}\s*", time)]:
-            raise RevealError(
-                f"the time stamp {odd[0]!r} is not an integer: resample the series evenly, and "
-                "save them without time stamps"
-            )
-        times = [int(time) for time, _ in pairs]
+        times = clock.stamps([time.strip() for time, _ in pairs])
         starts.add(times[0])
-        for gap in np.unique(np.diff(times)).tolist():
-            if gap < 1 or gap != clock.setdefault("spacing", gap):
-                raise RevealError(
-                    "its time stamps do not rise by the one even step that all series must share: "
-                    "resample them, with ? for a missing value"
-                )
+        if clock.first_uneven(np.diff(times)) is not None:
+            raise RevealError(
+                "its time stamps do not rise by the one even step that all series must share: "
+                "resample them, with ? for a missing value"
+            )
         channels.append([value for _, value in pairs])
     if len(starts) > 1:
         raise RevealError("the time stamps of its channels start at different times: align them")

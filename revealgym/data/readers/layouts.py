@@ -1,0 +1,240 @@
+"""Give each column of a table a role, and account for those that have none."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from revealgym.data.readers import guesses
+from revealgym.data.readers.guesses import INDEX_NAMES, LABEL_NAMES, SAY_LONG, Names
+from revealgym.data.readers.table import Table
+from revealgym.data.roles import Roles, column_named
+from revealgym.errors import RevealError, some_of, warn
+from revealgym.kinds.base import Kind
+from revealgym.kinds.images import Images
+
+TIME_NAMES = re.compile(r"t|(time|date|step|frame)\w*( ?[(\[].*)?")
+FEWEST_TO_COUNT = 8  # rows; fewer may count up by chance
+
+
+@dataclass
+class Layout:
+    roles: dict[str, int]  # label, id, time and group
+    data: list[int]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user said about a data set's tables."""
+
+    kind: type[Kind]
+    shape: Sequence[int] | None
+    said: Roles
+
+    @property
+    def is_long(self) -> bool:
+        return self.kind.is_temporal and self.said.id is not None
+
+    def layout(self, table: Table, has_label: bool = True) -> Layout:
+        said = ({"label": table.label} if table.label else {}) | self.said.roles
+        said = {role: name for role, name in said.items() if has_label or role != "label"}
+        roles = {role: column_named(name, table.names, role) for role, name in said.items()}
+        data = [column_named(str(name), table.names, "columns") for name in self.said.columns or ()]
+        taken = [*data, *{roles.get("id", -1), roles.get("group", -1)} - {-1}]
+        taken += [roles[role] for role in ("label", "time") if role in roles]
+        if twice := [
+            table.names[c]
+            for c, count in zip(*np.unique(taken, return_counts=True), strict=True)
+            if count > 1
+        ]:
+            raise RevealError(f"the column {some_of(twice)} is named twice: give it one role")
+        free = {c: name.lower() for c, name in enumerate(table.names) if c not in set(taken)}
+        needs_label = has_label and "label" not in roles
+        if not data and (self.kind is Images or (self.kind.is_temporal and not self.is_long)):
+            find = self._pixels if self.kind is Images else self._points
+            data = find(table, free, needs_label)
+        if needs_label:
+            others = {c: free[c] for c in free.keys() - set(data)}
+            roles["label"] = max(others) if table.header is None else guesses.label_among(others)
+        if not data:
+            data = [c for c in free if c != roles.get("label") and free[c] not in INDEX_NAMES]
+            if self.kind is Images or self.kind.is_temporal:
+                data = [c for c in data if table.holds_numbers(c)]
+        if self.said.columns is None:
+            data = self._without_bookkeeping(table, roles, data)
+        if not data:
+            raise RevealError(f"it has no column of data among {some_of(table.names, 12)}")
+        return Layout(roles, data)
+
+    def matched(self, table: Table, has_label: bool, first: Table, known: Layout) -> Layout:
+        """A later split's layout, with the data columns of the first, by name."""
+        wanted = [first.names[c] for c in known.data]
+        places = {name: column for column, name in enumerate(table.names)}
+        is_wide = self.kind.is_temporal and not self.is_long
+        if table.header is None or first.header is None or table.header == first.header:
+            is_same = table.header == first.header and table.width == first.width
+            return known if is_same else self.layout(table, has_label)
+        roles = {role: first.names[column] for role, column in known.roles.items()}
+        if len(set(wanted)) == len(wanted) and {*wanted, *roles.values()} <= places.keys():
+            names = {c: name.lower() for c, name in enumerate(table.names)}
+            later = [c for c in guesses.numbered_alike(names) if table.names[c] not in first.names]
+            data = [places[name] for name in wanted] + later * (is_wide and not self.said.columns)
+            return Layout({role: places[name] for role, name in roles.items()}, data)
+        own = self.layout(table, has_label)
+        found = [table.names[c] for c in own.data]
+        if set(found) == set(shorter := wanted[: len(found)] if is_wide else wanted):
+            return Layout(own.roles, [places[name] for name in shorter])
+        lacking = f"it lacks the column {some_of(name for name in wanted if name not in places)}"
+        if set(found) & set(wanted) or not (is_wide or self.kind is Images):
+            raise RevealError(f"{lacking}, which the training data has")
+        warn(f"a split was matched with the training data by position, as {lacking}")
+        return own
+
+    def account(self, table: Table, layout: Layout) -> str:
+        """Warn of the columns that have no role, and say in a line which has which."""
+        names, used = table.names, {*layout.roles.values(), *layout.data}
+        unused = [c for c in range(table.width) if c not in used]
+        is_wide = self.kind.is_temporal and not self.is_long
+        doubtful = [
+            c
+            for c in (unused if self.said.columns is None else ())
+            if (table.header and names[c].lower() not in INDEX_NAMES)
+            or (is_wide and not table.frame[c].is_unique)
+        ]
+        if is_wide and doubtful and "label" in layout.roles:
+            _refuse_long(table, layout, doubtful)
+        if doubtful:
+            warn(
+                f"skipped the columns {some_of((names[c] for c in doubtful), 20)}, which do not "
+                "look like data: say which are data with columns= or --columns"
+                + (f". {SAY_LONG}" if is_wide else "")
+            )
+        said = [f"{role} {names[column]!r}" for role, column in layout.roles.items()]
+        data = [names[c] for c in layout.data]
+        said.append(
+            f"data {some_of(data)}" if len(data) < 6 else f"data {data[0]!r} to {data[-1]!r}"
+        )
+        return ", ".join(said + [f"not used {some_of(names[c] for c in unused)}"] * bool(unused))
+
+    def _pixels(self, table: Table, free: Names, needs_label: bool) -> list[int]:
+        pixels = guesses.numbered_alike(free) if table.header else []
+        others = [name for c, name in free.items() if c not in set(pixels)] if pixels else []
+        if pixels and (not needs_label or set(others) - INDEX_NAMES):
+            return guesses.sorted_pixels({c: free[c] for c in pixels})
+        if not needs_label:
+            return []
+        if others and guesses.square_side(len(pixels)):
+            raise RevealError(
+                f"it has {some_of(others)} beside the pixels, and no labels{guesses.UNLABELLED}"
+            )
+        columns = list(free)
+        index = guesses.index_before_pixels(
+            len(free), math.prod(self.shape) if self.shape else None
+        )
+        first, last = columns[index], columns[-1]
+        table.require(columns)
+        is_first = free[first] in LABEL_NAMES
+        if is_first == (free[last] in LABEL_NAMES):
+            if index and table.holds_numbers(columns[0]) and not table.frame[columns[0]].is_unique:
+                raise RevealError(
+                    "it has two columns besides the pixels: add a header that names 'label'"
+                )
+            is_first = guesses.image_label_is_first(table.text(first), table.text(last))
+        for column in columns[:index]:
+            del free[column]
+        return columns[index + 1 :] if is_first else columns[index:-1]
+
+    def _points(self, table: Table, free: Names, needs_label: bool) -> list[int]:
+        columns = list(free)
+        if table.header is None:
+            table.require(columns)
+            if not needs_label:
+                return columns
+            if len(columns) < 2:
+                raise RevealError("it needs a label and values: the file may be truncated")
+            first, second, last = (table.text(columns[at]) for at in (0, 1, -1))
+            is_first = guesses.series_label_is_first(first, second, last, table.is_ucr)
+            return columns[1:] if is_first else columns[:-1]
+        if nested := [c for c in columns[:64] if table.holds_lists(c)]:
+            return nested + [c for c in columns[64:] if table.holds_lists(c)]
+        if not (points := guesses.numbered_points(free)):
+            raise RevealError(
+                f"its columns ({some_of(table.names)}) do not look like time points. For one "
+                "series in each row, call them t1, t2 and so on, or list them in columns=. "
+                + SAY_LONG
+            )
+        if unnamed := [c + 1 for c in range(points[0], points[-1]) if free.get(c) == ""]:
+            raise RevealError(f"column {unnamed[0]} has no name: name or delete it")
+        return points
+
+    def _without_bookkeeping(
+        self, table: Table, roles: dict[str, int], data: list[int]
+    ) -> list[int]:
+        """Less the columns that count rows or repeat an id. `account` then names them."""
+        names = {c: table.names[c].lower() for c in data}
+        times = [table.names[c] for c in data if TIME_NAMES.fullmatch(names[c])]
+        if times and self.is_long and "time" not in roles:
+            raise RevealError(
+                f"if the column {times[0]!r} orders the rows, give time= or --time. If it is "
+                "a channel, list the channels in columns="
+            )
+        alike = set(guesses.numbered_alike(names))
+        is_wide = self.kind is Images or (self.kind.is_temporal and not self.is_long)
+        suspects = (
+            {*data[:1], *data[-1:], *(set(data) - alike if alike else ())} if is_wide else data
+        )
+        odd = {
+            c
+            for c in (suspects if table.rows >= FEWEST_TO_COUNT else ())
+            if table.frame[c].dtype.kind in "iuf"
+            and _keeps_books(
+                table, c, roles, self.is_long, bool(alike) and is_wide and c not in alike
+            )
+        }
+        return [c for c in data if c not in odd]
+
+
+def _keeps_books(
+    table: Table, column: int, roles: dict[str, int], is_long: bool, is_odd: bool
+) -> bool:
+    values = table.frame[column]
+    if (values % 1 != 0).any() or (distinct := values.nunique()) == 1:
+        return False
+    if distinct == table.rows and (is_odd or np.ptp(values) == distinct - 1):
+        return True
+    for role, key in ((role, table.frame[c]) for role, c in roles.items() if role != "label"):
+        # Row by row, any distinct numbers would pair off with the ids.
+        is_telling = is_long and (role == "time" or distinct > 2)
+        if values.equals(key) or (is_telling and distinct == key.nunique() == _pairs(values, key)):
+            return True
+    if is_long and "time" not in roles:
+        return bool(
+            (values.groupby(table.frame[roles["id"]].to_numpy()).diff().dropna() == 1).all()
+        )
+    others = (c for c, name in enumerate(table.names) if name.lower() in INDEX_NAMES)
+    return any(values.equals(table.frame[c]) for c in others)
+
+
+def _refuse_long(table: Table, layout: Layout, unused: list[int]) -> None:
+    """Recordings with one label each, whose rows differ in a time and outnumber the columns."""
+    times = [c for c in unused if TIME_NAMES.fullmatch(table.names[c].lower())]
+    for column in [c for c in unused if c not in times] if times else ():
+        ids = table.frame[column]
+        if (
+            table.rows / len(layout.data)
+            > ids.nunique()
+            == _pairs(ids, table.frame[layout.roles["label"]])
+            and _pairs(ids, table.frame[times[0]]) == table.rows
+        ):
+            name, time = table.names[column], table.names[times[0]]
+            raise RevealError(
+                f"it seems to have one row for each time point: give id={name!r} and "
+                f"time={time!r}, or --id and --time. If a row is a series, give columns="
+            )
+
+
+def _pairs(one: pd.Series, other: pd.Series) -> int:
+    return len(pd.DataFrame({0: one, 1: other}).drop_duplicates())
