@@ -14,7 +14,7 @@ from torchvision.datasets import MNIST, ImageFolder
 from torchvision.transforms import ToTensor
 
 from revealgym.data import from_arrays, from_traces, load_dataset
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, RevealWarning
 
 IMAGES, LABELS = (part[:60] for part in load_dataset().split("val"))
 TEST = IMAGES[40:], LABELS[40:]

@@ -195,7 +195,7 @@ class TextTable(Table):
                 file, sep=r"\s+" if self._mark == " " else self._mark, header=None, index_col=False,
                 names=range(min(self.width, max(self._sizes))), usecols=lambda c: c in columns,
                 skiprows=self._skipped, skipinitialspace=True, keep_default_na=False,
-                float_precision="round_trip", **options,
+                **options,
             )  # fmt: skip
         if len(frame) != self.rows:
             raise RevealError("its quotation marks do not pair up")
