@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from revealgym import limits
-from revealgym.data import splits
+from revealgym.data import frames, splits
 from revealgym.data.dataset import Dataset, SeriesDataset, TraceDataset
 from revealgym.data.labels import as_groups, as_labels
 from revealgym.errors import RevealError, check_choice, warn
@@ -90,6 +90,7 @@ def build(found: Found, name: str, fit: bool = True) -> Dataset:
         check_choice("split", split, dict.fromkeys(splits.SPLIT_WORDS.values()))
     if not found.parts:
         raise RevealError(f"found no {found.kind.many}")
+    found.parts = frames.matched(found.parts)
     inputs = found.kind.checked([part[0] for part in found.parts.values()])
     kind = found.kind(inputs[0].shape[1:])
     if kind.is_temporal and not found.knows_axes and kind.shape[0] > kind.size:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from revealgym._support.files import user_path
-from revealgym.data import cbf, fashion
+from revealgym.data import cbf, fashion, frames
 from revealgym.data.building import Found, build, from_samples
 from revealgym.data.dataset import Dataset
 from revealgym.data.roles import Roles
@@ -132,7 +132,7 @@ def _shaped(found: Found, shape: Sequence[int] | None) -> Found:
     if shape is None:
         return found
     parts, flat = {}, (1, math.prod(shape)) if found.kind is Series else (math.prod(shape),)
-    for split, (values, *about) in found.parts.items():
+    for split, (values, *about) in frames.matched(found.parts).items():
         values = padded(values) if found.kind is Series else np.asarray(values)
         if values.shape[1:] not in (tuple(shape), flat) or min(shape, default=0) < 1:
             raise RevealError(

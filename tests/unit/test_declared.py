@@ -104,8 +104,7 @@ def test_a_column_that_counts_rows_or_repeats_the_id_is_named_and_left_out():
 
 
 def test_the_flags_declare_the_same(capsys):
-    saved(long_table().assign(who=np.arange(480) // 48, extra=0.5), **LONG)
-    Path("a_test.csv").rename("all.csv")
+    long_table().assign(who=np.arange(480) // 48, extra=0.5).to_csv("all.csv", index=False)
     flags = "--label state --id run --time t --group who --columns speed,angle --policies fixed-k"
     main(f"benchmark --env SeriesReveal-v0 --dataset all.csv {flags}".split())
     assert "group 'who', data 'speed', 'angle', not used 'extra'" in capsys.readouterr().out
@@ -210,3 +209,32 @@ def test_a_thousands_comma_is_not_a_decimal_one():
     Path("a.csv").write_text("label,p1,p2,p3,p4\n" + "".join(f'{y},"1,234",5,6,7\n' for y in Y))
     with pytest.raises(RevealError, match="'1,234' may mark decimals or thousands"):
         load_dataset("a.csv")
+
+
+def test_frames_beside_their_labels_keep_their_names():
+    frame = wide_table().drop(columns="label")
+    assert holds(from_series(frame, Y, test=(frame.iloc[:, ::-1], Y)), X[:, :1])
+    for changed, message in [
+        (frame[::-1], "different orders"),
+        (frame.reset_index(), "'index' counts the rows"),
+        (frame.assign(label=Y), "'label' counts the rows or repeats the label"),
+        (frame.sort_index(axis=1), "10 before 2"),
+    ]:
+        with pytest.warns(RevealWarning, match=message):
+            from_series(changed, pd.Series(Y))
+
+
+def test_a_channel_that_only_describes_its_recording_is_named():
+    with pytest.warns(RevealWarning, match="'code' never change"):
+        saved(long_table().assign(code=Y.repeat(12)), **LONG)
+
+
+def test_a_header_of_numbers_and_a_comma_at_each_lines_end():
+    text = (
+        pd.DataFrame(np.c_[Y, X[:, 0]]).to_csv(index=False, float_format="%g").replace("\n", ",\n")
+    )
+    for split in "train", "test":
+        Path(f"a_{split}.csv").write_text(text)
+    assert holds(load_dataset(".", kind="series", label="0"), X[:, :1])
+    with pytest.warns(RevealWarning, match="may be a header"):
+        load_dataset(".", kind="series", label="first")

@@ -19,7 +19,7 @@ INDEX_NAMES = {"", "id", "index", "unnamed: 0", "imageid", "image_id"}
 SAY_END = 'give label="first" or label="last" (--label), or add a header that names it \'label\''
 SAY_LABEL = "say which it is with label= or --label"
 SAY_LONG = "If a row is one time point, name the columns with id= and time=, or --id and --time"
-UNLABELLED = ". Scores need labels: leave an unlabelled file out, or add a column named 'label'"
+UNLABELLED = ". Scores need labels: move an unlabelled file away, or add a column named 'label'"
 UNDECIDED = f"cannot tell whether the first or the last column is the label: {SAY_END}"
 
 Names = dict[int, str]  # in lower case, by column
@@ -76,7 +76,7 @@ def label_among(names: Names) -> int:
     )
     if len(labels) != 1:
         found = f" among {some_of(names[c] for c in labels)}" if labels else ""
-        raise RevealError(f"found no one label column{found}: {SAY_LABEL}")
+        raise RevealError(f"found no one label column{found}: {SAY_LABEL}{UNLABELLED}")
     return labels[0]
 
 
@@ -121,7 +121,8 @@ def index_before_pixels(width: int, pixels: int | None) -> int:
             if extra:
                 return extra - 1
             raise RevealError(
-                f"its {width} columns are the pixels alone, so it has no labels{UNLABELLED}"
+                f"its {width} columns are the pixels alone, so it has no labels{UNLABELLED}. If "
+                "the images are not square and grey, give shape= or --shape"
             )
     raise RevealError(
         f"{width} columns are not a label, an optional index and "

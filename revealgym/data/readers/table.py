@@ -120,6 +120,7 @@ class Table:
             raise RevealError(
                 f"{self.place(row)} has the label {str(cells[codes[row]])!r} among numbers"
                 + ("" if is_text.any() else ": classes are whole, and regression will not do")
+                + f". If {self.names[column]!r} is not the label, {guesses.SAY_LABEL}"
             )
         if len(np.unique(numbers)) < len(cells):
             warn(f"the labels were read as numbers, which merges some of {some_of(cells)}")
@@ -185,7 +186,7 @@ class TextTable(Table):
     def _uneven(self, line: int, size: int) -> RevealError:
         return RevealError(
             f"line {line} has {size} cells, but line {self._widest} has {self.width}: the file may "
-            "be truncated, or have commas within numbers. Pad a short row with NaN"
+            "be truncated, or have commas within numbers or unnamed row names. Pad with NaN"
         )
 
     def _parsed(self, columns: Sequence[int], **options: Any) -> pd.DataFrame:
@@ -193,7 +194,7 @@ class TextTable(Table):
         with open_text(self._path) as file, warnings.catch_warnings(action="ignore"):
             frame = pd.read_csv(
                 file, sep=r"\s+" if self._mark == " " else self._mark, header=None, index_col=False,
-                names=range(min(self.width, max(self._sizes))), usecols=lambda c: c in columns,
+                names=range(max(self._sizes)), usecols=lambda c: c in columns,
                 skiprows=self._skipped, skipinitialspace=True, keep_default_na=False,
                 **options,
             )  # fmt: skip

@@ -17,7 +17,7 @@ from revealgym.data.readers.layouts import Layout, Reading
 from revealgym.data.readers.opening import naming
 from revealgym.data.readers.table import Table, TextTable, read_arff, read_parquet_table
 from revealgym.data.roles import ENDS
-from revealgym.errors import RevealError, warn
+from revealgym.errors import RevealError, some_of, warn
 from revealgym.kinds.images import Images
 from revealgym.kinds.series import padded
 
@@ -71,9 +71,13 @@ class Tables:
             examples = self._wide(table, layout)
         found = {role: cells[codes[table_rows]] for role, (codes, cells) in about.items()}
         labels = found.pop("label") if apart is None else _labels_apart(apart, table, table_rows)
-        is_guessed = table.header is None and has_label and not reading.said.label
-        if reading.kind.is_temporal and is_guessed and guesses.may_head_points(examples, labels):
-            raise RevealError(f"{table.place(0)} may be a header or a series: {guesses.SAY_END}")
+        may_have_header = reading.kind.is_temporal and table.header is None and has_label
+        if may_have_header and guesses.may_head_points(examples, labels):
+            doubt = f"{table.place(0)} may be a header or a series"
+            advice = "if it is a header, give the label's cell in it as label= or --label"
+            if not reading.said.label:
+                raise RevealError(f"{doubt}: {advice}. If not, {guesses.SAY_END}")
+            warn(f"{doubt}, and was read as a series: {advice}")
         return examples, labels, *found.values()
 
     def _check_size(self, table: Table) -> None:
@@ -144,6 +148,13 @@ class Tables:
         series = np.full((len(names), len(layout.data), lengths.max()), np.nan, np.float32)
         points = np.arange(table.rows) - starts[ids[order]]
         series[ids[order], :, points] = table.numbers(layout.data)[order]
+        is_fixed = np.fmin.reduce(series, 2) == np.fmax.reduce(series, 2)
+        fixed = [table.names[c] for c in np.compress(is_fixed.all(0), layout.data)]
+        if fixed and not self.reading.said.columns:
+            warn(
+                f"the channels {some_of(fixed)} never change within a recording: if they describe "
+                "it, and may give its label away, list the real channels in columns= or --columns"
+            )
         return series, firsts
 
     def _stamps(self, table: Table, column: int) -> np.ndarray:
@@ -197,7 +208,8 @@ def _labels_apart(apart: Table, table: Table, rows: np.ndarray) -> np.ndarray:
         return cells[codes[at]]
     if apart.rows != len(rows):
         raise RevealError(
-            f"it has {len(rows):,} examples, but its file of labels has {apart.rows:,}"
+            f"it has {len(rows):,} examples, but its file of labels has {apart.rows:,}: "
+            "if that has a header, make it 'label'"
         )
     if apart.width == 2 and not apart.frame[0].is_monotonic_increasing:
         raise RevealError(
