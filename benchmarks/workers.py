@@ -1,13 +1,16 @@
 """Run long jobs side by side, in processes. An error, Ctrl-C or SIGTERM ends them all."""
 
+import os
 import signal
 import threading
+import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 import joblib
+import psutil
 from tqdm import tqdm
 
 from revealgym._support.files import cache_folder
@@ -48,7 +51,15 @@ def _named(name: str, job: Callable[[], Outcome]) -> tuple[str, Outcome]:
 
 def _start(*folders: object) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    threading.Thread(target=_end_with, args=(psutil.Process().parent(),), daemon=True).start()
     tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which a killed worker leaks
+
+
+def _end_with(parent: psutil.Process) -> None:
+    """A parent that is killed outright cannot end its workers, which would keep their locks."""
+    while psutil.Process().ppid() == parent.pid and parent.is_running():
+        time.sleep(0.2)
+    os._exit(1)
 
 
 def workers_for(games: Sequence[Game], wanted: int) -> int:

@@ -49,10 +49,13 @@ class ModelPolicy(Policy):
     def __call__(self, observations: Observations) -> np.ndarray:
         return self.decide(observations, probs_in(observations))
 
-    def decide(self, shown: Observations, own: np.ndarray) -> np.ndarray:
+    def decide(
+        self, shown: Observations, own: np.ndarray, legal: np.ndarray | None = None
+    ) -> np.ndarray:
         options = {"episode_start": own[:, FRACTION] == 0, "deterministic": self._random is None}
         if self._takes_masks and self._rules is not None:
-            options["action_masks"] = action_mask(~hidden_units_of(own, self.rules)).astype(bool)
+            own_mask = action_mask(~hidden_units_of(own, self.rules)).astype(bool)
+            options["action_masks"] = own_mask if legal is None else legal
         with self._seeded():
             actions, self._state = self.model.predict(shown, self._state, **options)
         return actions

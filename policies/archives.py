@@ -1,13 +1,16 @@
 """Read a Stable-Baselines3 .zip: its weights alone, or all of it if the user trusts it."""
 
+import base64
 import importlib
 import io
 import json
+import pickletools
 import re
 import zipfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from stable_baselines3.common.save_util import json_to_data
 
@@ -40,8 +43,7 @@ def read_archive(path: Path, trust: bool) -> Policy:
             lineage = json_to_data(json.dumps({"class": data["policy_class"]}))["class"].__mro__
             module = next((c.__module__ for c in lineage if c.__module__ in ALGORITHMS), module)
         package, name, activation = ALGORITHMS.get(module, next(iter(ALGORITHMS.values())))
-        # An algorithm with a replay buffer always keeps an original, so there it proves nothing.
-        if data.get("_last_original_obs") is not None and "buffer_size" not in data:
+        if _was_normalised(data):
             warn(
                 f"{path} was trained under VecNormalize, whose statistics it does not hold: unless "
                 "that left observations alone, score it with --vec-normalize"
@@ -73,4 +75,18 @@ def read_archive(path: Path, trust: bool) -> Policy:
         activation,
         "dqn" if "DQN" in name else "ppo" if "clip_range" in data else "a2c",
         "masked" if name == "MaskablePPO" else "top",
+    )
+
+
+def _was_normalised(data: dict[str, Any]) -> bool:
+    """An algorithm with a replay buffer always keeps an original, so its last observation tells."""
+    if data.get("_last_original_obs") is None or "buffer_size" not in data:
+        return data.get("_last_original_obs") is not None
+    if "-" in data["observation_space"].get("low", "-"):  # then it may be negative anyway
+        return False
+    # The array's bytes are the longest in its pickle, which is only scanned, and never run.
+    parts = pickletools.genops(base64.b64decode(data["_last_obs"][":serialized:"]))
+    raw = max((part for _, part, _ in parts if isinstance(part, bytes | bytearray)), key=len)
+    return (
+        data["observation_space"]["dtype"] == "float32" and np.frombuffer(raw, np.float32).min() < 0
     )

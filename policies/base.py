@@ -1,6 +1,5 @@
 """The policy protocol, and what a built-in method adds to it."""
 
-import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
@@ -15,7 +14,7 @@ from revealgym.game import Game
 from revealgym.rules import Rules
 from revealgym.spec import GameSpec, Observations
 
-TERMS = ("reward", "deadline")
+PLAYABLE = ("reward", "reward_sha256", "deadline", "conduct")  # a learned policy can still play
 
 
 class Policy(ABC):
@@ -34,6 +33,9 @@ class Policy(ABC):
     trained_on: Json | None = None
     """The signature of the game that a learned policy was fitted to."""
 
+    tuned_on: Json | None = None
+    """The same for a tuned heuristic, which plays in any game, but warns."""
+
     _rules: Rules | None = None
 
     def reset(self, rules: Rules, episodes: int) -> None:
@@ -44,8 +46,10 @@ class Policy(ABC):
     def __call__(self, observations: Observations) -> np.ndarray:
         """One action for each row: 0 waits, 1 commits, and 2 + i reveals unit i."""
 
-    def decide(self, shown: Observations, own: np.ndarray) -> np.ndarray:
-        """Act on what wrappers have made of the game's `own` observations."""
+    def decide(
+        self, shown: Observations, own: np.ndarray, legal: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Act on what wrappers have made of the game's `own` observations, and of its masks."""
         return self(shown)
 
     def sampling(self, seed: int) -> "Policy":
@@ -69,30 +73,26 @@ class Policy(ABC):
 
         Under another reward or deadline it can still play, so that is a warning.
         """
-        found = self._differing(game)
-        if differences := [text for key, text in found.items() if key not in TERMS]:
+        found = game.differences(self.trained_on) if self.trained_on else {}
+        if differences := [text for key, text in found.items() if key not in PLAYABLE]:
             raise RevealError(
                 f"the policy was trained on another game ({'; '.join(differences)}): use the id, "
                 "classifier and keywords that it was trained with, or train one for these"
             )
-        if found:
+        if differences := self.differences(game):
+            is_terms = found and "conduct" not in found
             warn(
-                f"the policy was fitted for another reward or deadline "
-                f"({'; '.join(found.values())}), so it may stop at the wrong times here"
+                f"the policy was fitted for another {'reward or deadline' if is_terms else 'game'} "
+                f"({'; '.join(differences)}), so it may stop at the wrong times here"
             )
 
     def differences(self, game: GameSpec) -> list[str]:
-        return list(self._differing(game).values())
+        then = self.trained_on or self.tuned_on
+        return list(game.differences(then).values()) if then else []
 
-    def _differing(self, game: GameSpec) -> dict[str, str]:
-        now = game.signature
-        # A signature names its steps only if they were given.
-        then = {"steps": None} | self.trained_on if self.trained_on else {}
-        return {
-            key: f"its {key} is {_brief(value)}, not {_brief(now.get(key))}"
-            for key, value in then.items()
-            if now.get(key) != value
-        }
+    def tuned_for(self, game: GameSpec) -> Self:
+        self.tuned_on = game.signature
+        return self
 
 
 def check_space(expected: Space[Any] | None, given: Space[Any] | None) -> None:
@@ -101,10 +101,6 @@ def check_space(expected: Space[Any] | None, given: Space[Any] | None) -> None:
             f"the model observes {expected}, but the game gives {given}: use the keywords and "
             "wrappers that it was trained with"
         )
-
-
-def _brief(value: object) -> str:
-    return textwrap.shorten(str(value), 80) if isinstance(value, dict) else str(value)[:12]
 
 
 class Savable(Policy):

@@ -29,7 +29,7 @@ NEUTRAL = (
 def behind_its_wrappers(policy: Policy, venv: Any) -> Policy:
     layers: list[Layer] = []
     wrappers: list[Wrapper] = []
-    unknown = []
+    unknown, steers = [], False
     while isinstance(venv, vec_env.VecEnvWrapper):
         if layer := _layer_like(venv):
             layers.insert(0, layer)
@@ -38,31 +38,39 @@ def behind_its_wrappers(policy: Policy, venv: Any) -> Policy:
         venv = venv.venv
     env = venv.envs[0] if isinstance(venv, vec_env.DummyVecEnv) else None
     while isinstance(env, gym.Wrapper):
-        if isinstance(env, OBSERVING):
+        is_masker = any(each.__name__ == "ActionMasker" for each in type(env).__mro__)
+        steers |= is_masker
+        if is_masker or isinstance(env, OBSERVING):
             wrappers.insert(0, partial(_frozen_copy, env))
         elif not isinstance(env, NEUTRAL):
             unknown.append(type(env).__name__)
         env = env.env
     if isinstance(venv, vec_env.SubprocVecEnv) and not venv.closed:
         unknown += [kind.__name__ for kind in OBSERVING if any(venv.env_is_wrapped(kind))]
-    return Behind(policy, wrappers, layers, unknown) if wrappers or layers or unknown else policy
+    return (
+        Behind(policy, wrappers, layers, unknown, steers)
+        if wrappers or layers or unknown
+        else policy
+    )
 
 
 def check_training(model: Any, game: GameSpec) -> None:
     """Warn if what the model remembers of its training does not match how it is scored."""
     venv = model.get_env()
     if venv is None:
-        if model._last_original_obs is not None and not hasattr(model, "replay_buffer"):
+        is_normalised = model._last_original_obs is not None
+        if is_normalised and hasattr(model, "replay_buffer"):  # it always keeps an original
+            space, last = model.observation_space, model._last_obs
+            is_normalised = isinstance(last, np.ndarray) and bool((last < space.low).any())
+        if is_normalised:
             warn("the model was trained under VecNormalize: load it with that as its env")
         return
     inner = venv.unwrapped
     inner = inner.envs[0].unwrapped if isinstance(inner, vec_env.DummyVecEnv) else inner
-    if isinstance(held := getattr(inner, "game", None), GameSpec):
-        # Training on longer steps is a common aid.
-        then, now = held.signature, game.signature
-        keys = (then.keys() | now.keys()) - {"pixels_per_step", "steps"}
-        if changed := sorted(key for key in keys if then.get(key) != now.get(key)):
-            warn(f"the model was trained with another {', '.join(changed)} than it is scored with")
+    held = getattr(inner, "game", None)
+    found = game.differences(held.signature) if isinstance(held, GameSpec) else {}
+    if changed := sorted(found.keys() - {"pixels_per_step", "steps"}):  # longer steps are an aid
+        warn(f"the model was trained with another {', '.join(changed)} than it is scored with")
 
 
 def _frozen_copy(wrapper: Any, env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from revealgym._support.files import PathLike, user_path
 from revealgym._support.naming import build_object, import_object, is_import_name
 from revealgym.data.labels import natural_order
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, warn
 from revealgym.game import Game
 from revealgym.policies.adapters import as_policy
 from revealgym.policies.base import Policy
@@ -62,6 +62,8 @@ def _resolve(source: PathLike, trust: bool) -> Policy:
         raise RevealError(
             f"found no policy at {path}: give a file, a folder or package.module:name"
         )
+    if path.name == AGENT_FILE and (path.parent / "checkpoint.safetensors").exists():
+        warn(f"{path.parent} is unfinished, so this is its best agent so far: repeat its command")
     if path.suffix.lower() != ".zip":
         return read_policy(path)
     from revealgym.policies.archives import read_archive  # slow to import

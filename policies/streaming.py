@@ -40,7 +40,7 @@ class Stream:
         incremental: bool = False,
         **keywords: Any,
     ) -> None:
-        spec, self.classes = _spec_and_classes(env_id, keywords)
+        spec, self.classes, self._scale = _spec_and_classes(env_id, keywords)
         self._kind, self._rules = kind, rules = spec.kind, spec.rules
         self._policy = copy.deepcopy(as_policy(policy))  # so that two streams can share one policy
         self._policy.check(spec)
@@ -79,7 +79,7 @@ class Stream:
         (channels,), or several (channels, points). Once given, the answer stands until `reset`.
         """
         units, state = self._rules.units, self._episode.state
-        values = self._kind.arriving(np.asarray(pixels))
+        values = self._kind.arriving(np.asarray(pixels), self._scale)
         if not units.may_pick:
             self._receive(values, units.cells, "an example", "call reset() for the next one")
             while self.answer == "wait" and units.counts[state.step.item() + 1] <= self._received:
@@ -120,14 +120,18 @@ class Stream:
             self.answer = episode.answers().item()
 
 
-def _spec_and_classes(env_id: str, keywords: dict[str, Any]) -> tuple[GameSpec, list[str]]:
+def _spec_and_classes(env_id: str, keywords: dict[str, Any]) -> tuple[GameSpec, list[str], str]:
     """A loaded or saved classifier knows what it reads, so it needs no data set beside it."""
     own = None
     if keywords.get("dataset") is None:
         own = without_data(keywords.get("classifier"), keywords.get("device", "cpu"))
     if own is None:
         game = make_game(env_id, **keywords)
-        return game, list(game.classifier.identity.class_names) or game.dataset.classes
+        return (
+            game,
+            list(game.classifier.identity.class_names) or game.dataset.classes,
+            game.dataset.scale,
+        )
     given = {
         key: value
         for key, value in keywords.items()
@@ -136,4 +140,4 @@ def _spec_and_classes(env_id: str, keywords: dict[str, Any]) -> tuple[GameSpec, 
     given["classifier"] = own
     is_fashion = (own.kind.shape, own.classes) == (fashion.SHAPE, len(fashion.CLASSES))
     names = own.identity.class_names or (fashion.CLASSES if is_fashion else range(own.classes))
-    return resolve(id_of(parts_of(env_id).unit), None, **given), list(map(str, names))
+    return resolve(id_of(parts_of(env_id).unit), None, **given), list(map(str, names)), ""

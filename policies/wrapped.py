@@ -70,7 +70,8 @@ class Behind(Policy):
                 f"the model was trained behind {', '.join(self.unknown)}, and is scored without: "
                 "if that changes observations or actions, give it to evaluate as wrappers"
             )
-        bare = RevealEnv(game=game) if self.steers else _Fed(game.observation_space())  # type: ignore[arg-type]
+        is_real = self.steers and isinstance(game, Game)
+        bare = RevealEnv(game=game) if is_real else _Fed(game.observation_space())  # type: ignore[arg-type]
         space = self._wrap(bare).observation_space
         for taken, given in (layer.spaces for layer in self.layers if layer.spaces):
             check_space(taken, space)
@@ -90,6 +91,8 @@ class Behind(Policy):
 
     def __call__(self, observations: Observations) -> np.ndarray:
         own = probs_in(observations)
+        if self.steers:
+            warn("outside evaluate, the model's ActionMasker is not applied")
         if self.wrappers:
             self._envs = self._envs or [self._wrap(_Fed()) for _ in own]
             rows = []
@@ -116,7 +119,7 @@ class Behind(Policy):
         ]
         while running := [row for row, witness in enumerate(witnesses) if not witness.ended]:
             own = np.stack([witness.own for witness in witnesses])
-            actions = self._decide(_batch(envs[0].observation_space, latest), own)
+            actions = self._decide(_batch(envs[0].observation_space, latest), own, _masks_of(envs))
             for row in running:
                 latest[row], _, terminated, truncated, _ = envs[row].step(actions[row])
                 if witnesses[row].index != indices[row]:
@@ -124,10 +127,14 @@ class Behind(Policy):
                 if (terminated or truncated) and not witnesses[row].ended:
                     raise RevealError("a wrapper ended an episode before its answer: use deadline")
 
-    def _decide(self, shown: Observations, own: np.ndarray) -> np.ndarray:
+    def _decide(
+        self, shown: Observations, own: np.ndarray, legal: np.ndarray | None = None
+    ) -> np.ndarray:
         for change in self._changes:
             shown = change(shown, own[:, FRACTION] == 0)
-        return self.policy.decide(shown if self.policy.reads_images else probs_in(shown), own)
+        return self.policy.decide(
+            shown if self.policy.reads_images else probs_in(shown), own, legal
+        )
 
     def _wrap(self, env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
         for wrapper in self.wrappers:
@@ -169,6 +176,14 @@ class _Witness(gym.Wrapper[Any, Any, Any, Any]):
         self.actions.append(int(action))
         self.ended, self.own = outcome[2], probs_in(outcome[0]).copy()
         return outcome
+
+
+def _masks_of(envs: list[Any]) -> np.ndarray | None:
+    """Those of a wrapper that has masks of its own, as sb3-contrib's ActionMasker does."""
+    getters = [env.get_wrapper_attr("action_masks") for env in envs]
+    if getters[0] == envs[0].unwrapped.action_masks:
+        return None
+    return np.array([get() for get in getters], bool)
 
 
 def _batch(space: Any, rows: list[Observations]) -> Observations:

@@ -15,6 +15,7 @@ from revealgym.errors import RevealError, check_choice, check_number, located
 
 Numbers = Any  # a Python number, or a NumPy array that broadcasts with the other arguments
 NumberOrMatrix = Any
+MOST = 1e15  # the size of a pay, whose square must fit in float32
 TIE = 1e-9  # expected pays this close, as a share of their size, are equal
 
 
@@ -64,8 +65,8 @@ class Reward(ABC):
                 f"the pay(label, answer, seen, total) of the reward {self.name} must take NumPy "
                 f"arrays, as np.where does and `if` does not: {located(error)}"
             ) from error
-        if not np.isfinite(paid).all():
-            raise RevealError(f"the reward {self.name} pays NaN or infinity")
+        if not np.abs(paid).max() <= MOST:
+            raise RevealError(f"the reward {self.name} pays NaN or infinity, or above {MOST:g}")
 
     @property
     def name(self) -> str:
@@ -243,8 +244,8 @@ def as_reward(given: object) -> Reward:
 def _number_or_matrix(name: str, given: NumberOrMatrix) -> NumberOrMatrix:
     """A float, or nested tuples with 0 on the diagonal, which is never read."""
     if isinstance(given, Real) and not isinstance(given, bool):
-        if not math.isfinite(given):
-            raise RevealError(f"{name} must be finite, not {given}")
+        if not math.fabs(given) <= MOST:
+            raise RevealError(f"{name} must be finite, and at most {MOST:g} in size, not {given}")
         return float(given)
     try:
         matrix = np.array(given, float)
@@ -255,6 +256,6 @@ def _number_or_matrix(name: str, given: NumberOrMatrix) -> NumberOrMatrix:
             f"{name} must be a number or a square matrix, not of shape {matrix.shape}"
         )
     np.fill_diagonal(matrix, 0)
-    if not np.isfinite(matrix).all():
-        raise RevealError(f"the matrix {name} holds NaN or infinity")
+    if not np.abs(matrix).max() <= MOST:
+        raise RevealError(f"the matrix {name} holds NaN or infinity, or a size above {MOST:g}")
     return tuple(map(tuple, matrix.tolist()))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from revealgym._support.files import sha256
 from revealgym.actions import COMMIT, FIRST_UNIT, WAIT
 from revealgym.errors import RevealError, check_integer, check_number
 from revealgym.released import FIRST_PATCH, RulesAliases, also_from_sizes
@@ -102,6 +103,20 @@ class Rules(RulesAliases):
         """The step after a wait or a commit, and whether it ends. For a loop of your own."""
         step = step + (action == WAIT)
         return step, (action == COMMIT) | (step == self.last_step)
+
+    @cached_property
+    def reward_sha256(self) -> str:
+        """For a user's own reward, the hash of what it pays at this game's steps."""
+        if self.scoring.to_json(self.classes, self.total)["kind"] != "own":
+            return ""
+        seen = self.untimed
+        if self.picks:  # other paths pay other sums
+            seen = np.union1d(seen, self.seen_at(np.linspace(0, 1, 257)))
+        answers, shape = np.arange(self.classes)[:, None], (self.classes, len(seen))
+        pays = (
+            np.broadcast_to(self.pay(label, answers, seen), shape) for label in answers[:, :, None]
+        )
+        return sha256(*(sha256(each.astype(np.float32)).encode() for each in pays))[:16]
 
     def answer(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
         return self.scoring.answer(probabilities, seen, self.total)

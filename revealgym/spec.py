@@ -1,5 +1,6 @@
 """`GameSpec`: what a game is, apart from its examples. Its keywords are resolved here, once."""
 
+import textwrap
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -44,6 +45,10 @@ class GameSpec:
     @property
     def signature(self) -> Json:
         """What decides the meaning of an observation and a reward. A fitted policy records it."""
+        foreign = {
+            "conduct": self.classifier.identity.conduct,
+            "reward_sha256": self.rules.reward_sha256,
+        }
         return {
             "classifier_sha256": self.classifier.identity.sha256,
             "fill": self.classifier.fill,
@@ -52,7 +57,29 @@ class GameSpec:
             **self.rules.units.signature,
             "reward": self.rules.scoring.to_json(self.rules.classes, self.rules.total),
             "deadline": self.rules.deadline,
-        }
+        } | {key: value for key, value in foreign.items() if value}
+
+    def differences(self, then: Json) -> dict[str, str]:
+        """How a stored signature differs from this game's, in words, by key.
+
+        Only the keys that it has count, since an earlier release recorded fewer.
+        """
+        now, identity, found = self.signature, self.classifier.identity, {}
+        then = {"steps": None, **then}  # they are named only if given
+        for key, value in then.items():
+            if key == "conduct":
+                shared = (probe for probe in identity.conduct if probe in value)
+                if not all(
+                    np.allclose(value[p], identity.conduct[p], 0.002, 0.002) for p in shared
+                ):
+                    found[key] = "its classifier gave other outputs"
+            elif key == "classifier_sha256" and value == identity.former_sha256:
+                found["conduct"] = (
+                    "its classifier was fitted by 0.2.0, and the fit is now corrected"
+                )
+            elif now.get(key) != value:
+                found[key] = f"its {key} is {_brief(value)}, not {_brief(now.get(key))}"
+        return found
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -143,6 +170,10 @@ def resolve(
     )
     source.check(rules)
     return GameSpec(env_id, source, rules, observation)
+
+
+def _brief(value: object) -> str:
+    return textwrap.shorten(str(value), 80) if isinstance(value, dict) else str(value)[:12]
 
 
 def _is_default(key: str, value: object) -> bool:

@@ -10,8 +10,9 @@ from revealgym._support.naming import build_object, import_object, is_import_nam
 from revealgym.data import Dataset
 from revealgym.data.loading import dataset_for
 from revealgym.data.roles import Roles
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game, make_game
+from revealgym.policies.methods import METHODS
 from revealgym.rendering.scene import printable
 
 
@@ -93,6 +94,14 @@ def read_reward(given: str) -> object:
 def listed(names: tuple[str, ...] | None) -> list[str] | None:
     """Names may be parted by spaces or by commas."""
     return None if names is None else [name for part in names for name in part.split(",")]
+
+
+def policy_names(names: tuple[str, ...] | None, may_be_none: bool = False) -> list[str] | None:
+    if names == () and not may_be_none:
+        raise RevealError("--policies names no policy: name some, or leave the flag out")
+    for name in listed(names) or ():
+        check_choice("policy", name, METHODS)
+    return listed(names)
 
 
 def announced(data: Dataset) -> Dataset:

@@ -1,17 +1,16 @@
 """`revealgym suite`."""
 
 import contextlib
-import glob
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tyro
 
 from revealgym import __version__
-from revealgym._support.files import user_path
+from revealgym._support.files import sha256
 from revealgym._support.formats import read_record, write_record
-from revealgym._support.runs import sole_run_in
-from revealgym.benchmarks.cli.flags import GameFlags, listed, read_reward
+from revealgym._support.runs import set_aside, sole_run_in
+from revealgym.benchmarks.cli.flags import GameFlags, policy_names
 from revealgym.benchmarks.reports.tables import Table, number
 from revealgym.benchmarks.scoring import ranks
 from revealgym.benchmarks.scoring.benchmark import (
@@ -20,10 +19,14 @@ from revealgym.benchmarks.scoring.benchmark import (
     run_benchmark,
     write_results,
 )
+from revealgym.benchmarks.scoring.episodes_file import EPISODES_FILE
 from revealgym.benchmarks.scoring.lineup import build_lineup
 from revealgym.benchmarks.scoring.records import Results
-from revealgym.data.readers.files import sets_in
+from revealgym.data import SPLITS
+from revealgym.data.readers.files import data_files, sets_in
 from revealgym.errors import RevealError
+
+SUITE_FILE = "suite.json"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +34,7 @@ class Suite(GameFlags):
     """Benchmark a folder of data sets, and rank the policies. Repeat the command to resume it."""
 
     folder: tyro.conf.Positional[Path]
-    """It holds a folder, a NAME_TRAIN file or an .npz file for each data set."""
+    """It holds a folder, a NAME_TRAIN file or one other data file for each data set."""
     dataset: tyro.conf.Suppress[str | None] = None
     env: str = "SeriesReveal-v0"
     """The environment."""
@@ -41,54 +44,68 @@ class Suite(GameFlags):
     """The folder for suite.json, and for each data set's results."""
 
     def run(self) -> None:
-        runs, failed = {}, {}
+        runs, failed, names = {}, {}, policy_names(self.policies)
         with sole_run_in(self.out):
             for name, path in self._data_sets().items():
                 try:
-                    runs[name] = self._run_on(path, self.out / name)
+                    runs[name] = self._run_on(path, self.out / name, names)
                 except RevealError as error:
                     failed[name] = str(error)
                     print(f"{name} failed: {error}")
             if not runs:
-                raise RevealError(f"found no data set in {self.folder} that could be benchmarked")
-            suite = ranks.rank(runs, failed)
-            write_record(self.out / "suite.json", "suite", suite)
+                raise RevealError(
+                    f"every data set failed, the first so: {next(iter(failed.values()))}"
+                    if failed
+                    else f"found no data set in {self.folder}"
+                )
+            self._write(suite := ranks.rank(runs, failed))
         print(f"\n{standings_table(suite).as_text()}\n")
         print(f"{len(runs)} data sets" + (f", without {', '.join(failed)}." if failed else "."))
-        print("p tests a policy against the first, by Wilcoxon's test with Holm's correction.")
+        print("p tests a policy against the first: Wilcoxon's, with Holm's over all pairs.")
         if suite.friedman_p is not None:
             print(f"Friedman's test that all rank alike gives p = {suite.friedman_p:.3f}.")
 
     def _data_sets(self) -> dict[str, Path]:
-        found = sets_in(self.folder).items()
+        """Without the folders that hold results."""
+        if self.out.resolve() == self.folder.resolve():
+            raise RevealError("--out is the folder of the data: choose another, or one inside it")
         return {
-            n: path for n, path in found if not self.out.resolve().is_relative_to(path.resolve())
+            name: path
+            for name, path in sets_in(self.folder).items()
+            if not self.out.resolve().is_relative_to(path.resolve())
+            and not (any(path.rglob(RESULTS_FILE)) and not data_files(path))
         }
 
-    def _run_on(self, path: Path, out: Path) -> Results:
-        flags = {key: str(value) for key, value in vars(self).items() if key != "out"}
-        flags["reward"] = str(self.reward and read_reward(self.reward))
-        flags["version"], flags["files"] = __version__, self._stamps(path, out.name)
+    def _run_on(self, path: Path, out: Path, names: list[str] | None) -> Results:
+        game = replace(self, dataset=str(path)).game("test")
+        data = game.dataset
+        arrays = [each for split in SPLITS if split in data for each in data.split(split)]
+        groups = (str(each.tolist()).encode() for each in data.groups.values())
+        asked = {
+            "version": __version__,
+            "policies": names,
+            "data_sha256": sha256(str(data.classes).encode(), *arrays, *groups),
+        }
         with contextlib.suppress(RevealError):  # a missing or damaged record is made again
-            if (done := read_record(out / RESULTS_FILE, "results", Results)).flags == flags:
+            done = read_record(out / RESULTS_FILE, "results", Results)
+            then = dict(done.flags or {})
+            signature = then.pop("signature", {})
+            if then == asked and not game.differences(signature) and (out / EPISODES_FILE).exists():
                 print(f"{out.name} is done already")
                 return done
-        game = replace(self, dataset=str(path)).game("test")
-        benchmark = run_benchmark(build_lineup(game.on("train"), listed(self.policies)), game)
-        benchmark.record.flags = flags
+        benchmark = run_benchmark(build_lineup(game.on("train"), names), game)
+        benchmark.record.flags = asked | {"signature": game.signature}
         keep_earlier_run(benchmark.record, out)
         write_results(benchmark, out)
         return benchmark.record
 
-    def _stamps(self, path: Path, name: str) -> str:
-        """The size and age of the files that a data set's results come from."""
-        files = [*(path.rglob("*") if path.is_dir() else path.parent.glob(f"{glob.escape(name)}*"))]
-        if self.classifier:
-            own, module = user_path(self.classifier), self.classifier.partition(":")[0]
-            files += [own, *own.glob("*"), Path(f"{module.replace('.', '/')}.py")]
-        return str(
-            [(f.name, f.stat().st_size, f.stat().st_mtime) for f in sorted(files) if f.is_file()]
-        )
+    def _write(self, suite: ranks.Suite) -> None:
+        is_other = (file := self.out / SUITE_FILE).exists()
+        with contextlib.suppress(RevealError):
+            is_other = read_record(file, "suite", ranks.Suite).rewards != suite.rewards
+        if is_other:
+            print(f"The earlier ranks are now in {set_aside(self.out, [SUITE_FILE])}")
+        write_record(file, "suite", suite)
 
 
 def standings_table(suite: ranks.Suite) -> Table:

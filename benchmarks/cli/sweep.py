@@ -7,7 +7,7 @@ from typing import Literal
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import write_record
 from revealgym._support.runs import set_aside
-from revealgym.benchmarks.cli.flags import GameFlags, listed
+from revealgym.benchmarks.cli.flags import GameFlags, policy_names
 from revealgym.benchmarks.reports.style import to_png
 from revealgym.benchmarks.reports.sweep import sweep_figure, sweep_table
 from revealgym.benchmarks.scoring.sweep import ALPHAS, sweep_alpha
@@ -33,7 +33,9 @@ class Sweep(GameFlags):
     """The folder for the results."""
 
     def run(self) -> None:
-        sweep = sweep_alpha(self.game(self.split), self.alphas, listed(self.policies), self.limit)
+        sweep = sweep_alpha(
+            self.game(self.split), self.alphas, policy_names(self.policies), self.limit
+        )
         if (self.out / "sweep.json").exists():
             print(f"The earlier sweep is now in {set_aside(self.out, FILES)}")
         write_record(self.out / "sweep.json", "sweep", sweep)

@@ -12,7 +12,7 @@ class Standing(Struct):
     name: str
     mean_rank: float
     mean_reward: float
-    p_against_first: float | None  # Wilcoxon's signed-rank test, with Holm's correction
+    p_against_first: float | None  # Wilcoxon's signed-rank test, with Holm's over all pairs
 
 
 class Suite(Struct):
@@ -38,15 +38,27 @@ def rank(runs: Mapping[str, Results], failed: Mapping[str, str]) -> Suite:
     table = np.array([[each[name] for name in names] for each in rewards.values()]).round(12)
     ranks = stats.rankdata(-table, axis=1).mean(0)
     first, *others = ranks.argsort(kind="stable").tolist()
-    gaps = (table[:, [first]] - table[:, others]).T
-    corrected = holm(np.array([stats.wilcoxon(gap).pvalue if gap.any() else 1.0 for gap in gaps]))
+    corrected = pairwise_p(table)[first, others]
     standings = [
         Standing(names[column], float(ranks[column]), float(table[:, column].mean()), p)
         for column, p in zip([first, *others], [None, *corrected.tolist()], strict=True)
     ]
-    can_test = len(names) > 2 and len(runs) > 1 and gaps.any()
+    can_test = len(names) > 2 and len(runs) > 1 and np.ptp(table, axis=1).any()
     friedman = float(stats.friedmanchisquare(*table.T).pvalue) if can_test else None
     return Suite(rewards, standings, friedman, dict(failed))
+
+
+def pairwise_p(table: np.ndarray) -> np.ndarray:
+    """Wilcoxon's p for each two columns. The winner is not known beforehand, so Holm's correction
+    is over all pairs. A tie counts half for each side.
+    """
+    from scipy import stats
+
+    pairs, found = np.triu_indices(table.shape[1], 1), np.zeros((table.shape[1],) * 2)
+    gaps = (table[:, pairs[0]] - table[:, pairs[1]]).T.round(12)
+    tests = [stats.wilcoxon(gap, zero_method="zsplit").pvalue if gap.any() else 1.0 for gap in gaps]
+    found[pairs] = holm(np.array(tests))
+    return found + found.T
 
 
 def holm(values: np.ndarray) -> np.ndarray:

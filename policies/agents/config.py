@@ -9,6 +9,7 @@ from revealgym.rules import Rules
 
 Algorithm = Literal["ppo", "dqn"]
 
+DQN_ROLLOUT = 2  # steps of each episode
 LONG_EPISODE = 100  # steps
 DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"n_envs": 256, "n_steps": 64, "batch_size": 2048, "learning_rate": 3e-3},
@@ -115,4 +116,17 @@ class AgentConfig:
                 "smoothing": 0.7,
                 "start_bias": math.log((rules.picks + 1) / 6),  # a chance of 1 in 7
             }
-        return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
+        full: Any = replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
+        if full.total_steps < full.rollout:  # a small budget gets about four small rollouts
+            n_steps = self.n_steps or min(
+                full.n_steps, max(full.total_steps // 4 // (self.n_envs or 8), 2)
+            )
+            n_envs = self.n_envs or max(full.total_steps // 4 // n_steps, 1)
+            size = self.batch_size or max(min(full.batch_size, n_steps * n_envs), 2)
+            full = replace(full, n_steps=n_steps, n_envs=n_envs, batch_size=size)
+        return full
+
+    @property
+    def rollout(self) -> int:
+        """The steps between two updates of a completed config. A run takes whole rollouts."""
+        return (self.n_envs or 1) * ((self.n_steps or 1) if self.algo == "ppo" else DQN_ROLLOUT)

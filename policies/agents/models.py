@@ -6,6 +6,7 @@ import torch
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecEnv
 
+from revealgym.policies.agents.config import DQN_ROLLOUT
 from revealgym.policies.agents.masking import MaskedActorCritic, MaskedDQN
 from revealgym.policies.methods.network import NetworkPolicy, from_action_scores
 from revealgym.rules import COMMIT, Rules
@@ -32,7 +33,7 @@ def build_model(venv: VecEnv, config: Any, rules: Rules) -> PPO | DQN:
             venv,
             buffer_size=500_000,
             learning_starts=0,
-            train_freq=2,
+            train_freq=DQN_ROLLOUT,
             target_update_interval=100 * config.n_envs,
             exploration_initial_eps=0.2,
             exploration_final_eps=0.02,

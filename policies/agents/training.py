@@ -1,8 +1,10 @@
 """Train an agent on "train", keep its best checkpoint by "val", and resume when cut short."""
 
 import importlib.util
+import warnings
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,12 +13,12 @@ import numpy as np
 from stable_baselines3.common.logger import Logger, make_output_format
 
 from revealgym._support.checkpoints import Checkpoint
-from revealgym._support.devices import torch_threads
+from revealgym._support.devices import in_float32, torch_threads
 from revealgym._support.files import PathLike, user_path
-from revealgym._support.formats import read_record, write_record
+from revealgym._support.formats import Json, read_record, write_record
 from revealgym._support.progress import progress_bar
 from revealgym._support.runs import sole_run_in
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, warn
 from revealgym.game import Game
 from revealgym.policies.agents.aids import TrainingAids
 from revealgym.policies.agents.config import AgentConfig
@@ -41,7 +43,7 @@ def train_agent(
     """Train into the folder `out`, and return the best agent. The same call resumes a run."""
     if game.observation != "probs":
         raise RevealError('these agents are MLPs, so train_agent needs observation="probs"')
-    with sole_run_in(user_path(out)):
+    with sole_run_in(user_path(out)), in_float32():
         run = _Run(user_path(out), game, (config or AgentConfig()).completed(game.rules), report)
         run.log_to(tensorboard)
         _finish(run, report)
@@ -56,11 +58,19 @@ def train_unless_finished(
         with torch_threads(1):
             train_agent(out, game, config, tensorboard=tensorboard, report=lambda line: None)
     elif stored := read_record(out / CURVE_FILE, "curve", Curve).settings:
-        wanted = {**asdict(config.completed(game.rules)), **game.signature}
-        if changed := [key for key, value in wanted.items() if stored.get(key, value) != value]:
+        wanted = asdict(config.completed(game.rules))
+        changed = [key for key, value in wanted.items() if stored.get(key, value) != value]
+        if changed := changed or _game_changes(stored, game):
             raise RevealError(
                 f"{out} holds an agent with another {changed[0]}: choose another folder"
             )
+
+
+def _game_changes(stored: Json, game: Game) -> list[str]:
+    """A fit that was only corrected since does not count."""
+    then = {key: stored[key] for key in game.signature if key in stored}
+    is_former = then.get("classifier_sha256") == game.classifier.identity.former_sha256
+    return [key for key in game.differences(then) if not (is_former and key == "conduct")]
 
 
 class _Progress(msgspec.Struct):
@@ -90,7 +100,9 @@ class _Run:
         self.out, self.config, self.report, self.val = out, config, report, game.on("val")
         if (out / CURVE_FILE).exists():
             raise RevealError(f"{out} already holds an agent: remove it, or choose another folder")
-        train = game.on("train", pixels_per_step=_longer_step(game, config.stride))
+        with warnings.catch_warnings():  # the longer steps are our aid, and not the user's slip
+            warnings.filterwarnings("ignore", "the classifier .* other steps")
+            train = game.on("train", pixels_per_step=_longer_step(game, config.stride))
         if not game.rules.picks:
             train.store.check_fits("training an agent")
             train.store.ensure(np.arange(len(train)))
@@ -106,7 +118,9 @@ class _Run:
 
         self.settings = {**asdict(config), **game.signature, "dataset": game.dataset.name}
         parts: Any = {"policy": self.model.policy, "optimiser": self.model.policy.optimizer}
-        self.checkpoint = Checkpoint(out, self.settings, parts)
+        self.checkpoint = Checkpoint(
+            out, self.settings, parts, game.signature, partial(_game_changes, game=game)
+        )
         progress = self.checkpoint.restore(_Progress) or _Progress(0, [])
         self.model.num_timesteps = progress.steps
         self.curve = progress.curve
@@ -124,7 +138,11 @@ class _Run:
         self.model.set_logger(Logger(None, outputs))
 
     def learn(self) -> None:
-        remaining = self.config.total_steps - self.model.num_timesteps
+        budget, rollout = self.config.total_steps, self.config.rollout
+        if rollout > budget:
+            warn(f"one rollout takes {rollout:,} steps, which is more than total_steps={budget:,}")
+        done = self.model.num_timesteps
+        remaining = max((budget - done) // rollout, not done) * rollout
         # PPO logs every so many rollouts, and DQN every so many episodes.
         interval = 1 if self.config.algo == "ppo" else 1000
         self.model.learn(remaining, self._after_step, interval, reset_num_timesteps=False)

@@ -78,7 +78,7 @@ def _climb(game: Game, endings: Endings, config: DirectConfig) -> NetworkPolicy:
         torch.tensor(random.normal(0, a**-0.5, (config.networks, a, b)), dtype=torch.float32)
         for a, b in pairwise(sizes)
     ]
-    biases = [torch.zeros(config.networks, 1, size) for size in sizes[1:]]
+    biases = [torch.zeros(config.networks, 1, size, dtype=torch.float32) for size in sizes[1:]]
     stride = -(-traces.shape[1] // MOST_STEPS)
     biases[-1] -= np.log(traces.shape[1] / stride / 4)  # start by stopping a quarter of the way in
     parameters = [tensor.requires_grad_() for tensor in weights + biases]

@@ -27,7 +27,7 @@ class FixedK(Savable):
 
 
 def calibrate_fixed_k(game: Game, limit: int | None = None) -> FixedK:
-    return FixedK(game.rules.revealed[sweep_fixed_k(game, limit).best].item())
+    return FixedK(game.rules.revealed[sweep_fixed_k(game, limit).best].item()).tuned_for(game)
 
 
 def sweep_fixed_k(game: Game, limit: int | None = None) -> Sweep:

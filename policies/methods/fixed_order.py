@@ -46,7 +46,7 @@ class FixedOrder(Looker):
 def fit_random_order(game: Game, limit: int | None = None) -> FixedOrder:
     """The seeded permutation of order="random", with its best threshold."""
     picking_classifier(game)
-    return FixedOrder(random_order(game.rules.picks)).with_best_stop(game, limit)
+    return FixedOrder(random_order(game.rules.picks)).with_best_stop(game, limit).tuned_for(game)
 
 
 def fit_best_order(game: Game, limit: int | None = None) -> FixedOrder:

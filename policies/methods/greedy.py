@@ -69,7 +69,7 @@ def fit_greedy(
     standardiser = Standardiser.of_game(game, risk=False)
     with seeded(seed):
         sizes = [(game.observation_size, WIDTH), (WIDTH, WIDTH), (WIDTH, rules.picks)]
-        first, second, last = layers = [nn.Linear(*size) for size in sizes]
+        first, second, last = layers = [nn.Linear(*size, dtype=torch.float32) for size in sizes]
     network = nn.Sequential(first, nn.ReLU(), second, nn.ReLU(), last)
     optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, updates)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from revealgym._support.formats import Json
-from revealgym.actions import COMMIT, FIRST_UNIT
+from revealgym.actions import COMMIT, FIRST_UNIT, WAIT
 from revealgym.classifiers.arrays import relu_in_place
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
@@ -77,8 +77,10 @@ class NetworkPolicy(Savable):
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         return self.decide(observations, observations)
 
-    def decide(self, shown: np.ndarray, own: np.ndarray) -> np.ndarray:
-        scores = self.scores(shown, own)
+    def decide(
+        self, shown: np.ndarray, own: np.ndarray, legal: np.ndarray | None = None
+    ) -> np.ndarray:
+        scores = self.scores(shown, own, legal)
         if scores.shape[1] == 1:
             return (scores[:, 0] > 0).astype(np.int64)
         if self.choice != "pooled":
@@ -86,12 +88,18 @@ class NetworkPolicy(Savable):
         commit, scores[:, COMMIT] = scores[:, COMMIT].copy(), -np.inf
         return np.where(commit > np.logaddexp.reduce(scores, 1), COMMIT, scores.argmax(1))
 
-    def scores(self, shown: np.ndarray, own: np.ndarray) -> np.ndarray:
+    def scores(
+        self, shown: np.ndarray, own: np.ndarray, legal: np.ndarray | None = None
+    ) -> np.ndarray:
         """One for each action, or one alone for commit against wait."""
         if self.weights[-1].shape[2] == 1 and shown.shape == own.shape:
             shown = without_marks(shown, self._rules)
         scores = self.outputs(shown.reshape(len(shown), -1))
-        if self.choice != "top":
+        if legal is not None and scores.shape[1] == 1:
+            scores[~legal[:, WAIT]], scores[~legal[:, COMMIT]] = np.inf, -np.inf
+        elif legal is not None:
+            scores[~legal] = -np.inf
+        elif self.choice != "top":
             marks = own[:, FIRST_UNIT - scores.shape[1] - FEATURES : -FEATURES]
             scores[:, FIRST_UNIT:][marks < 0.5] = -np.inf
         return scores
@@ -137,8 +145,10 @@ class _Sampled(Policy):
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         return self.decide(observations, observations)
 
-    def decide(self, shown: np.ndarray, own: np.ndarray) -> np.ndarray:
-        logits = self._network.scores(shown, own)
+    def decide(
+        self, shown: np.ndarray, own: np.ndarray, legal: np.ndarray | None = None
+    ) -> np.ndarray:
+        logits = self._network.scores(shown, own, legal)
         logits = np.pad(logits, ((0, 0), (1, 0))) if logits.shape[1] == 1 else logits
         return (logits + self._random.gumbel(size=logits.shape)).argmax(1)
 

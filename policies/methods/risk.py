@@ -34,8 +34,8 @@ def calibrate_risk(
     """
     level = certified_level(accuracy_gaps(game, limit, temperature), alpha, delta)
     if level is None:
-        return FixedK(game.rules.total)
-    return ConfidenceThreshold(float(LEVELS[level]), temperature=temperature)
+        return FixedK(game.rules.total).tuned_for(game)
+    return ConfidenceThreshold(float(LEVELS[level]), temperature=temperature).tuned_for(game)
 
 
 def accuracy_gaps(
@@ -67,7 +67,7 @@ def calibrate_accuracy(
             f"threshold is right on {hits / count:.3f} of {count:,} {game.split} examples, which "
             f"certifies {most:g} at most. Lower the target, or use a better classifier"
         )
-    return ConfidenceThreshold(float(LEVELS[level]))
+    return ConfidenceThreshold(float(LEVELS[level])).tuned_for(game)
 
 
 def _right_at_levels(

@@ -50,7 +50,7 @@ def fit_stopping_rule(game: Game, limit: int | None = None) -> StoppingRule:
             yield np.stack([first_stop(_passes(belief, seen, fraction)) for seen in GRID], 1)
 
     pair, seen = sweep(game, limit, stops).best
-    return StoppingRule(*pairs[pair], GRID[seen])
+    return StoppingRule(*pairs[pair], GRID[seen]).tuned_for(game)
 
 
 def _passes(belief: np.ndarray, seen: float, fraction: np.ndarray) -> np.ndarray:

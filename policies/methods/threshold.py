@@ -61,7 +61,7 @@ def calibrate_threshold(
     """The best threshold and slope. `slopes=[0]` keeps the threshold constant."""
     slope, level = sweep_threshold(game, limit, slopes=slopes, temperature=temperature).best
     threshold = min(float(THRESHOLDS[level]), 1 + slopes[slope])
-    return ConfidenceThreshold(threshold, slopes[slope], temperature)
+    return ConfidenceThreshold(threshold, slopes[slope], temperature).tuned_for(game)
 
 
 def sweep_threshold(

@@ -120,7 +120,7 @@ def calibrate_sliding_window(
     """The best of `candidates` with its best floor. By default: windows × votes × warm-ups."""
     candidates = candidates or window_grid(game.rules.last_step)
     which, floor = sweep_sliding_window(game, candidates, limit, floors=floors).best
-    return replace(candidates[which], floor=float(floors[floor]))
+    return replace(candidates[which], floor=float(floors[floor])).tuned_for(game)
 
 
 def window_grid(steps: int, warmups: Sequence[float] = WARMUP_SHARES) -> list[SlidingWindow]:

@@ -1,7 +1,7 @@
 """The state of an unfinished training run, stored without pickles."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,7 +20,16 @@ CHECKPOINT_FILE = "checkpoint.safetensors"
 class Checkpoint:
     """The modules and optimisers of the run in `folder`, and the settings that define that run."""
 
-    def __init__(self, folder: Path, settings: Mapping[str, Any], parts: Parts) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        settings: Mapping[str, Any],
+        parts: Parts,
+        apart: Collection[str] = (),
+        changes: Callable[[Any], list[str]] = lambda stored: [],
+    ) -> None:
+        """The settings named in `apart` are compared by `changes`, and the others by equality."""
+        self._apart, self._changes = apart, changes
         self.path = folder / CHECKPOINT_FILE
         self._settings = json.loads(json.dumps(settings))
         self._parts = parts
@@ -58,12 +67,12 @@ class Checkpoint:
             ) from error
 
     def _check_settings(self, stored: Mapping[str, object]) -> None:
-        changed = [
-            f"{key} was {stored.get(key)!r}"
+        keys = [
+            key
             for key, value in self._settings.items()
-            if stored.get(key, value) != value  # an older release had fewer settings
+            if key not in self._apart and stored.get(key, value) != value  # older ones had fewer
         ]
-        if changed:
+        if changed := [f"{key} was {stored.get(key)!r}" for key in keys + self._changes(stored)]:
             raise RevealError(
                 f"{self.path} is from an unfinished run with other settings "
                 f"({'; '.join(changed)}): repeat those to resume, or choose another folder"

@@ -1,7 +1,7 @@
 """What the `device` keyword may be, and how torch runs without touching the caller's state."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Any
 
 import torch
@@ -61,8 +61,26 @@ def undisturbing(draws: bool = False) -> Iterator[None]:
     # A forked child has none of its parent's threads, and would wait for them for ever.
     threads = torch_threads(1 if is_forked() else torch.get_num_threads())
     random_state = torch.random.fork_rng(_started_gpus(), enabled=draws)
-    with threads, random_state, torch.no_grad(), _full_precision():
+    # A user's code, which is all that draws, keeps the user's default type.
+    with (
+        threads,
+        random_state,
+        torch.no_grad(),
+        _full_precision(),
+        nullcontext() if draws else in_float32(),
+    ):
         yield
+
+
+@contextmanager
+def in_float32() -> Iterator[None]:
+    """Our own networks are float32, whatever the caller's default type."""
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(before)
 
 
 @contextmanager
@@ -73,6 +91,15 @@ def _full_precision() -> Iterator[None]:
     if torch.cuda.is_initialized():
         operations += [backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn]
     with ExitStack() as restore:
+        # torch has two interfaces. Once the new one contradicts the old, reading the old raises.
+        with suppress(RuntimeError):
+            if torch.cuda.is_initialized() and backends.cudnn.allow_tf32:
+                backends.cudnn.allow_tf32 = False
+                restore.callback(setattr, backends.cudnn, "allow_tf32", True)
+        with suppress(RuntimeError):
+            if (usual := torch.get_float32_matmul_precision()) != "highest":
+                torch.set_float32_matmul_precision("highest")
+                restore.callback(torch.set_float32_matmul_precision, usual)
         for operation in operations:
             if (before := operation.fp32_precision) in ("tf32", "bf16"):
                 operation.fp32_precision = "ieee"
@@ -88,11 +115,13 @@ def _started_gpus() -> list[int]:
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
     """Seed torch for a while, and then put back the random state of every device in use."""
+    if device is not None and device.type == "cuda":
+        torch.cuda.init()
     with torch.random.fork_rng(gpus := _started_gpus()):
         # torch.manual_seed would also seed a GPU that has not started, which nothing restores.
-        torch.default_generator.manual_seed(seed)
+        torch.default_generator.manual_seed(int(seed))
         if gpus:
-            torch.cuda.manual_seed_all(seed)
+            torch.cuda.manual_seed_all(int(seed))
         yield

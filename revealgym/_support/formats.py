@@ -51,7 +51,7 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "speed": [],
     "sweep": [],
     "fingerprints": [],
-    "rocket": [],
+    "rocket": [_gains_fields],
     "suite": [],
 }
 

@@ -1,19 +1,22 @@
 """The classifier's contract. `classify` is all of it, and quicker routes are optional overrides."""
 
+import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from revealgym._support.files import sha256
 from revealgym.data import Dataset
 from revealgym.errors import RevealError
 from revealgym.kinds.base import Kind
 from revealgym.released import ClassifierAliases
 from revealgym.rules import Rules
 from revealgym.state import State
+from revealgym.units import even_steps
 
 
 class Processor(str):
@@ -34,6 +37,16 @@ class Identity:
     dataset: str = ""  # the name of what it was fitted on, and the hash of those examples
     fit_sha256: str = ""
     fitted: Callable[[], np.ndarray] | None = field(default=None, compare=False)  # fingerprints
+    former_sha256: str = ""  # what 0.2.0 called it, where its fit was corrected since
+    # For a user's code, which no hash covers: its `conduct_of` some examples, by their own hash.
+    conduct: dict[str, list[float]] = field(default_factory=dict, compare=False)
+
+
+def conduct_of(probabilities: np.ndarray) -> list[float]:
+    """A few numbers that move with any output. Unlike a hash, they survive other rounding."""
+    logs = np.log(probabilities.ravel().astype(float) + 1e-6)
+    signs = np.random.RandomState(0).choice([-1, 1], (4, len(logs)))
+    return (signs @ logs / np.sqrt(len(logs))).round(5).tolist()
 
 
 class Source(ClassifierAliases, ABC):
@@ -109,6 +122,22 @@ class Classifier(Source):
 
     def reader(self, rules: Rules, count: int, exact: bool = False) -> "Reader":
         return Reader(self.classify, self.kind, rules)
+
+
+Own = TypeVar("Own", bound=Classifier)
+
+
+def with_conduct(classifier: Own, examples: np.ndarray) -> Own:
+    """Note what a user's code does: on real examples, and on made-up ones for a `Stream`."""
+    kind, conduct = classifier.kind, {}
+    made_up = np.random.RandomState(0).rand(2, *kind.shape) * (255 if kind.dtype is np.uint8 else 1)
+    for probe in filter(len, (made_up.astype(kind.dtype), examples[:8])):
+        with contextlib.suppress(RevealError):
+            conduct[sha256(probe)[:8]] = conduct_of(
+                classifier.trace(probe, even_steps(kind.size, 4)[1:])
+            )
+    classifier.identity = replace(classifier.identity, conduct=conduct)
+    return classifier
 
 
 class Reader:

@@ -3,7 +3,9 @@
 import contextlib
 import copy
 import warnings
+from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,10 @@ from torch.export.passes import move_to_device_pass
 from revealgym._support.devices import undisturbing
 from revealgym._support.files import sha256
 from revealgym._support.naming import build_object, import_object
-from revealgym.classifiers.base import Identity
+from revealgym.classifiers.base import Identity, with_conduct
+from revealgym.classifiers.estimators import is_estimator
 from revealgym.classifiers.functions import Function, ImageFunction, SeriesFunction, rows_per_call
+from revealgym.classifiers.series.stepwise import prior_of
 from revealgym.data import Dataset
 from revealgym.errors import RevealError
 from revealgym.kinds.images import Images
@@ -29,8 +33,9 @@ def build(name: str) -> object:
     """The module, function or estimator that "package.module:factory" stands for."""
     with torch.enable_grad():  # the user's code may train its network
         built = import_object(name)
-        is_estimator = hasattr(built, "fit") and not callable(built)
-        if not (is_estimator or isinstance(built, torch.nn.Module)):
+        if isinstance(built, type) or not (
+            is_estimator(built) or isinstance(built, torch.nn.Module)
+        ):
             built = build_object(built, name)
     if not (callable(built) or hasattr(built, "fit")):
         raise RevealError(f"{name}() must return a module or function, not {built!r}")
@@ -79,12 +84,13 @@ def load_exported(path: Path, dataset: Dataset, device: torch.device) -> Functio
 
 def _identified_by_output(classifier: Function) -> Function:
     """A function shows no weights, so its answer on one fixed input stands in for them."""
-    kind, name = classifier.kind, classifier.identity.name
+    kind, name, answer = classifier.kind, classifier.identity.name, np.zeros(0)
     shape = classifier.inputs(np.zeros((1, *kind.shape), kind.dtype)).shape[1:]
-    probe = torch.linspace(0, 1, shape.numel(), device=classifier.device)
+    probe = torch.linspace(0, 1, shape.numel(), device=classifier.device, dtype=torch.float32)
     batch = probe.view(shape).expand(classifier.rows, *shape).clone()
-    answer = (100 * classifier.logits(batch)[0].clamp(-1e6, 1e6)).round().long().cpu().numpy()
-    classifier.identity = Identity(name, sha256(name.encode(), answer))
+    with contextlib.suppress(RevealError):  # it need only read real examples
+        answer = (100 * classifier.logits(batch)[0].clamp(-1e6, 1e6)).round().long().cpu().numpy()
+    classifier.identity = replace(classifier.identity, sha256=sha256(name.encode(), answer))
     return classifier
 
 
@@ -97,20 +103,51 @@ def _checked(
 ) -> Function:
     form = FORMS.get(type(dataset.kind), Function)
     classifier = form(identity, dataset.kind, len(dataset.classes), function, device, fixed_batch)
-    examples, size = dataset.split("train")[0], classifier.rows
-    probe = classifier.inputs(examples[np.arange(size) % len(examples)])
-    logits = classifier.logits(probe.clone())
-    if logits.min() >= 0 and (logits.sum(1) - 1).abs().max() < 1e-3:
+    (examples, labels), size = dataset.split("train"), classifier.rows
+    rows = np.arange(size) % len(examples)
+    logits = _first_logits(classifier, classifier.inputs(examples[rows]))
+    is_unit = logits.min() >= 0 and 0 < logits.max() <= 1
+    if is_unit and (classifier.has_one_logit or (logits.sum(1) - 1).abs().max() < 1e-2):
         raise RevealError(
             f"the classifier {identity.name} returns probabilities, and must return logits: "
-            "drop its softmax, or take the log"
+            "drop its softmax or sigmoid, or take the log"
         )
     # Dropout shows in a second call; batch statistics, when the other examples change.
-    probe[size // 2 + 1 :] = 0
-    again = classifier.logits(probe)
+    rows[size // 2 + 1 :] = 0
+    again = classifier.logits(classifier.inputs(examples[rows]))
     if not torch.allclose(logits[: size // 2 + 1], again[: size // 2 + 1], rtol=1e-3, atol=1e-3):
         raise RevealError(
             f"the classifier {identity.name} gave two answers for one {dataset.kind.one}: call "
             ".eval() on the network inside it, or pass that module itself"
         )
-    return classifier
+    if isinstance(classifier, SeriesFunction):
+        classifier.prior = prior_of(labels, classifier.classes)
+        _find_shortest(classifier, examples[:size])
+    return with_conduct(classifier, examples)
+
+
+def _first_logits(classifier: Function, probe: torch.Tensor) -> torch.Tensor:
+    """Also settles the precision that the function takes."""
+    errors = []
+    for classifier.dtype in torch.float32, torch.float64, torch.bfloat16, torch.float16:
+        try:
+            return classifier.logits(probe.clone())
+        except RevealError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _find_shortest(classifier: SeriesFunction, series: np.ndarray) -> None:
+    causes = []
+
+    def can_read(points: int) -> bool:
+        try:
+            classifier.believe(series[:, :, :points])
+        except RevealError as error:
+            causes.append(error)
+            return False
+        return True
+
+    if not can_read(1):
+        classifier.shortest = bisect_left(range(series.shape[2]), True, 2, key=can_read)
+        classifier.cause = str(causes[-1])

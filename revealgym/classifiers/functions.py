@@ -12,7 +12,7 @@ from revealgym._support.devices import undisturbing
 from revealgym.classifiers.base import Classifier, Identity, Reader
 from revealgym.classifiers.passes import as_tensor, keep_freed_memory
 from revealgym.classifiers.series.kernels import carried_forward
-from revealgym.classifiers.series.stepwise import OfSeries
+from revealgym.classifiers.series.stepwise import OfSeries, warn_of_short_prefixes
 from revealgym.errors import RevealError, located
 from revealgym.kinds.base import Kind
 from revealgym.rules import Rules
@@ -21,7 +21,8 @@ from revealgym.rules import Rules
 class Function(Classifier):
     """It is given the examples as floats, with 0 in the hidden cells."""
 
-    is_portable = False
+    is_portable = has_one_logit = False
+    dtype = torch.float32  # that it takes
     draws = True  # whether it may draw random numbers, whose state is then put back
 
     def __init__(
@@ -47,12 +48,21 @@ class Function(Classifier):
         """The function's checked output. Call it `undisturbing`."""
         name, expected = self.identity.name, (len(inputs), self.classes)
         try:
-            logits = torch.as_tensor(_logits_in(self.function(inputs), expected)).float()
+            output = _logits_in(self.function(inputs.to(self.dtype)), expected)
+            logits = torch.as_tensor(output).float()
         except Exception as error:
             raise RevealError(
                 f"the classifier {name} gave no logits for a batch of shape {tuple(inputs.shape)}: "
                 f"{located(error)}"
             ) from error
+        sizes = [size for size in logits.shape if size != 1]  # as after pooling, or `squeeze`
+        if self.classes == 2 and sizes == [len(inputs)] * (len(inputs) > 1):
+            logits, self.has_one_logit = (
+                torch.nn.functional.pad(logits.reshape(-1, 1), (1, 0)),
+                True,
+            )
+        elif sizes == [size for size in expected if size != 1]:
+            logits = logits.reshape(expected)
         if logits.shape != expected:
             raise RevealError(
                 f"the classifier {name} must return logits of shape ({self.kind.many}, classes) = "
@@ -126,6 +136,14 @@ class ImageFunction(Function):
 
 class SeriesFunction(OfSeries, Function):
     """From float32 (N, channels, points seen)."""
+
+    cause = ""  # why it cannot read fewer points than `shortest`, until a game has said so
+
+    def check(self, rules: Rules) -> None:
+        super().check(rules)
+        if self.cause and rules.units.counts[1] < self.shortest:
+            warn_of_short_prefixes(self.identity.name, self.shortest - 1, self.cause)
+            self.cause = ""
 
     @property
     def batch(self) -> int:  # type: ignore[override]

@@ -17,6 +17,7 @@ from revealgym._support.files import ASSETS, sha256, user_path
 from revealgym._support.naming import is_import_name
 from revealgym.classifiers import fingerprints, folders
 from revealgym.classifiers.base import CPU, Classifier, Identity, Source
+from revealgym.classifiers.estimators import is_estimator
 from revealgym.classifiers.frozen import Frozen, FrozenCausal, FrozenPlain
 from revealgym.classifiers.ready import ReadyMade
 from revealgym.classifiers.recipes import Recipe
@@ -137,7 +138,7 @@ def _resolve(
             raise RevealError(f"{data.name} holds precomputed traces, so it takes no classifier")
         identity = Identity("precomputed", sha256(data.split("train")[0][:64]))
         return ReadyMade(identity, data.kind, len(data.classes), np.arange(data.kind.size + 1))
-    if data.kind.is_temporal and (source == rocket.NAME or hasattr(source, "fit")):
+    if data.kind.is_temporal and (source == rocket.NAME or is_estimator(source)):
         times = even_steps(data.kind.size, SERIES_STEPS) if times is None else times
         is_own = source != rocket.NAME
         return fit_estimators(source, data, times) if is_own else rocket.fit_rocket(data, times)

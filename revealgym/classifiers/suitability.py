@@ -7,6 +7,7 @@ import numpy as np
 from revealgym._support.files import sha256
 from revealgym.classifiers.base import Source
 from revealgym.classifiers.fingerprints import fingerprints
+from revealgym.classifiers.fitted import rows_of
 from revealgym.data import Dataset, fashion
 from revealgym.errors import warn
 
@@ -50,7 +51,7 @@ def _was_trained_on(classifier: Source, data: Dataset) -> bool:
     if not identity.fit_sha256 or list(identity.class_names) != data.classes:
         return False
     if not data.kind.has_fit_split:
-        return identity.fit_sha256 == sha256(*data.fitting())
+        return rows_of(identity, data, "train") is not None
     return "fit" in data and identity.fit_sha256 == sha256(data.split("fit")[0])
 
 

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from revealgym._support.checkpoints import CHECKPOINT_FILE, Checkpoint
-from revealgym._support.devices import check_device, has_bfloat16
+from revealgym._support.devices import check_device, has_bfloat16, in_float32, seeded
 from revealgym._support.files import PathLike, sha256, user_path
 from revealgym._support.formats import read_arrays
 from revealgym._support.progress import progress_bar
@@ -95,12 +95,14 @@ def _train(
         raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
     if not _was_begun_with(out, recipe):
         recipe = recipe.for_size(len(data.split("fit")[1]))
-    with torch.random.fork_rng(devices=[]):
+    with seeded(recipe.seed, device), in_float32():
         run = _Run(recipe, data, device)
         settings = asdict(recipe) | {"images": sha256(run.images)}
         checkpoint = Checkpoint(out, settings, run.parts)
         for epoch in range((checkpoint.restore(_Progress) or _Progress(0)).epochs, recipe.epochs):
-            loss = run.train_epoch(epoch)
+            # Seeded by epoch, so that a resumed run equals an uninterrupted one.
+            with seeded(np.random.SeedSequence([recipe.seed, epoch]).generate_state(1)[0]):
+                loss = run.train_epoch(epoch)
             checkpoint.save(_Progress(epoch + 1))
             report(f"epoch {epoch + 1} of {recipe.epochs}: loss {loss:.4f}")
 
@@ -136,7 +138,6 @@ class _Run:
         self.batches = max(len(self.images) // recipe.batch_size, 1)
         self.updates = self.batches * recipe.epochs
 
-        torch.manual_seed(recipe.seed)
         size = Images.required(data.kind).planes, len(data.classes), recipe.patch
         self.network = network = storage.build_network(recipe.architecture, *size).to(device)
         self.objective = objective_of(network, recipe).to(device)
@@ -154,8 +155,6 @@ class _Run:
         self.parts |= self.optimisers
 
     def train_epoch(self, epoch: int) -> float:
-        # Seeded by epoch, so that a resumed run equals an uninterrupted one.
-        torch.manual_seed(np.random.SeedSequence([self.recipe.seed, epoch]).generate_state(1)[0])
         order = torch.randperm(len(self.images))[: self.batches * self.recipe.batch_size]
         batches = progress_bar(f"epoch {epoch + 1}", order.view(self.batches, -1).numpy())
         first = epoch * self.batches

@@ -30,6 +30,7 @@ class Found:
     kind: type[Kind] = Images
     notes: list[str] = field(default_factory=list)  # for the line on what was loaded
     has_columns: bool = False
+    scale: str = ""  # if the reader has converted the values already
     knows_axes: bool = True  # or else channels and time may have been swapped
 
 
@@ -116,6 +117,8 @@ def build(found: Found, name: str, fit: bool = True) -> Dataset:
     holder = next((h for h in (SeriesDataset, TraceDataset) if h.holds is found.kind), Dataset)
     data = holder(name, names, {split: (part[0], part[1]) for split, part in parts.items()}, kind)
     data.groups = {split: part[2] for split, part in parts.items() if part[2:]}
+    data.val_is_carved = "val" in parts and "val" not in given
+    data.scale = found.scale or found.kind.scale_of([part[0] for part in found.parts.values()])
     data.notes = [note for note in found.notes if note]
     return data
 
@@ -168,7 +171,7 @@ def unpack(samples: Any) -> Pair:
     if all(hasattr(image, "getbands") for image, _ in items):
         from revealgym.data.readers import pictures  # Pillow is slow to import
 
-        images = pictures.stacked(
+        images, _ = pictures.stacked(
             [pictures.pixels_of(image, keep_colour=True) for image, _ in items], range(len(items))
         )
     else:

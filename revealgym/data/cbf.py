@@ -30,4 +30,6 @@ def generate(
 @functools.cache
 def load_cbf() -> Dataset:
     random = np.random.RandomState(SEED)  # NumPy promises that this legacy stream never changes
-    return SeriesDataset(NAME, CLASSES, {split: generate(n, random) for split, n in SIZES.items()})
+    data = SeriesDataset(NAME, CLASSES, {split: generate(n, random) for split, n in SIZES.items()})
+    data.val_is_carved = True
+    return data

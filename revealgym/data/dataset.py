@@ -25,6 +25,8 @@ class Dataset(DatasetAliases):
     """
 
     holds: type[Kind] = Images
+    val_is_carved = False  # out of "train"; one that a user gives is never fitted
+    scale = ""  # how its values were given, where the kind converts them: see `Kind.scale_of`
 
     def __init__(
         self,
@@ -53,13 +55,13 @@ class Dataset(DatasetAliases):
 
     @property
     def fitting_splits(self) -> list[str]:
-        """What a classifier is fitted on: "fit", or where there is none, "train" and then "val"."""
+        """What a classifier is fitted on: "fit", or else "train" and a "val" that came from it."""
         if "fit" in self or self.kind.has_fit_split:
             return ["fit"]
-        return [split for split in ("train", "val") if split in self]
+        return ["train", "val"] if self.val_is_carved else ["train"]
 
-    def fitting(self) -> Labelled:
-        examples, labels = zip(*map(self.split, self.fitting_splits), strict=True)
+    def fitting(self, splits: Sequence[str] = ()) -> Labelled:
+        examples, labels = zip(*map(self.split, splits or self.fitting_splits), strict=True)
         return np.concatenate(examples), np.concatenate(labels)
 
     def fitting_groups(self) -> np.ndarray | None:

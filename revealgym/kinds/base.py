@@ -105,7 +105,12 @@ class Kind(ABC):
         """A view of an example with one row for each cell."""
         return example.reshape(-1, self.size).T
 
-    def arriving(self, values: np.ndarray) -> np.ndarray:
+    @classmethod
+    def scale_of(cls, parts: Sequence[Any]) -> str:
+        """What `arriving` needs to know, to convert values as `checked` converted these."""
+        return ""
+
+    def arriving(self, values: np.ndarray, scale: str = "") -> np.ndarray:
         """What a `Stream` was fed, as rows for `by_cell`."""
         return values.reshape(math.prod(self.shape[:-1]), -1).T
 

@@ -16,6 +16,7 @@ from revealgym.units import Units
 
 Planes = tuple[int, int, int]  # channels, height and width, as networks take them
 DEFAULT_PATCH = 4
+BITS, FLOATS_TO_255 = "0 or 1", "floats to 255"  # scales; that of deep pixels is their white
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,13 +144,25 @@ class Images(Kind):
     def by_cell(self, example: np.ndarray) -> np.ndarray:
         return example.reshape(self.size, -1)
 
-    def arriving(self, values: np.ndarray) -> np.ndarray:
+    @classmethod
+    def scale_of(cls, parts: Sequence[Any]) -> str:
+        values = [stacked(part) for part in parts]
+        is_unit, is_float = max(each.max() for each in values) <= 1, values[0].dtype.kind == "f"
+        return "" if is_unit == is_float else BITS if is_unit else FLOATS_TO_255
+
+    def arriving(self, values: np.ndarray, scale: str = "") -> np.ndarray:
         channels = self.planes[0]
         if channels == 3 and values.ndim > 1 and values.shape[0] == 3 and values.shape[-1] != 3:
             values = np.moveaxis(values, 0, -1)  # channels first, as torch has them
-        if values.dtype.kind not in "iuf" or values.size % channels:
+        if values.dtype.kind not in "biuf" or values.size % channels:
             raise RevealError(f"pixels must be numbers, {channels} for each pixel")
-        scaled = np.rint(values * 255) if values.dtype.kind == "f" else values
+        scaled, white = values, 255 if scale == FLOATS_TO_255 else 1
+        if values.dtype.kind == "f":
+            scaled = np.rint(values * (255 // white))
+        elif scale == BITS or values.dtype == bool:
+            scaled = np.where(values == 1, 255, values)
+        elif values.dtype == np.uint16 and scale.isdecimal():
+            scaled = np.rint(values * (255 / int(scale)))
         if values.dtype != np.uint8 and not ((scaled >= 0) & (scaled <= 255)).all():
-            raise RevealError("pixels must be integers from 0 to 255, or floats from 0 to 1")
+            raise RevealError(f"pixels must be integers from 0 to 255, or floats from 0 to {white}")
         return scaled.astype(np.uint8).reshape(-1, channels)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from revealgym import limits
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, warn
 from revealgym.kinds.base import Kind
 
+WILD_VALUES, WILD_GAP = 3, 100  # so many distinct values, this many times farther out than the rest
 PLOT = 280  # the side of a picture
 LINES = (
     (255, 255, 255),
@@ -28,7 +29,15 @@ class Series(Kind):
 
     @classmethod
     def checked(cls, parts: Sequence[Any]) -> list[np.ndarray]:
-        return _as_series([padded(part) for part in parts])
+        series = _as_series([padded(part) for part in parts])
+        for part in series:
+            for channel in np.flatnonzero(np.isfinite(usual_reach(part)[1]))[:1]:
+                wild = part[:, channel].flat[np.nanargmax(np.abs(part[:, channel]))]
+                warn(
+                    f"channel {channel} holds {wild:.10g}, far from all its other values: if that "
+                    "stands for a missing value, make it NaN"
+                )
+        return series
 
     def picture(self, example: np.ndarray) -> np.ndarray:
         return _line_plot(example, PLOT)
@@ -38,7 +47,7 @@ class Series(Kind):
         picture = self.picture(np.where(shown, example, np.nan))
         return picture, self.stretched(shown, picture)
 
-    def arriving(self, values: np.ndarray) -> np.ndarray:
+    def arriving(self, values: np.ndarray, scale: str = "") -> np.ndarray:
         channels = self.shape[0]
         is_flat = values.shape == (channels,) or (channels == 1 and values.ndim < 2)
         if values.dtype.kind not in "biuf" or (np.abs(values * 1.0) > np.finfo("f").max).any():
@@ -72,6 +81,21 @@ def padded(values: Any) -> np.ndarray:
     for row, case in zip(array, cases, strict=True):
         row[:, : case.shape[1]] = case
     return array
+
+
+def usual_reach(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each channel's median, and how far from it all but a few wild values lie, or else inf."""
+    centres, reaches = np.zeros(series.shape[1]), np.full(series.shape[1], np.inf)
+    for channel, values in enumerate(series.swapaxes(0, 1)):
+        if len(values := values[~np.isnan(values)]):
+            centres[channel] = np.median(values[:: len(values) // 10_000 + 1])
+            distances = np.abs(values - centres[channel])
+            for _ in range(WILD_VALUES):
+                farthest = distances.max(initial=0)
+                rest = (distances := distances[distances < farthest]).max(initial=0)
+                if 0 < WILD_GAP * rest < farthest and 2 * len(distances) > len(values):
+                    reaches[channel] = rest
+    return centres, reaches
 
 
 def _as_case(case: Any) -> np.ndarray:

@@ -59,6 +59,7 @@ def test_the_benchmark_writes_what_the_harness_measures(capsys):
     assert "hindsight-oracle (unreachable)" in printed
 
 
+@pytest.mark.filterwarnings("ignore:the classifier causal .* whole test .*(near chance|numbered otherwise)")
 def test_test_labels_choose_nothing():
     images, labels = Game().images[:300], Game().labels[:300]
     fitted = []

@@ -102,6 +102,7 @@ def test_workers_run_after_the_parent_used_torch(kind, empty_cache):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*")
+@pytest.mark.filterwarnings("ignore:the classifier .*near chance")
 def test_a_forked_child_keeps_its_threads():
     with torch_threads(2), multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply(threads_after_a_reset) == 2

@@ -55,6 +55,7 @@ def test_early_exit_counts_flips_and_scores_the_plain_window(few):
     assert plain["mean_reward"] == evaluate(SlidingWindow(50, 30), dataset=few).mean_reward
 
 
+@pytest.mark.filterwarnings("ignore:the classifier .*near chance")
 def test_the_command_retrains_on_other_data(colour, tmp_path, monkeypatch):
     monkeypatch.setattr("revealgym.classifiers.recipes.LEAST_UPDATES", 1)
     images, labels = colour.split("fit")

@@ -1,14 +1,21 @@
 """A user's scikit-learn-style estimator, fitted afresh for each step."""
 
-import copy
-import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from revealgym._support.progress import progress_bar
+from revealgym.classifiers.base import conduct_of
+from revealgym.classifiers.estimators import fitted_clone, probabilities_from, recipe_of
 from revealgym.classifiers.series.kernels import carried_forward
-from revealgym.classifiers.series.stepwise import Stepwise, identity_of
+from revealgym.classifiers.series.stepwise import (
+    Stepwise,
+    identity_of,
+    pooled,
+    prior_of,
+    warn_of_short_prefixes,
+)
 from revealgym.data import Dataset
 from revealgym.errors import RevealError, located
 
@@ -16,62 +23,64 @@ FOLDS = 5
 
 
 class Estimators(Stepwise):
-    fitted: list[Any]  # one for each step after the first
+    fitted: dict[int, Any]  # by step
 
     def believe(self, prefixes: np.ndarray) -> np.ndarray:
-        if not (step := self.steps_at(prefixes.shape[2]).item()):
-            return np.full((len(prefixes), self.classes), 1 / self.classes, np.float32)
-        return _predict(self.fitted[step - 1], prefixes[:, :, : self.times[step]], self.classes)
+        step = self.steps_at(prefixes.shape[2]).item()
+        model = self.fitted[step]
+        return probabilities_from(
+            model, _inputs(model, prefixes[:, :, : self.times[step]]), self.classes
+        )
 
 
 def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimators:
     """The training series' beliefs come from cross-validation, for a policy to learn on."""
     name, (series, labels), classes = type(estimator).__name__, data.fitting(), len(data.classes)
-    if not hasattr(estimator, "predict_proba"):
-        raise RevealError(f"{name} has no predict_proba: wrap it in CalibratedClassifierCV")
-    folds = data.folds(FOLDS)
-    left_out, fitted = np.full((len(series), len(times), classes), 1 / classes, np.float32), []
+    recipe, folds, cause = recipe_of(estimator), data.folds(FOLDS), ""
+    left_out = np.tile(prior_of(labels, classes), (len(series), len(times), 1))
+    fitted: dict[int, Any] = {}
     for step, seen in enumerate(progress_bar("fitting", times[1:]), 1):
-        prefixes = series[:, :, :seen]
-        for apart in (folds == fold for fold in np.unique(folds)):
-            model = _fit(estimator, prefixes[~apart], labels[~apart])
-            left_out[apart, step] = _predict(model, prefixes[apart], classes)
-        fitted.append(_fit(estimator, prefixes, labels))
-    settings = estimator.get_params() if hasattr(estimator, "get_params") else vars(estimator)
-    identity = identity_of(name, re.sub(r" at 0x\w+", "", f"{name} {settings}"), data, times)
-    classifier = Estimators(identity, series.shape[1], times, left_out)
-    classifier.fitted = fitted
+        inputs, beliefs = _inputs(estimator, series[:, :, :seen]), left_out[:, step].copy()
+        try:
+            for apart in (folds == fold for fold in np.unique(folds)):
+                model = fitted_clone(estimator, inputs[~apart], labels[~apart])
+                beliefs[apart] = probabilities_from(model, inputs[apart], classes)
+            fitted[step], left_out[:, step] = fitted_clone(estimator, inputs, labels), beliefs
+        except Exception as error:
+            cause = str(error) if isinstance(error, RevealError) else located(error)
+            if fitted or seen == times[-1]:
+                raise RevealError(
+                    f"cannot fit {name} on the first {seen} time points: {cause}"
+                ) from error
+    if cause:
+        warn_of_short_prefixes(name, times[min(fitted) - 1], cause)
+    identity = identity_of(name, f"{recipe} cloned", data, times, former=recipe)
+    identity = replace(identity, conduct={identity.fit_sha256[:8]: conduct_of(left_out)})
+    classifier = Estimators(
+        identity, series.shape[1], times, pooled(left_out, series, labels, times)
+    )
+    classifier.fitted, classifier.shortest = fitted, times[min(fitted)]
     return classifier
 
 
-def _fit(estimator: Any, prefixes: np.ndarray, labels: np.ndarray) -> Any:
-    model = copy.deepcopy(estimator)
-    try:
-        model.fit(_inputs(model, prefixes), labels)
-    except Exception as error:
-        raise RevealError(
-            f"cannot fit {type(model).__name__} on the first {prefixes.shape[2]} time points: "
-            + located(error)
-        ) from error
-    return model
-
-
-def _predict(model: Any, prefixes: np.ndarray, classes: int) -> np.ndarray:
-    probabilities = np.zeros((len(prefixes), classes), np.float32)
-    try:
-        columns = getattr(model, "classes_", slice(None))  # a fold may lack a class
-        probabilities[:, columns] = model.predict_proba(_inputs(model, prefixes))
-    except Exception as error:
-        raise RevealError(
-            f"{type(model).__name__} gave no probabilities: {located(error)}"
-        ) from error
-    if not np.allclose(probabilities.sum(1), 1, atol=0.01):
-        raise RevealError(f"the probabilities of {type(model).__name__} do not sum to 1")
-    return probabilities
-
-
 def _inputs(model: Any, prefixes: np.ndarray) -> np.ndarray:
-    """aeon and sktime take the channels apart, and scikit-learn takes flat rows."""
     filled = carried_forward(prefixes, 2).astype(float)
-    takes_channels = any(c.__module__.startswith(("aeon", "sktime")) for c in type(model).__mro__)
-    return filled if takes_channels else filled.reshape(len(filled), -1)
+    return filled if _takes_channels(model) else filled.reshape(len(filled), -1)
+
+
+def _takes_channels(model: Any) -> bool:
+    """aeon and sktime do, also first in a pipeline or inside a search. Others take flat rows."""
+    if any(each.__module__.startswith(("aeon", "sktime")) for each in type(model).__mro__):
+        return True
+    lists = (getattr(model, name, None) for name in ("steps", "estimators", "transformer_list"))
+    steps = [
+        each[1]
+        for held in lists
+        if isinstance(held, list)
+        for each in held
+        if isinstance(each, tuple)
+    ]
+    inner = next(
+        (each for each in steps if hasattr(each, "fit")), getattr(model, "estimator", None)
+    )
+    return inner is not None and _takes_channels(inner)

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from revealgym.kinds.series import usual_reach
+
 TAPS, DILATIONS, MOST_CHANNELS = 9, 8, 3  # channels that one kernel reads
+NO_REACH = 1e300  # a stored array must be finite
 BIAS_SAMPLE = 32  # series
 VALUES_AT_ONCE = 2**17  # so that the outputs stay in the processor's cache
 
@@ -21,6 +24,7 @@ class Kernels:
     # One for each channel, from the training set. A series' own would tell of its later values.
     mean: np.ndarray
     scale: np.ndarray
+    reach: np.ndarray  # scaled values are cut off here, so that a fill value cannot drown the rest
 
     @classmethod
     def draw(cls, series: np.ndarray, count: int, random: np.random.RandomState) -> "Kernels":
@@ -34,10 +38,15 @@ class Kernels:
         ranks = random.rand(len(dilations), channels, 1, count).argsort(1)
         weights *= ranks < random.randint(1, MOST_CHANNELS + 1, (len(dilations), 1, 1, count))
         sample = np.ma.masked_invalid(series[random.permutation(len(series))[:1024]].astype(float))
+        centre, reach = (each[:, None] for each in usual_reach(series))
+        np.clip(sample.data, centre - 2 * reach, centre + 2 * reach, out=sample.data)
         mean, scale = sample.mean((0, 2)).filled(0), sample.std((0, 2)).filled(0)
         scale[scale == 0] = 1
         biases = np.zeros((len(dilations), count))
-        kernels = cls(dilations, weights.reshape(len(dilations), -1, count), biases, mean, scale)
+        reach = np.minimum(2 * reach[:, 0] / scale, NO_REACH)
+        kernels = cls(
+            dilations, weights.reshape(len(dilations), -1, count), biases, mean, scale, reach
+        )
 
         scan = Scan(kernels, min(len(sample), BIAS_SAMPLE), length)
         known = scan.take(sample[:BIAS_SAMPLE].filled(np.nan))
@@ -91,6 +100,7 @@ class Scan:
         """Append points (N, channels, new), and return which times have any value."""
         start, new = self._pad + self.seen, points.shape[2]
         scaled = (points.transpose(0, 2, 1) - self._kernels.mean) / self._kernels.scale
+        scaled = scaled.clip(-self._kernels.reach, self._kernels.reach)
         joined = np.concatenate([self._values[:, start - 1 : start], scaled], 1)
         self._values[:, start : start + new] = carried_forward(joined, 1)[:, 1:]
         self.seen += new

@@ -41,6 +41,7 @@ def fit_head(
     )
 
     sharpness = _sharpness(scores, labels)
+    held_out = held_out + _prior_shift(targets, groups, PENALTIES[best])
     weights = sharpness * solution[:-1] / scale[:, None]
     return (
         weights,
@@ -63,6 +64,15 @@ def _left_out(
         else:  # by Woodbury's identity, to solve the smaller system
             errors[rows] = own + say @ np.linalg.solve(np.eye(len(kept)) - say.T @ say, say.T @ own)
     return errors
+
+
+def _prior_shift(targets: np.ndarray, groups: np.ndarray | None, penalty: float) -> np.ndarray:
+    """What the intercept loses with each example's group, which would tell of its label."""
+    groups = np.arange(len(targets)) if groups is None else groups
+    total, own = targets.sum(0, float), np.zeros((groups.max() + 1, targets.shape[1]))
+    np.add.at(own, groups, targets)
+    without = (total - own) / (len(targets) - np.bincount(groups) + penalty)[:, None]
+    return total / (len(targets) + penalty) - without[groups]
 
 
 def _left_singular(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

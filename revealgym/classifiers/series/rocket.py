@@ -10,16 +10,16 @@ from revealgym._support.formats import read_arrays, write_arrays
 from revealgym._support.progress import progress_bar
 from revealgym.classifiers.arrays import softmax
 from revealgym.classifiers.base import Identity, Reader
-from revealgym.classifiers.series.kernels import TAPS, Kernels, Scan
+from revealgym.classifiers.series.kernels import NO_REACH, TAPS, Kernels, Scan
 from revealgym.classifiers.series.ridge import fit_head
-from revealgym.classifiers.series.stepwise import Stepwise, identity_of
+from revealgym.classifiers.series.stepwise import Stepwise, identity_of, pooled, prior_of
 from revealgym.data import Dataset
 from revealgym.errors import RevealError
 from revealgym.rules import Rules
 from revealgym.state import State
 
 NAME, FILE = "rocket", "rocket.safetensors"
-RECIPE, SEED = "rocket 2", 0  # the first is part of every identity: raise it when the fit changes
+RECIPE, SEED = "rocket 3", 0  # the first is part of every identity: raise it when the fit changes
 KERNELS, KERNELS_FOR_MANY, MANY = 160, 64, 1000  # for each dilation; series
 SERIES_AT_ONCE = 1024
 ARRAYS = ("times", "left_out", "weights", "biases")  # of its file, beside the kernels
@@ -88,7 +88,7 @@ _latest: dict[Identity, Rocket] = {}
 
 def fit_rocket(data: Dataset, times: np.ndarray) -> Rocket:
     """The last fit is remembered, since every game on a data set asks for the same one."""
-    identity = identity_of(NAME, RECIPE, data, times)
+    identity = identity_of(NAME, RECIPE, data, times, former="rocket 2")
     if identity not in _latest:
         _latest.clear()
         _latest[identity] = _fit(identity, data, times)
@@ -107,11 +107,11 @@ def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
     weights, biases, left_out = (
         np.stack([0 * part[0], *part]) for part in zip(*heads, strict=True)
     )
-    left_out[0] = 1 / classes
+    biases[0] = np.log(prior_of(labels, classes) + 1e-30)
     return Rocket(
         identity,
         times=times,
-        left_out=left_out.swapaxes(0, 1),
+        left_out=pooled(left_out.swapaxes(0, 1), series, labels, times),
         kernels=kernels,
         weights=weights,
         biases=biases,
@@ -139,6 +139,9 @@ def _digest(arrays: dict[str, np.ndarray]) -> str:
 def load_rocket(folder: Path) -> Rocket:
     about, arrays = read_arrays(folder / FILE, "rocket")
     try:
+        arrays = {"kernels.reach": np.full(len(arrays["kernels.mean"]), NO_REACH)} | (
+            stored := arrays
+        )
         kernels = Kernels(*(arrays[f"kernels.{field.name}"] for field in fields(Kernels)))
         names, times = tuple(map(str, about["classes"])), arrays["times"]
         (groups, count), channels, steps = kernels.biases.shape, len(kernels.mean), len(times)
@@ -146,6 +149,7 @@ def load_rocket(folder: Path) -> Rocket:
             "kernels.dilations": (groups,),
             "kernels.weights": (groups, channels * TAPS, count),
             "kernels.scale": (channels,),
+            "kernels.reach": (channels,),
             "left_out": (len(arrays["fitted"]), steps, len(names)),
             "weights": (steps, 2 * groups * count, len(names)),
             "biases": (steps, len(names)),
@@ -154,7 +158,7 @@ def load_rocket(folder: Path) -> Rocket:
             raise ValueError(f"its array {wrong[0]} has the wrong shape")
         if times[0] or min(np.diff(times).min(), kernels.dilations.min(), kernels.scale.min()) <= 0:
             raise ValueError("its times, dilations or scales are out of range")
-        if about.get("arrays_sha256") not in (None, _digest(arrays)):
+        if about.get("arrays_sha256") not in (None, _digest(stored)):
             raise ValueError("its arrays do not match their hash")
         hashes = about["dataset"], about["fit_sha256"], arrays["fitted"].copy
         identity = Identity(folder.resolve().name, about["sha256"], False, names, *hashes)

@@ -1,22 +1,29 @@
 """What the classifiers of series share."""
 
 from abc import abstractmethod
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from revealgym._support.files import sha256
 from revealgym.classifiers.base import Classifier, Identity
 from revealgym.classifiers.fingerprints import fingerprints
+from revealgym.classifiers.fitted import fitted_identity, rows_of
 from revealgym.data import Dataset
 from revealgym.errors import warn
 from revealgym.kinds.series import Series
 from revealgym.rules import Rules
 
+ALIKE = 10  # series; the mean belief of fewer would tell of their labels
+
 
 class OfSeries(Classifier):
-    """It reads the points so far. With none, every class is as likely as the next."""
+    """It reads the points so far. With none, it believes the prior."""
 
     any_order = False
+    prior: np.ndarray  # (K,)
+    shortest = 1  # the fewest points that it can read
 
     @abstractmethod
     def believe(self, prefixes: np.ndarray) -> np.ndarray:
@@ -24,8 +31,8 @@ class OfSeries(Classifier):
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         counts = shown.sum(1)
-        probabilities = np.full((len(counts), self.classes), 1 / self.classes, np.float32)
-        for count in np.unique(counts[counts > 0]):
+        probabilities = np.tile(self.prior, (len(counts), 1))
+        for count in np.unique(counts[counts >= self.shortest]):
             probabilities[counts == count] = self.believe(examples[counts == count, :, :count])
         return probabilities
 
@@ -37,7 +44,7 @@ class Stepwise(OfSeries):
         self, identity: Identity, channels: int, times: np.ndarray, left_out: np.ndarray
     ) -> None:
         self.identity, self.kind = identity, Series((channels, times.item(-1)))
-        self.classes = left_out.shape[2]
+        self.classes, self.prior = left_out.shape[2], left_out[0, 0]
         self.times = times  # the points seen at each of its steps, from 0
         self.left_out = left_out  # (fitted series, steps, K): each one's beliefs, as if it were new
 
@@ -54,19 +61,38 @@ class Stepwise(OfSeries):
         return np.asarray(self.times.searchsorted(counts, "right") - 1)
 
     def held_out(self, data: Dataset, split: str, counts: np.ndarray) -> np.ndarray | None:
-        if split == "test" or "fit" in data or self.identity.fit_sha256 != sha256(*data.fitting()):
-            return None
-        first = len(data.split("train")[1])
-        rows = self.left_out[:first] if split == "train" else self.left_out[first:]
-        return rows[:, self.steps_at(counts)]
+        rows = rows_of(self.identity, data, split)
+        return None if rows is None else self.left_out[rows][:, self.steps_at(counts)]
 
 
-def identity_of(name: str, recipe: str, data: Dataset, times: np.ndarray) -> Identity:
-    """By what decides the fit, and not by its weights, which rounding moves with the threads."""
-    series, labels = data.fitting()
-    fit = sha256(series, labels)
-    groups = data.fitting_groups()
-    digest = sha256(f"{recipe} {fit}".encode(), times, *([] if groups is None else [groups]))
-    return Identity(
-        name, digest, False, tuple(data.classes), data.name, fit, fingerprints(series).copy
+def prior_of(labels: np.ndarray, classes: int) -> np.ndarray:
+    return (np.bincount(labels, minlength=classes) / len(labels)).astype(np.float32)
+
+
+def pooled(
+    left_out: np.ndarray, series: np.ndarray, labels: np.ndarray, times: np.ndarray
+) -> np.ndarray:
+    """Series that are alike so far get one belief, or it would differ by their own labels alone."""
+    left_out[:, 0] = prior_of(labels, left_out.shape[2])
+    alike = np.zeros(len(series), np.int64)
+    for step, (start, end) in enumerate(pairwise(times), 1):
+        keys = np.c_[alike, fingerprints(series[:, :, start:end])]
+        _, alike, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+        if sizes.max() < ALIKE:
+            break
+        for rows in alike.ravel() == np.flatnonzero(sizes >= ALIKE)[:, None]:
+            left_out[rows, step] = left_out[rows, step].mean(0, float)
+    return left_out
+
+
+def warn_of_short_prefixes(name: str, points: int, cause: object) -> None:
+    warn(
+        f"{name} cannot read the first {points} time points, and believes the prior there: {cause}"
     )
+
+
+def identity_of(name: str, recipe: str, data: Dataset, times: np.ndarray, former: str) -> Identity:
+    """0.2.0 had the recipe `former`, and fitted every "val"."""
+    identity = fitted_identity(name, recipe, data, times)
+    old_fit = sha256(*data.fitting([] if "fit" in data else ["train", *["val"] * ("val" in data)]))
+    return replace(identity, former_sha256=sha256(f"{former} {old_fit}".encode(), times))

@@ -64,6 +64,15 @@ def sets_in(folder: Path) -> dict[str, Path]:
     for file in sorted(files, key=_rank):
         if file.key[1] == "train" and file not in labels:
             found.setdefault(file.name or file.path.stem, file.path)
+    known = {name.lower() for name in found} | {
+        file.key[0] for file in files if file.key[1] == "train"
+    }
+    strays = [
+        file.path
+        for file in map(parsed, files_in(folder))
+        if file.suffix in SUFFIXES[:-1] and file.key[0] not in known
+    ]
+    report_skipped(strays, folder, "they belong to no training file")
     return dict(sorted(found.items(), key=lambda item: natural_order(item[0])))
 
 

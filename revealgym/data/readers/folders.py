@@ -21,12 +21,12 @@ def read_image_folders(root: Path) -> Found:
     }
     report_skipped(skipped, root, "only the images in the folders of classes are read")
     paths = [path for found in files.values() for path, _ in found]
-    images = read_pictures(paths, paths)
+    images, scale = read_pictures(paths, paths)
     parts, start = {}, 0
     for split, found in files.items():
         parts[split] = images[start : start + len(found)], [label for _, label in found]
         start += len(found)
-    return Found(parts)
+    return Found(parts, scale=scale)
 
 
 def _splits(root: Path, skipped: list[Path]) -> dict[str, Path]:

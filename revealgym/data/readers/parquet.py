@@ -71,13 +71,13 @@ def read_images(paths: list[Path], root: Path, said: Roles) -> Found:
     for split, patterns in series.items():
         if len(patterns) > 1:
             warn(f"{some_of(sorted(patterns))} were all read as {split}: is that right?")
-    images = read_pictures(files, titles) if files else np.zeros(0)
+    images, scale = read_pictures(files, titles) if files else (np.zeros(0), "")
     parts = {s: (images[rows[s]], labels[s], *[groups[s]] * bool(said.group)) for s in rows}
     unused = [name for name in shard.schema_arrow.names if name not in roles.values()]
     if unused and said.columns is None:
         warn(f"skipped the columns {some_of(unused)}: label= and columns= choose what is read")
     note = ", ".join(f"{role} {name!r}" for role, name in roles.items())
-    return Found(parts, list(classes) or None, notes=[note], has_columns=True)
+    return Found(parts, list(classes) or None, notes=[note], has_columns=True, scale=scale)
 
 
 def _columns(schema: Any, path: Path, said: Roles) -> tuple[dict[str, str], list[str]]:

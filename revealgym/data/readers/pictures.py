@@ -19,16 +19,18 @@ DEPTHS = (8, 10, 12, 14, 16)  # bits, as cameras and scanners have them
 DARK, ONE_INK = 16, 8  # of 255
 
 
-def read_pictures(files: Sequence[Path | IO[bytes]], names: Sequence[object]) -> np.ndarray:
-    """uint8 (N, H, W), or (N, H, W, 3) if any has colour. Messages call the files by `names`."""
+def read_pictures(
+    files: Sequence[Path | IO[bytes]], names: Sequence[object]
+) -> tuple[np.ndarray, str]:
+    """uint8 (N, H, W), or (N, H, W, 3) if any has colour, and their scale if they were deep."""
     each = (_read(file, name, len(files)) for file, name in zip(files, names, strict=True))
-    images = stacked(each, names)
+    images, scale = stacked(each, names)
     if 1 < images.max() <= DARK:
         warn(f"no pixel is above {images.max()} of 255: if the files are 16-bit colour, use 8 bits")
-    return images
+    return images, scale
 
 
-def stacked(pictures: Iterable[np.ndarray], names: Sequence[object]) -> np.ndarray:
+def stacked(pictures: Iterable[np.ndarray], names: Sequence[object]) -> tuple[np.ndarray, str]:
     images: list[np.ndarray] = []
     for image, name in zip(pictures, names, strict=True):
         if images and image.shape[:2] != images[0].shape[:2]:
@@ -43,9 +45,12 @@ def stacked(pictures: Iterable[np.ndarray], names: Sequence[object]) -> np.ndarr
             i if i.dtype == np.uint8 else np.rint(i * (255 / white)).astype(np.uint8)
             for i in images
         ]
+    scale = f"{white:.0f}" if deep else ""
     if all(image.ndim == 2 for image in images):
-        return np.stack(images)
-    return np.stack([np.dstack([image] * 3) if image.ndim == 2 else image for image in images])
+        return np.stack(images), scale
+    return np.stack(
+        [np.dstack([image] * 3) if image.ndim == 2 else image for image in images]
+    ), scale
 
 
 def pixels_of(image: Image.Image, keep_colour: bool = False) -> np.ndarray:

@@ -98,6 +98,8 @@ class Tables:
         if is_bad.any():
             lack = "a pixel that is NaN, empty or not a number" if kind is Images else "no values"
             raise RevealError(f"{table.place(int(is_bad.argmax()))} has {lack}")
+        if kind is Images and all(table.frame[c].dtype.kind in "iu" for c in data):
+            return values.astype(np.int32)  # as they were written, which a Stream needs to know
         channels = self.reading.shape[0] if self.reading.shape else 1
         is_guessed = self._first and table is self._first[0] and not self.reading.said.columns
         if kind.is_temporal and is_guessed and len(data) % channels == 0:
