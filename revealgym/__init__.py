@@ -1,5 +1,6 @@
 """When has a classifier seen enough? Importing this package registers its Gymnasium ids."""
 
+from revealgym._support import threads as _threads  # noqa: F401, I001, as it must precede NumPy
 from revealgym import ids as _ids
 from revealgym._support import forks as _forks  # noqa: F401
 

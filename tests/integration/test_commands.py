@@ -59,7 +59,9 @@ def test_the_benchmark_writes_what_the_harness_measures(capsys):
     assert "hindsight-oracle (unreachable)" in printed
 
 
-@pytest.mark.filterwarnings("ignore:the classifier causal .* whole test .*(near chance|numbered otherwise)")
+@pytest.mark.filterwarnings(
+    "ignore:the classifier causal .* whole test .*(near chance|numbered otherwise)"
+)
 def test_test_labels_choose_nothing():
     images, labels = Game().images[:300], Game().labels[:300]
     fitted = []
@@ -91,7 +93,7 @@ def test_own_policies_and_classifier_join_the_table(monkeypatch, full_data):
         ("benchmark --classifier plain --fill 0.5 --policies ppo", "train-agent --algo ppo"),
         ("benchmark --limit 0", "limit must be"),
         ("benchmark --out a-file", "File exists"),
-        ("benchmark --dataset a-file", "give an .npz file"),
+        ("benchmark --dataset a-file", "it has no labels"),
         ("train-classifier --masking.probability 0.5", "never reads masked pixels"),
         ("train-classifier --data-dir .", "found no train-images"),
         ("train-agent --total-steps 0", "total_steps must be"),

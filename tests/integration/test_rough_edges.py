@@ -117,3 +117,10 @@ def test_workers_end_with_a_killed_parent():
     _, alive = psutil.wait_procs(workers, 3)
     assert [each.kill() for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
     assert len(workers) >= 2
+
+
+def test_only_our_own_command_changes_how_threads_wait():
+    Path("mine.py").write_text("import os, revealgym\nexit(os.getenv('GOMP_SPINCOUNT', 'unset'))")
+    for line, expected in ("mine.py", "unset"), ("-m revealgym benchmark --reward mine:a", "1000"):
+        run = subprocess.run([sys.executable, *line.split()], capture_output=True, text=True)
+        assert run.stderr.strip() == expected
