@@ -8,7 +8,7 @@ import os
 import sys
 from pathlib import Path
 
-SLEEP_SOON = {"GOMP_SPINCOUNT": "1000", "KMP_BLOCKTIME": "0", "OPENBLAS_THREAD_TIMEOUT": "14"}
+SLEEP_SOON = {"GOMP_SPINCOUNT": "3000", "KMP_BLOCKTIME": "0", "OPENBLAS_THREAD_TIMEOUT": "16"}
 
 _arguments = getattr(sys, "argv", [""])
 _program = sys.orig_argv[-len(_arguments)] if _arguments[:1] == ["-m"] else "".join(_arguments[:1])

@@ -61,6 +61,7 @@ FITS = {
 
 @pytest.mark.parametrize("method", FITS)
 @pytest.mark.parametrize("name", GAMES)
+@pytest.mark.filterwarnings("ignore:the policy was fitted for another game")
 def test_a_fitter_nears_the_optimum_of_the_reward_that_it_was_given(name, method, tmp_path):
     (terms, pay, last), (fit, least) = GAMES[name], FITS[method]
     game, optimum = Game(dataset=COINS.data, **terms), COINS.optimum(pay, last)
@@ -91,6 +92,7 @@ def test_fixed_k_and_the_oracle_against_the_pay_written_out(name):
     assert oracle.mean_reward > COINS.optimum(pay, last)
 
 
+@pytest.mark.filterwarnings("ignore:the policy was fitted for another game")
 def test_the_accuracy_guarantee_holds_over_many_calibration_sets():
     game, random = make_game("RowReveal-v0"), np.random.default_rng(0)
     traces, accuracies, found = game.traces(np.arange(len(game)))[..., :10], {}, []

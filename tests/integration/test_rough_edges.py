@@ -121,6 +121,6 @@ def test_workers_end_with_a_killed_parent():
 
 def test_only_our_own_command_changes_how_threads_wait():
     Path("mine.py").write_text("import os, revealgym\nexit(os.getenv('GOMP_SPINCOUNT', 'unset'))")
-    for line, expected in ("mine.py", "unset"), ("-m revealgym benchmark --reward mine:a", "1000"):
+    for line, expected in ("mine.py", "unset"), ("-m revealgym benchmark --reward mine:a", "3000"):
         run = subprocess.run([sys.executable, *line.split()], capture_output=True, text=True)
         assert run.stderr.strip() == expected

@@ -117,6 +117,7 @@ def test_a_bad_classifier_is_refused_with_its_cause(function, message):
         load_classifier(function)
 
 
+@pytest.mark.filterwarnings("ignore:.*near chance")
 def test_nan_on_masked_images_alone_is_caught_too():
     def divides_by_brightness(images):
         return images.flatten(1)[:, 400:410] / images.sum((1, 2, 3))[:, None]

@@ -79,8 +79,10 @@ def test_the_closed_form_equals_leaving_each_one_out(shape, monkeypatch):
 
     def predicted(kept, row):
         gram = inputs[kept].T @ inputs[kept] + 0.1 * shape[1] * np.eye(shape[1] + 1)
+        targets = np.eye(3)[labels[kept]] - 1 / 3
+        lost_prior = 0 - targets.sum(0) / (len(targets) + 0.1)  # all together are balanced
         return ridge.softmax(
-            inputs[row] @ np.linalg.solve(gram, inputs[kept].T @ (np.eye(3)[labels[kept]] - 1 / 3))
+            inputs[row] @ np.linalg.solve(gram, inputs[kept].T @ targets) + lost_prior
         )
 
     rows = np.arange(shape[0])
@@ -199,7 +201,7 @@ def test_a_frame_shows_the_series_so_far_and_counts_time_points():
         (SERIES, {"observation": "image"}, "needs images"),
         (SERIES, {"order": "random"}, "needs images"),
         (SERIES, {"steps": 4, "pixels_per_step": 2}, "steps goes neither"),
-        (SERIES, {"classifier": torch.nn.Linear(128, 3)}, "must return logits of shape"),
+        (SERIES, {"classifier": torch.nn.Linear(128, 4)}, "must return logits of shape"),
         (SERIES, {"dataset": ([[1, np.inf]] * 20, [0, 1] * 10)}, "series 0 holds infinity"),
     ],
 )
