@@ -80,7 +80,8 @@ def test_the_closed_form_equals_leaving_each_one_out(shape, monkeypatch):
     def predicted(kept, row):
         gram = inputs[kept].T @ inputs[kept] + 0.1 * shape[1] * np.eye(shape[1] + 1)
         targets = np.eye(3)[labels[kept]] - 1 / 3
-        lost_prior = 0 - targets.sum(0) / (len(targets) + 0.1)  # all together are balanced
+        whole = (np.eye(3)[labels] - 1 / 3).sum(0) / (len(labels) + 0.1)
+        lost_prior = whole - targets.sum(0) / (len(targets) + 0.1)
         return ridge.softmax(
             inputs[row] @ np.linalg.solve(gram, inputs[kept].T @ targets) + lost_prior
         )
