@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from revealgym.benchmarks.comparing import compare
     from revealgym.benchmarks.scoring.comparison import Comparison
-    from revealgym.benchmarks.scoring.harness import evaluate, hindsight
+    from revealgym.benchmarks.scoring.harness import evaluate, hindsight, regret
     from revealgym.benchmarks.scoring.statistics import paired_intervals
     from revealgym.policies.playing import Result
 
-__all__ = ["Comparison", "Result", "compare", "evaluate", "hindsight", "paired_intervals"]
+__all__ = ["Comparison", "Result", "compare", "evaluate", "hindsight", "paired_intervals", "regret"]
 
 _HOMES = {
     "Comparison": "benchmarks.scoring.comparison",
@@ -18,6 +18,7 @@ _HOMES = {
     "compare": "benchmarks.comparing",
     "evaluate": "benchmarks.scoring.harness",
     "hindsight": "benchmarks.scoring.harness",
+    "regret": "benchmarks.scoring.harness",
     "paired_intervals": "benchmarks.scoring.statistics",
 }
 

@@ -11,11 +11,13 @@ from revealgym.policies.methods.fixed_order import FixedOrder, fit_best_order, f
 from revealgym.policies.methods.greedy import Greedy, fit_greedy
 from revealgym.policies.methods.induction import BackwardInduction, fit_backward_induction
 from revealgym.policies.methods.network import NetworkPolicy
+from revealgym.policies.methods.optimal import Optimal, solve
 from revealgym.policies.methods.risk import calibrate_accuracy, calibrate_risk
 from revealgym.policies.methods.stopping_rule import StoppingRule, fit_stopping_rule
 from revealgym.policies.methods.teaser import Teaser, fit_teaser
 from revealgym.policies.methods.temperature import StepTemperature, fit_temperature
 from revealgym.policies.methods.threshold import ConfidenceThreshold, calibrate_threshold
+from revealgym.policies.methods.tree import Tree, fit_tree
 from revealgym.policies.methods.window import SlidingWindow, calibrate_sliding_window
 from revealgym.policies.storage import save_policy
 from revealgym.policies.streaming import Stream
@@ -30,12 +32,14 @@ __all__ = [
     "FixedOrder",
     "Greedy",
     "NetworkPolicy",
+    "Optimal",
     "Policy",
     "SlidingWindow",
     "StepTemperature",
     "StoppingRule",
     "Stream",
     "Teaser",
+    "Tree",
     "as_policy",
     "calibrate_accuracy",
     "calibrate_fixed_k",
@@ -52,7 +56,9 @@ __all__ = [
     "fit_stopping_rule",
     "fit_teaser",
     "fit_temperature",
+    "fit_tree",
     "load_policy",
     "save_policy",
     "shipped_policy",
+    "solve",
 ]

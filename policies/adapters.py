@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from revealgym.errors import RevealError
-from revealgym.observations import FRACTION, hidden_units_of
+from revealgym.observations import hidden_units_of, starts_of
 from revealgym.policies.base import Policy, check_space
 from revealgym.rules import Rules
 from revealgym.spec import GameSpec, Observations, probs_in
@@ -40,6 +40,7 @@ class ModelPolicy(Policy):
     def __init__(self, model: Any, seed: int | None = None) -> None:
         self.model, self._seed, self._state = model, seed, None
         self._random = None if seed is None else np.random.default_rng(seed)
+        self.is_random = seed is not None
         self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
 
     def reset(self, rules: Rules, episodes: int) -> None:
@@ -52,9 +53,12 @@ class ModelPolicy(Policy):
     def decide(
         self, shown: Observations, own: np.ndarray, legal: np.ndarray | None = None
     ) -> np.ndarray:
-        options = {"episode_start": own[:, FRACTION] == 0, "deterministic": self._random is None}
+        options = {
+            "episode_start": starts_of(own, self._rules),
+            "deterministic": self._random is None,
+        }
         if self._takes_masks and self._rules is not None:
-            own_mask = action_mask(~hidden_units_of(own, self.rules)).astype(bool)
+            own_mask = action_mask(self.rules, hidden_units_of(own, self.rules)).astype(bool)
             options["action_masks"] = own_mask if legal is None else legal
         with self._seeded():
             actions, self._state = self.model.predict(shown, self._state, **options)

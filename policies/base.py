@@ -28,7 +28,16 @@ class Policy(ABC):
     """True if an action depends on its own row alone. The harness then leaves out ended rows."""
 
     reads_images = False
-    """True to get the whole Dict under `observation="image"`, and not only its "probs"."""
+    """True to get the whole Dict under `observation="input"`, and not only its "probs"."""
+
+    needs_input = False
+    """True if it cannot do without that Dict. The harness then gives it in any game."""
+
+    is_random = False
+    """True if it draws its actions."""
+
+    trained_steps: int | None = None
+    """How many steps of the environment an agent trained for, where that is known."""
 
     trained_on: Json | None = None
     """The signature of the game that a learned policy was fitted to."""

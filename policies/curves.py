@@ -9,9 +9,15 @@ from revealgym._support.formats import Json, read_record
 CURVE_FILE = "curve.json"
 
 
-class Point(Struct):
+class Point(Struct, omit_defaults=True):
     steps: int
     val_reward: float
+    regret: float | None = None  # exact, where the optimum is known
+
+    @property
+    def merit(self) -> float:
+        """The checkpoint with the most is kept."""
+        return self.val_reward if self.regret is None else -self.regret
 
 
 class Curve(Struct):

@@ -81,7 +81,11 @@ def act(policy: Policy, episodes: Episodes) -> np.ndarray:
     """An action for each slot. An ended episode keeps showing its last observation."""
     state, actions = episodes.state, np.zeros(episodes.count, np.int64)
     slots = (~state.ended).nonzero()[0] if policy.memoryless else np.arange(episodes.count)
-    shown = episodes.observe(slots) if policy.reads_images else episodes.probs(slots)
+    shown = (
+        episodes.observe(slots, policy.needs_input)
+        if policy.reads_images
+        else episodes.probs(slots)
+    )
     actions[slots] = check_actions(policy(shown), slots.shape, episodes.rules.actions)
     return actions
 

@@ -8,6 +8,7 @@ from revealgym.errors import RevealError
 from revealgym.policies.base import Policy, Savable
 from revealgym.policies.methods import METHODS
 
+NOTES = ("tuned_on", "trained_steps")  # stored beside a policy's own fields
 KINDS: dict[str, type[Savable]] = {each.policy.kind: each.policy for each in METHODS.values()}
 
 
@@ -35,7 +36,7 @@ def save_policy(policy: Policy, path: PathLike) -> None:
         raise RevealError(f"only built-in policies can be saved, not a {type(policy).__name__}")
     settings, arrays = policy.state()
     suffix, content = suffix_of(policy), {"kind": policy.kind, **settings}
-    content |= {"tuned_on": policy.tuned_on} if policy.tuned_on else {}
+    content |= {name: value for name in NOTES if (value := getattr(policy, name))}
     if Path(path).suffix.lower() != suffix:
         raise RevealError(f"the file of a {type(policy).__name__} must end in {suffix}: {path}")
     if arrays:
@@ -48,11 +49,11 @@ def read_policy(path: Path) -> Policy:
     is_json = path.suffix.lower() == ".json"
     content, arrays = (read_json(path, "policy"), {}) if is_json else read_arrays(path, "policy")
     try:
-        tuned_on = content.pop("tuned_on", None)
-        if not isinstance(content.get("trained_on") or tuned_on or {}, dict):
+        notes = {name: content.pop(name, None) for name in NOTES}
+        if not isinstance(content.get("trained_on") or notes["tuned_on"] or {}, dict):
             raise TypeError("trained_on or tuned_on is not the signature of a game")
         policy = KINDS[content.pop("kind")].from_state(content, arrays)
-        policy.tuned_on = tuned_on
+        vars(policy).update(notes)
         return policy
     except KeyError as error:
         raise RevealError(f"the policy in {path} has a missing or unknown {error}") from error

@@ -14,6 +14,7 @@ from revealgym.episodes import NO_LABEL, Episodes
 from revealgym.errors import RevealError
 from revealgym.game import make_game
 from revealgym.ids import id_of, parts_of
+from revealgym.kinds.tables import Tables
 from revealgym.policies.adapters import as_policy
 from revealgym.policies.playing import act
 from revealgym.spec import GameSpec, resolve
@@ -58,10 +59,19 @@ class Stream:
 
     @property
     def wanted(self) -> Any:
-        """The rows and columns of the patch that the policy asks for: feed `image[wanted]`."""
+        """Where the patch or the columns lie that the policy asks for: feed `example[wanted]`."""
         if not self._rules.picks or self.answer != "wait":
-            raise RevealError("only a Stream of PatchReveal-v0 that is still waiting wants a patch")
+            raise RevealError(
+                "only a Stream of patches or of a table that is still waiting wants anything"
+            )
         return self._rules.units.place(self._episode.state.chosen(ONLY, self._action).item())
+
+    @property
+    def wanted_columns(self) -> list[str]:
+        """The names of the `wanted` columns of a table. Feed their values, or a dict of them."""
+        if not isinstance(self._kind, Tables):
+            raise RevealError("only a Stream of TableReveal-v0 wants columns")
+        return [self._kind.columns[column] for column in self.wanted]
 
     def reset(self) -> Answer:
         """Start a new example. A policy may answer before it has seen anything."""
@@ -79,13 +89,14 @@ class Stream:
         (channels,), or several (channels, points). Once given, the answer stands until `reset`.
         """
         units, state = self._rules.units, self._episode.state
-        values = self._kind.arriving(np.asarray(pixels), self._scale)
         if not units.may_pick:
+            values = self._kind.fed(pixels, units.cells, self._scale)
             self._receive(values, units.cells, "an example", "call reset() for the next one")
             while self.answer == "wait" and units.counts[state.step.item() + 1] <= self._received:
                 self._move()
         elif self.answer == "wait":
             cells = self._kind.own_order[self.wanted].ravel()
+            values = self._kind.fed(pixels, cells[self._received :], self._scale)
             self._receive(
                 values,
                 cells,

@@ -15,7 +15,7 @@ from revealgym.envs.single import RevealEnv
 from revealgym.episodes import pick
 from revealgym.errors import RevealError, located, warn
 from revealgym.game import Game
-from revealgym.observations import FRACTION
+from revealgym.observations import starts_of
 from revealgym.policies.base import Policy, check_space
 from revealgym.rules import Rules
 from revealgym.spec import GameSpec, Observations, probs_in
@@ -78,6 +78,10 @@ class Behind(Policy):
             space = given
         self.policy.check_behind(game, space)
 
+    @property
+    def is_random(self) -> bool:  # type: ignore[override]
+        return self.policy.is_random
+
     def sampling(self, seed: int) -> Policy:
         return replace(self, policy=self.policy.sampling(seed))
 
@@ -85,6 +89,7 @@ class Behind(Policy):
         return replace(self, policy=copy.deepcopy(self.policy))  # `reset` makes all the rest
 
     def reset(self, rules: Rules, episodes: int) -> None:
+        super().reset(rules, episodes)
         self.policy.reset(rules, episodes)
         self._changes = [layer.start(episodes) for layer in self.layers]
         self._envs: list[Any] = []
@@ -95,10 +100,10 @@ class Behind(Policy):
             warn("outside evaluate, the model's ActionMasker is not applied")
         if self.wrappers:
             self._envs = self._envs or [self._wrap(_Fed()) for _ in own]
-            rows = []
+            rows, starts = [], starts_of(own, self._rules)
             for row, env in enumerate(self._envs):
                 env.unwrapped.observation = pick(observations, row)
-                rows.append((env.step(0) if own[row, FRACTION] else env.reset())[0])
+                rows.append((env.reset() if starts[row] else env.step(0))[0])
             observations = _batch(self._envs[0].observation_space, rows)
         return self._decide(observations, own)
 
@@ -131,7 +136,7 @@ class Behind(Policy):
         self, shown: Observations, own: np.ndarray, legal: np.ndarray | None = None
     ) -> np.ndarray:
         for change in self._changes:
-            shown = change(shown, own[:, FRACTION] == 0)
+            shown = change(shown, starts_of(own, self._rules))
         return self.policy.decide(
             shown if self.policy.reads_images else probs_in(shown), own, legal
         )

@@ -75,9 +75,9 @@ class Episodes:
         """The observations without any input."""
         return self.state.marked(self.beliefs.observe(self.state, slots), slots)
 
-    def observe(self, slots: Slots = ALL) -> Observations:
+    def observe(self, slots: Slots = ALL, with_input: bool = False) -> Observations:
         probs, state = self.probs(slots), self.state
-        if self.spec.observation == "probs":
+        if self.spec.observation == "probs" and not with_input:
             return probs
         return self.spec.dress(probs, self.examples[state.index[slots]], state.shown(slots))
 

@@ -33,16 +33,18 @@ class Game(GameSpec, GameAliases):
         dataset: Anything that `load_dataset` takes, if not the id's own.
         fill: The value of masked pixels in [0, 1], if not the classifier's own.
         pixels_per_step: How many pixels a wait reveals, if not one `unit`.
-        observation: "probs", or "image" for a Dict that adds the masked image and its mask.
+        observation: "probs", or "input" (also named "image") for a Dict that adds what shows.
         device: Where the classifier runs.
         trust: Allow a classifier file that can run code when it is loaded.
-        unit: "pixel", "row", "patch" or "point". The environment's id sets it.
+        unit: "pixel", "row", "patch", "point" or "column". The environment's id sets it.
         order: In which order waits reveal the units: "raster", "columns", "centre-out", "random",
             or a list that is a permutation.
         patch: The side of a patch, if not 4, or the side that the classifier was trained on.
         reward: What an ending pays, if not the id's own: see `revealgym.rewards`.
-        deadline: The episode ends with the last step that keeps within this many pixels.
+        deadline: The episode ends with the last step that keeps within this price.
         steps: Reveal the input in this many even steps. SeriesReveal-v0 has 20.
+        prices: For a table, a dict from a column or a bundle to its price, which is else 1.
+        bundles: For a table, a dict from a name to the columns that come together.
         **cutting: Any further keywords of the kind's `cut`.
     """
 
@@ -63,6 +65,8 @@ class Game(GameSpec, GameAliases):
         reward: object = None,
         deadline: float | None = None,
         steps: int | None = None,
+        prices: Any = None,
+        bundles: Any = None,
         **cutting: Any,
     ) -> None:
         check_choice("split", split, SPLITS)
@@ -72,6 +76,8 @@ class Game(GameSpec, GameAliases):
             "patch": patch,
             "pixels_per_step": pixels_per_step,
             "steps": steps,
+            "prices": prices,
+            "bundles": bundles,
         }
         spec = resolve(
             env_id, self.dataset, classifier=classifier, fill=fill, observation=observation,
@@ -80,7 +86,9 @@ class Game(GameSpec, GameAliases):
         super().__init__(**vars(spec))
         self.examples, self.labels = self.dataset.split(split)
         self._held_out = self.classifier.held_out(self.dataset, split, self.rules.units.counts)
-        is_new = self._held_out is None
+        # What believes this split's examples, and the form in which it is given them.
+        self.believer, self.inputs = self.classifier.for_split(self.dataset, split)
+        is_new = self._held_out is None and self.believer is self.classifier
         self.fitted_examples = (
             check_suitability(self.classifier, self.dataset, split) if is_new else 0
         )
@@ -110,7 +118,7 @@ class Game(GameSpec, GameAliases):
     @cached_property
     def store(self) -> TraceStore:
         if self._held_out is None:
-            return shared_store(self.examples, self.classifier, self.rules)
+            return shared_store(self.inputs, self.believer, self.rules)
         ready = ReadyMade(
             self.classifier.identity, self.kind, self.rules.classes, self.rules.units.counts
         )
@@ -122,7 +130,7 @@ class Game(GameSpec, GameAliases):
         beliefs: Beliefs
         if self.rules.picks:  # no table could hold every path
             beliefs = LiveBeliefs(
-                self.classifier.reader(self.rules, count), self.examples, self.rules, count
+                self.believer.reader(self.rules, count), self.inputs, self.rules, count
             )
         else:
             beliefs = TableBeliefs(self.store, count, private=not self.store.remembers(walk))

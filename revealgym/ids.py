@@ -32,6 +32,9 @@ IDS = {
         "cost",
         SERIES_STEPS,
     ),
+    "TableReveal-v0": Parts(
+        "column", "set", "revealgym.kinds.tables:Tables", "revealgym.data:diagnosis", "cost"
+    ),
 }
 
 

@@ -57,6 +57,17 @@ def hidden_units_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
     return observations[..., rules.classes : -FEATURES] > 0.5
 
 
+def free_units_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
+    """Whether each unit is hidden, and within any budget."""
+    return rules.can_pick(hidden_units_of(observations, rules))
+
+
+def starts_of(observations: np.ndarray, rules: Rules | None) -> np.ndarray:
+    """Whether nothing shows. A unit may be free of charge, so its mark counts too."""
+    starts = observations[:, FRACTION] == 0
+    return starts & hidden_units_of(observations, rules).all(1) if rules and rules.picks else starts
+
+
 masked_patches_of = hidden_units_of  # its released name
 
 
@@ -77,6 +88,8 @@ def revealed_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
 
 
 def step_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
+    if rules.units.skips_dear and observations.shape[-1] > rules.classes + FEATURES:
+        return rules.picks - hidden_units_of(observations, rules).sum(-1)  # a price may be 0
     return rules.step_at(revealed_of(observations, rules))
 
 

@@ -171,8 +171,10 @@ class PixelsLeft(_BuiltIn):
         return total - self.time_weight * seen, 0.0
 
     def describe(self, unit: str) -> str:
-        right = f"the {unit} not yet seen"
-        if self.time_weight != 1:
+        right = "the price not yet paid" if unit == "price" else f"the {unit} not yet seen"
+        if self.time_weight != 1 and unit == "price":
+            right = f"the total price, less {self.time_weight:g} × the price paid"
+        elif self.time_weight != 1:
             right = f"the number of all {unit}, less {self.time_weight:g} for each one seen"
         wrong = f"{self.wrong:g}" if self.answers_top else "what a matrix gives for that mistake"
         return f"A right answer earns {right}, and a wrong one {wrong}."
@@ -210,10 +212,11 @@ class Cost(_BuiltIn):
 
     def describe(self, unit: str) -> str:
         error = f"{self.errors:g}" if self.answers_top else "that mistake's entry in a matrix"
+        paid = "the total price that is paid" if unit == "price" else f"{unit} seen"
         delay = "" if self.delay == "linear" else "100 to the power of "
         return (
             f"The reward is minus the cost. An ending costs {1 - self.alpha:g} × {delay}the share "
-            f"of {unit} seen, and a wrong answer adds {self.alpha:g} × {error}."
+            f"of {paid}, and a wrong answer adds {self.alpha:g} × {error}."
         )
 
 

@@ -31,6 +31,8 @@ class Rules(RulesAliases):
         if self.deadline is not None:
             check = check_integer if self.has_whole_prices else check_number
             object.__setattr__(self, "deadline", check("deadline", self.deadline, 0))
+        if self.has_budget:
+            object.__setattr__(self, "units", self.units.within(self.is_late))
         if self.last_step == 0:
             raise RevealError(
                 f"a deadline of {self.deadline} allows no step, which can reveal "
@@ -40,7 +42,7 @@ class Rules(RulesAliases):
     @cached_property
     def total(self) -> Numbers:
         """The price of a whole example."""
-        return self.untimed.item(-1)
+        return np.append(0, self.units.prices.cumsum()).item(-1)
 
     @cached_property
     def has_whole_prices(self) -> bool:
@@ -50,6 +52,17 @@ class Rules(RulesAliases):
     def picks(self) -> int:
         """How many units the agent may pick from: all of them, or none."""
         return len(self.units.prices) if self.units.may_pick else 0
+
+    @cached_property
+    def has_budget(self) -> bool:
+        """Whether the deadline masks the units that it cannot pay for."""
+        return self.units.skips_dear and self.deadline is not None
+
+    def can_pick(self, hidden: np.ndarray) -> np.ndarray:
+        """Which of the hidden units (..., units) the agent may still pick."""
+        if not self.has_budget:
+            return hidden
+        return hidden & ~self.is_late((~hidden @ self.units.prices)[..., None] + self.units.prices)
 
     @cached_property
     def actions(self) -> int:
@@ -68,9 +81,10 @@ class Rules(RulesAliases):
 
     @property
     def _dearest(self) -> np.ndarray:
-        """The most that the next step can cost, after each wait."""
+        """The price that must fit in the deadline for the episode to go on, after each wait."""
         prices = self.units.prices[self.units.order]
-        return np.maximum.accumulate(prices[::-1])[::-1] if self.picks else prices
+        extreme = np.minimum if self.has_budget else np.maximum
+        return extreme.accumulate(prices[::-1])[::-1] if self.picks else prices
 
     def is_late(self, seen: Numbers) -> Numbers:
         """Whether paying this much passes the deadline. 0.1 and 0.2 do not pass 0.3."""

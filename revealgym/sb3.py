@@ -136,7 +136,7 @@ class RevealVecEnv(VecEnv):
         added = self._episodes.state.info(slots).items()
         for row, slot in enumerate(slots.tolist()):
             index, answer = self._episodes.state.index.item(slot), self._predictions.item(slot)
-            self._infos[slot] = info_of(index, 0, answer, NO_LABEL)
+            self._infos[slot] = info_of(index, self.rules.untimed.item(0), answer, NO_LABEL)
             for key, values in added:
                 self._infos[slot][key] = values[row]
             self.reset_infos[slot] = self._infos[slot].copy()

@@ -1,5 +1,6 @@
 """`GameSpec`: what a game is, apart from its examples. Its keywords are resolved here, once."""
 
+import inspect
 import textwrap
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -19,8 +20,9 @@ from revealgym.kinds.traces import Traces
 from revealgym.observations import FEATURES
 from revealgym.rewards import as_reward
 from revealgym.rules import Rules
+from revealgym.units import Units
 
-Observations = Any  # an array, or under observation="image" a dict of arrays
+Observations = Any  # an array, or under observation="input" a dict of arrays
 
 
 def probs_in(observations: Observations) -> np.ndarray:
@@ -108,7 +110,11 @@ class GameSpec:
         if not rules.scoring.answers_top:
             sentences.append("The answer is the class with the best expected pay.")
         if rules.deadline is not None:
-            sentences.append(f"An answer is due within {rules.deadline} {measure}.")
+            sentences.append(
+                f"The budget is {rules.deadline:g}."
+                if rules.has_budget
+                else f"An answer is due within {rules.deadline} {measure}."
+            )
         return " ".join(sentences)
 
     @property
@@ -124,7 +130,7 @@ class GameSpec:
         )
 
     def dress(self, probs: np.ndarray, examples: np.ndarray, shown: np.ndarray) -> Observations:
-        """The Dict of observation="image", for one example or a batch."""
+        """The Dict of observation="input", for one example or a batch."""
         return {"probs": probs, **self.kind.observe(examples, shown, self.classifier.fill or 0)}
 
 
@@ -142,10 +148,10 @@ def resolve(
     **cutting: Any,
 ) -> GameSpec:
     """The spec for `Game`'s keywords. Without `data`, the classifier must be a loaded one."""
-    check_choice("observation", observation, ("probs", "image"))
+    check_choice("observation", observation, ("probs", "input", "image"))
     parts, kind = IDS[env_id], data.kind if data else classifier.kind
     _check_kind(env_id, kind, data.name if data else f"the classifier {classifier.identity.name}")
-    if observation == "image":
+    if observation != "probs":
         kind.spaces()
     cutting = {key: value for key, value in cutting.items() if not _is_default(key, value)}
     if parts.steps and "pixels_per_step" not in cutting:
@@ -154,16 +160,15 @@ def resolve(
         source = with_fill(classifier, fill)
     else:
         if classifier is None and not isinstance(kind, Traces):
-            classifier = (
-                resolve_name(parts.classifier) if ":" in parts.classifier else parts.classifier
-            )
-        # A classifier of series is fitted for the game's steps, and one of patches sets their side.
-        times = kind.cut(parts.unit, **cutting).counts if kind.is_temporal else None
+            name = data.classifier or parts.classifier
+            classifier = resolve_name(name) if ":" in name else name
+        # Series and tables get a classifier for their units, and that of patches sets their side.
+        units = _cut(kind, parts.unit, cutting) if kind.is_temporal or kind.has_names else None
         source = load_classifier(
-            classifier, data, fill=fill, device=device, trust=trust, times=times, defer=True
+            classifier, data, fill=fill, device=device, trust=trust, units=units, defer=True
         )
     rules = Rules(
-        units=kind.cut(parts.unit, **source.cutting(parts.unit) | cutting),
+        units=_cut(kind, parts.unit, source.cutting(parts.unit) | cutting),
         classes=source.classes,
         scoring=as_reward({"kind": parts.reward} if reward is None else reward),
         deadline=deadline,
@@ -174,6 +179,13 @@ def resolve(
 
 def _brief(value: object) -> str:
     return textwrap.shorten(str(value), 80) if isinstance(value, dict) else str(value)[:12]
+
+
+def _cut(kind: Kind, unit: str, cutting: dict[str, Any]) -> Units:
+    taken = inspect.signature(kind.cut).parameters
+    if unused := sorted(cutting.keys() & {"prices", "bundles"} - taken.keys()):
+        raise RevealError(f"a game of {kind.name} takes no {unused[0]}: see TableReveal-v0")
+    return kind.cut(unit, **cutting)
 
 
 def _is_default(key: str, value: object) -> bool:

@@ -53,7 +53,7 @@ class State:
         return observations
 
     def legal(self, slots: Slots) -> np.ndarray:
-        return action_mask(self.taken[slots])
+        return action_mask(self.rules, self.taken[slots] == 0)
 
     def info(self, slots: Slots) -> dict[str, np.ndarray]:
         """What this state adds to `info`."""
@@ -68,8 +68,13 @@ class PickingState(State):
         self.taken[slots] = 0
 
     def chosen(self, slots: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        """An action for a unit that shows already is a wait."""
+        """An action for a unit that is masked is a wait."""
         units, order = actions.astype(np.int64) - FIRST_UNIT, self.rules.units.order
+        if self.rules.has_budget:
+            free = self.rules.can_pick(self.taken[slots] == 0)
+            return np.where(
+                (units >= 0) & free[np.arange(len(units)), units], units, free.argmax(1)
+            )
         waits = (units < 0) | (self.taken[slots, units.clip(0)] > 0)
         units[waits] = order[self.taken[slots[waits]][:, order].argmin(1)]
         return units
@@ -95,16 +100,18 @@ class PickingState(State):
 
 
 def out_of_time(rules: Rules, taken: np.ndarray, step: Numbers, seen: Numbers) -> Numbers:
-    """Whether every unit shows, or some hidden one would pass the deadline."""
+    """Whether no unit is left to pick or, without a budget, some hidden one is too dear."""
+    if rules.has_budget:
+        return ~rules.can_pick(taken == 0).any(-1)
     if rules.deadline is None:
         return step == rules.picks
     return (step == rules.picks) | rules.is_late(seen + (rules.units.prices * (taken == 0)).max(-1))
 
 
-def action_mask(taken: np.ndarray) -> np.ndarray:
-    """int8 (..., actions): 0 for the units that show already, and 1 for every other action."""
-    mask = np.ones((*taken.shape[:-1], FIRST_UNIT + taken.shape[-1]), np.int8)
-    mask[..., FIRST_UNIT:] = taken == 0
+def action_mask(rules: Rules, hidden: np.ndarray) -> np.ndarray:
+    """int8 (..., actions): 0 for the units that cannot be picked, and 1 for every other action."""
+    mask = np.ones((*hidden.shape[:-1], FIRST_UNIT + hidden.shape[-1]), np.int8)
+    mask[..., FIRST_UNIT:] = rules.can_pick(hidden)
     return mask
 
 

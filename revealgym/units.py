@@ -8,7 +8,8 @@ Take four cells a, b, c and d, in the units 0 = (a, b), 1 = (c) and 2 = (d). If 
 last unit first, then `order` is [2, 0, 1], `counts` is [0, 1, 3, 4] and `rank` is [1, 2, 3, 0].
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -28,6 +29,9 @@ class Units:
     line: int = 0  # the price of one line of a sweep, if cells lie in lines
     keywords: dict[str, Any] = field(default_factory=dict)  # that cut these units again
     signature: dict[str, Any] = field(default_factory=dict, repr=False)  # for a policy to record
+    # Under a deadline, a unit that costs too much is masked. Or else it ends the episode.
+    skips_dear: bool = field(default=False, kw_only=True)
+    names: tuple[str, ...] = field(default=(), kw_only=True)  # of the units, if they have any
 
     @classmethod
     def in_stretches(
@@ -55,6 +59,16 @@ class Units:
         """The agent picks among units, and `of_cell` says to which one each cell belongs."""
         counts = np.append(0, np.bincount(of_cell.ravel())[order].cumsum())
         return cls(rank_of(of_cell, order), counts, prices, order, may_pick=True, **about)
+
+    def within(self, is_late: Callable[[float], bool]) -> Self:
+        """These units, with those last that waits would skip, so that a trace follows the waits."""
+        paid, skipped = 0.0, np.zeros(len(self.prices), bool)
+        for unit, price in enumerate(self.prices.tolist()):
+            skipped[unit] = is_late(paid + price)
+            paid += 0 if skipped[unit] else price
+        order = skipped.argsort(kind="stable")
+        picked = Units.to_pick(self.of_cell, self.prices, order)
+        return replace(self, rank=picked.rank, counts=picked.counts, order=order)
 
     @cached_property
     def of_cell(self) -> np.ndarray:
@@ -87,7 +101,7 @@ class Units:
 
     def place(self, unit: int) -> Any:
         """The index of a unit's cells."""
-        return np.nonzero(self.of_cell == unit)
+        return np.flatnonzero(self.of_cell == unit)
 
     @cached_property
     def sha256(self) -> str:

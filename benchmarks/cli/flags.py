@@ -36,9 +36,9 @@ class DataFlags(Roles):
 @dataclass(frozen=True, kw_only=True)
 class GameFlags(DataFlags):
     env: str = "PixelReveal-v0"
-    """PixelReveal-v0, RowReveal-v0, PatchReveal-v0 or SeriesReveal-v0."""
+    """PixelReveal-v0, RowReveal-v0, PatchReveal-v0, SeriesReveal-v0 or TableReveal-v0."""
     classifier: str | None = None
-    """causal, masked, plain, patch, rocket, a trained folder, package.module:factory, or a .pt2."""
+    """causal, masked, plain, patch, rocket, set, a folder, package.module:factory, or a .pt2."""
     fill: float | None = None
     """The value of masked pixels from 0 to 1, if not the classifier's own."""
     pixels_per_step: int | None = None
@@ -51,10 +51,14 @@ class GameFlags(DataFlags):
     """PatchReveal-v0: the side of a patch, if not the classifier's own or 4."""
     reward: str | None = None
     """JSON such as '{"kind": "cost", "alpha": 0.8}', a JSON file, or package.module:name."""
-    deadline: int | None = None
-    """An answer is due within this many pixels."""
+    deadline: int | float | None = None
+    """An answer is due within this many pixels or time points. For a table, the budget."""
     steps: int | None = None
     """Reveal the input in this many even steps. SeriesReveal-v0 has 20."""
+    prices: str | None = None
+    """For a table: JSON such as '{"TSH": 22.78}', or a JSON file. Other columns cost 1."""
+    bundles: str | None = None
+    """Columns that come together: JSON such as '{"panel": ["T3", "TT4"]}', or a JSON file."""
 
     def game(self, split: str, **keywords: Any) -> Game:
         shared = (
@@ -68,6 +72,9 @@ class GameFlags(DataFlags):
             "steps",
         )
         keywords["reward"] = None if self.reward is None else read_reward(self.reward)
+        for name in ("prices", "bundles"):
+            if (given := getattr(self, name)) is not None:
+                keywords[name] = _json_in(given, name)
         keywords |= {name: getattr(self, name) for name in shared}
         return make_game(
             self.env, split=split, dataset=self.data(self.env), order=self._order(), **keywords
@@ -82,13 +89,17 @@ def read_reward(given: str) -> object:
     if is_import_name(given):
         found = import_object(given)
         return build_object(found, given) if isinstance(found, type) else found
+    return _json_in(given, "reward")
+
+
+def _json_in(given: str, flag: str) -> object:
     is_text = given.lstrip().startswith(("{", "["))
     if not is_text and not user_path(given).is_file():
-        raise RevealError(f'--reward {given} is neither a file nor JSON such as {{"kind": "cost"}}')
+        raise RevealError(f"--{flag} {given} is neither a file nor JSON: see --help for an example")
     try:
         return json.loads(given) if is_text else load_json(user_path(given))
     except (ValueError, RecursionError) as error:
-        raise RevealError(f"--reward is not valid JSON: {error}") from error
+        raise RevealError(f"--{flag} is not valid JSON: {error}") from error
 
 
 def listed(names: tuple[str, ...] | None) -> list[str] | None:

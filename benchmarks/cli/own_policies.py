@@ -23,7 +23,7 @@ class OwnPolicyFlags(GameFlags):
     policy: tyro.conf.UseAppendAction[tuple[str, ...]] = ()
     """Add your own, as SOURCE or NAME=SOURCE: a saved policy, a train-agent folder, an SB3 .zip, or
     package.module:name. Sources with one name are seeds, and share a row."""
-    observation: Literal["probs", "image"] = "probs"
+    observation: Literal["probs", "input", "image"] = "probs"
     """What your own policies observe."""
     wrapper: tyro.conf.UseAppendAction[tuple[str, ...]] = ()
     """Play your own behind this package.module:name, a wrapper. Give the innermost first."""

@@ -7,13 +7,16 @@ from revealgym.actions import COMMIT, FIRST_UNIT, WAIT
 from revealgym.benchmarks.reports.tables import Table, number
 from revealgym.episodes import Episodes
 from revealgym.game import Game
+from revealgym.kinds.base import spent
 from revealgym.policies import Policy
 from revealgym.policies.playing import Result, play_chosen
 from revealgym.rendering.scene import scene_in
 from revealgym.rendering.text import draw_text
+from revealgym.state import ALL
 
 PROMPT = "Enter: wait, a number: wait that often, r: skip a row, c: commit, q: quit > "
 PATCH_PROMPT = "row,column (from 1,1): see that patch, Enter: the next one, c: commit, q: quit > "
+NAME_PROMPT = "a number or a name: buy that, Enter: the next one, c: commit, q: quit > "
 
 
 def play_in_terminal(
@@ -44,14 +47,15 @@ def play_in_terminal(
         ]
         for name, r in sorted(results.items(), key=lambda item: -item[1].mean_reward)
     ]
-    return Table(["player", "mean reward", "right", f"{game.kind.measure} seen"], rows)
+    return Table(["player", "mean reward", "right", spent(game.kind.measure)], rows)
 
 
 def _person_finishes(game: Game, episode: Episodes, ask: Callable[[str], str]) -> bool:
+    prompt = NAME_PROMPT if game.rules.units.names else PATCH_PROMPT if game.rules.picks else PROMPT
     while not episode.state.ended.item():
         print(draw_text(scene_in(game, episode)))
         try:
-            typed = ask(PATCH_PROMPT if episode.rules.picks else PROMPT).strip().lower()
+            typed = ask(prompt).strip().lower()
         except EOFError:
             typed = "q"
         if typed == "q":
@@ -66,7 +70,12 @@ def _person_finishes(game: Game, episode: Episodes, ask: Callable[[str], str]) -
 
 def _moves(typed: str, episode: Episodes) -> list[int]:
     rules, line = episode.rules, episode.rules.units.line or 1
-    if rules.picks:
+    if names := [name.lower() for name in rules.units.names]:
+        numbers = [str(unit + 1) for unit in range(len(names))]
+        for known in (each for each in (numbers, names) if typed in each and typed != "c"):
+            action = FIRST_UNIT + known.index(typed)
+            return [action] * int(episode.state.legal(ALL)[0, action])
+    elif rules.picks:
         if place := re.fullmatch(r"(\d{1,5})[, ]+(\d{1,5})", typed):
             (rows, columns), row, column = rules.units.grid, int(place[1]) - 1, int(place[2]) - 1
             is_inside = 0 <= row < rows and 0 <= column < columns

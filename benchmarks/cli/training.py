@@ -32,7 +32,7 @@ class TrainClassifier(DataFlags):
     out: Path = Path("out/classifier")
     """The folder for the classifier. Pass it to other commands as --classifier."""
     env: str = "PixelReveal-v0"
-    """SeriesReveal-v0 reads the data as series, and saves the classifier that is fitted on it."""
+    """With SeriesReveal-v0 or TableReveal-v0, it saves the classifier that those games fit."""
     steps: int | None = None
     """For series: the number of steps of the game, if not 20."""
     data_dir: Path | None = None
@@ -70,7 +70,7 @@ class TrainAgent(GameFlags):
             folders = self._train_seeds(game)
         curves = list(map(read_curve, folders))
         write_atomically(self.out / "curve.png", to_png(learning_curves, {self.agent.algo: curves}))
-        bests = [max(point.val_reward for point in curve) for curve in curves]
+        bests = [max(curve, key=lambda point: point.merit).val_reward for curve in curves]
         kept = ", ".join(f"{best:.4g}" for best in bests)
         print(f"Kept the best checkpoint, with {kept} on val. Score it with --policy {self.out}")
         if 0 in bests and game.rules.scoring == PixelsLeft():

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from revealgym.benchmarks.reports.style import legend_beside, line_style, point_style, short
 from revealgym.benchmarks.scoring.records import Results
+from revealgym.kinds.base import spent
 from revealgym.policies.curves import Point
 
 
@@ -37,7 +38,7 @@ def accuracy_against_pixels(figure: Figure, record: Results) -> None:
             hollow = {"markerfacecolor": "none", "markeredgewidth": 1.4, "ms": 6 + 3 * (row % 3)}
             style = point_style(row) | hollow | {"linestyle": dashes, "linewidth": 1}
             handles += axes.plot(*point, **style, zorder=3, clip_on=axes is close)
-        axes.set_xlabel(f"mean {record.unit} seen")
+        axes.set_xlabel(f"mean {spent(record.unit)}")
     legend_beside(close, handles, [entry.name for entry in entries])
 
 
@@ -48,7 +49,7 @@ def stop_times(figure: Figure, revealed: Mapping[str, np.ndarray], record: Resul
         axes.ecdf(values, **line_style(row), linewidth=widths[row])
         for row, values in enumerate(revealed.values())
     ]
-    axes.set(xlim=(0, record.pixels), xlabel=f"{record.unit} seen")
+    axes.set(xlim=(0, record.pixels), xlabel=spent(record.unit))
     axes.set_ylabel("share of episodes that have ended")
     legend_beside(axes, handles, list(revealed))
 
@@ -56,12 +57,23 @@ def stop_times(figure: Figure, revealed: Mapping[str, np.ndarray], record: Resul
 def learning_curves(figure: Figure, curves: Mapping[str, Sequence[Sequence[Point]]]) -> None:
     """`curves` holds the runs of each name, and a run is a list of points from curve.json."""
     axes, handles = figure.subplots(), {}
+    is_exact = all(p.regret is not None for runs in curves.values() for run in runs for p in run)
     for row, (name, runs) in enumerate(curves.items()):
         for run in runs:
-            steps, rewards = [point.steps for point in run], [point.val_reward for point in run]
-            (handles[name],) = axes.plot(
-                np.array(steps) / 1e6, rewards, **point_style(row), linewidth=1, markersize=3
+            steps, rewards = (
+                [point.steps for point in run],
+                [point.regret if is_exact else point.val_reward for point in run],
             )
-    axes.set(xlabel="million environment steps", ylabel="mean reward on val")
+            (handles[name],) = axes.plot(
+                np.array(steps) / 1e6,
+                np.array(rewards),
+                **point_style(row),
+                linewidth=1,
+                markersize=3,
+            )
+    axes.set(
+        xlabel="million environment steps", ylabel="regret" if is_exact else "mean reward on val"
+    )
+    axes.set_ylim(bottom=0 if is_exact else None)
     axes.set_xlim(left=0)
     legend_beside(axes, list(handles.values()), [short(name) for name in handles])

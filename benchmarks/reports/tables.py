@@ -7,6 +7,7 @@ from tabulate import tabulate
 
 from revealgym.benchmarks.scoring.records import Difference, Results, Row
 from revealgym.benchmarks.speed.records import Speed
+from revealgym.kinds.base import spent
 from revealgym.rendering.scene import printable
 
 
@@ -44,8 +45,9 @@ def _cells(entry: Row, record: Results) -> dict[str, str]:
         "policy": entry.name + ("" if entry.reachable else " (unreachable)"),
         "reward": with_interval(entry, digits),
         "range of seeds": f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else "",
+        "regret": number(entry.regret, digits + 1),
         "accuracy": number(entry.accuracy, 3),
-        f"{record.unit} seen": number(entry.mean_revealed),
+        spent(record.unit): number(entry.mean_revealed),
         "harmonic mean": number(entry.harmonic_mean, 3),
         "vs fixed-k": difference(entry.vs_fixed_k, digits),
         "vs threshold": difference(entry.vs_threshold, digits),

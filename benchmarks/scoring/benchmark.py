@@ -18,6 +18,8 @@ from revealgym.benchmarks.scoring.records import Results, Row
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies import Policy
+from revealgym.policies.exact import is_solvable, value_of
+from revealgym.policies.methods.optimal import best_value
 from revealgym.policies.playing import Result, play
 from revealgym.policies.storage import settings_of, weights_sha256
 
@@ -58,7 +60,12 @@ def run_benchmark(
 
     rows = summary.compared_rows(seeds, game, seed)
     firsts = {name: first for name, (first, *_) in groups.items()}
+    best = best_value(game) if is_solvable(game) else None
     for row in rows:
+        row.trained_steps = firsts[row.name].trained_steps
+        if best is not None and not firsts[row.name].is_random:
+            values = [value_of(policy, game) for policy in groups[row.name]]
+            row.regret = round(best - sum(values) / len(values), 10) + 0.0  # and so never -0.0
         row.settings, row.sha256 = settings_of(firsts[row.name]), weights_sha256(firsts[row.name])
     record = Results(
         package_version=__version__,

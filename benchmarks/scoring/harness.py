@@ -8,6 +8,8 @@ import numpy as np
 from revealgym.errors import check_integer
 from revealgym.game import Game, make_game
 from revealgym.policies import as_policy
+from revealgym.policies.exact import value_of
+from revealgym.policies.methods.optimal import best_value
 from revealgym.policies.offline import endings
 from revealgym.policies.playing import Result, play
 from revealgym.policies.wrapped import Behind, Wrapper
@@ -47,6 +49,14 @@ def evaluate(
         make_game(env_id, split=split, **keywords),
         limit,
     )[name]
+
+
+def regret(policy: object, game: Game) -> float:
+    """How far a deterministic policy's expected reward is below the optimum, with no sampling.
+
+    The game's data must be a `revealgym.data.diagnosis`.
+    """
+    return best_value(game) - value_of(as_policy(policy), game)
 
 
 def hindsight(game: Game, limit: int | None = None) -> Result:

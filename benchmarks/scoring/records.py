@@ -51,6 +51,8 @@ class Row(Struct, omit_defaults=True):
     sha256: str | UnsetType | None = UNSET
     reachable: bool = True
     seeds: tuple[Seed, ...] = ()
+    regret: float | None = None  # exact, where the optimum is known
+    trained_steps: int | None = None  # of an agent
 
 
 class Family(Struct):

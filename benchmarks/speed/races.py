@@ -66,6 +66,25 @@ def _races(effort: float, device: str, earlier: Path | None) -> Iterator[Race]:
     yield from _table_races(effort, device)
     with torch_threads(1), threadpool_limits(1):
         yield from _patch_races(effort, device)
+        yield from _diagnosis_races(effort)
+
+
+def _diagnosis_races(effort: float) -> Iterator[Race]:
+    """Random actions, of which one in fourteen commits."""
+    random, steps = np.random.default_rng(0), max(round(50_000 * effort), 2)
+    ours, cartpole = gym.make("TableReveal-v0"), gym.make("CartPole-v1")
+    moves, pushes = random.integers(14, size=steps), random_actions(steps, 0.5)
+    yield Race(
+        "tables: single environment", "CartPole-v1", "steps/s", 1 / 3,
+        lambda: single_rate(ours, moves), lambda: single_rate(cartpole, pushes),
+    )  # fmt: skip
+    shape = steps // 50 + 1, 1024
+    yield Race(
+        "tables: vector environment, 1,024", "CartPole's native vector environment",
+        "steps/s", 1 / 3,
+        vector_trial(gym.make_vec("TableReveal-v0", 1024), random.integers(14, size=shape)),
+        vector_trial(gym.make_vec("CartPole-v1", 1024), random_actions(shape, 0.5)),
+    )  # fmt: skip
 
 
 def _patch_races(effort: float, device: str) -> Iterator[Race]:

@@ -20,6 +20,10 @@ WITH_PATCHES: dict[str, dict[str, Any]] = {
     "ppo": {"n_envs": 512, "n_steps": 32, "n_epochs": 3, "gae_lambda": 0.8, "entropy": 0.01},
     "dqn": {"n_envs": 128, "n_steps": 1},
 }
+WITH_TABLES: dict[str, dict[str, Any]] = {
+    "ppo": {"total_steps": 5_000_000, "gae_lambda": 0.6, "smoothing": 1.0},
+    "dqn": {"total_steps": 2_000_000, "smoothing": 1.0},
+}
 PATCH_STEPS = {"ppo": 3_000_000, "dqn": 2_000_000}
 TOTAL_STEPS = {"ppo": (2_000_000, 6_000_000), "dqn": (1_000_000, 2_000_000)}  # short, long
 
@@ -97,7 +101,7 @@ class AgentConfig:
         """This config with every None filled in."""
         is_long = rules.last_step >= LONG_EPISODE and not rules.picks
         if rules.picks and (self.stride or 1) > 1:
-            raise RevealError("a step reveals one chosen patch here, so the stride must be 1")
+            raise RevealError("a step reveals one chosen unit here, so the stride must be 1")
         stride = self.stride or (3 if is_long else 1)
         defaults: dict[str, Any] = (
             SHARED
@@ -116,6 +120,8 @@ class AgentConfig:
                 "smoothing": 0.7,
                 "start_bias": math.log((rules.picks + 1) / 6),  # a chance of 1 in 7
             }
+        if rules.units.names:
+            defaults |= WITH_TABLES[self.algo]
         full: Any = replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
         if full.total_steps < full.rollout:  # a small budget gets about four small rollouts
             n_steps = self.n_steps or min(

@@ -1,4 +1,4 @@
-"""Stable-Baselines3 policies that never pick a patch that shows. They read its mark."""
+"""Stable-Baselines3 policies that never pick a masked unit. They read the marks."""
 
 from typing import Any
 
@@ -7,21 +7,23 @@ from stable_baselines3.common.distributions import Distribution
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from revealgym.actions import FIRST_UNIT, WAIT
+from revealgym.actions import WAIT
+from revealgym.rules import Rules
+from revealgym.state import action_mask
 
 NEVER = -1e8
 
 
-def _shows(observations: torch.Tensor, classes: int, actions: int) -> torch.Tensor:
-    """For each action, whether it is for a patch that shows. Standardised, its mark is -1."""
-    marks = observations[:, classes : classes + actions - FIRST_UNIT]
-    return torch.nn.functional.pad(marks < 0, (FIRST_UNIT, 0))
+def _masked(observations: torch.Tensor, rules: Rules) -> torch.Tensor:
+    """For each action, whether its unit cannot be picked. Standardised, a mark is 1 or -1."""
+    hidden = observations[:, rules.classes : rules.classes + rules.picks].numpy() > 0
+    return torch.from_numpy(action_mask(rules, hidden) == 0)
 
 
 class MaskedActorCritic(ActorCriticPolicy):
-    def __init__(self, *args: Any, classes: int, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, rules: Rules, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._classes = classes
+        self._rules = rules
 
     def extract_features(self, obs: Any, features_extractor: Any = None) -> Any:
         self._latest = obs  # the step that makes the distribution is not given the observations
@@ -29,25 +31,23 @@ class MaskedActorCritic(ActorCriticPolicy):
 
     def _get_action_dist_from_latent(self, latent_pi: torch.Tensor) -> Distribution:
         logits = self.action_net(latent_pi)
-        shows = _shows(self._latest, self._classes, logits.shape[1])
+        shows = _masked(self._latest, self._rules)
         return self.action_dist.proba_distribution(logits.masked_fill(shows, NEVER))
 
 
 class MaskedDQN(DQNPolicy):
-    def __init__(self, *args: Any, classes: int, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, rules: Rules, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.q_net.classes = self.q_net_target.classes = classes  # type: ignore[assignment]
+        self.q_net.rules = self.q_net_target.rules = rules  # type: ignore[assignment]
 
     def make_q_net(self) -> QNetwork:
         return _MaskedQ(**self._update_features_extractor(self.net_args)).to(self.device)
 
 
 class _MaskedQ(QNetwork):
-    classes: int
+    rules: Rules
 
     def forward(self, obs: Any) -> torch.Tensor:
-        """A patch that shows has the value of a wait, which it is. So exploring may pick one."""
+        """A masked unit has the value of a wait, which it is. So exploring may pick one."""
         values = super().forward(obs)
-        return torch.where(
-            _shows(obs, self.classes, values.shape[1]), values[:, WAIT, None], values
-        )
+        return torch.where(_masked(obs, self.rules), values[:, WAIT, None], values)

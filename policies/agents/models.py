@@ -22,7 +22,7 @@ def build_model(venv: VecEnv, config: Any, rules: Rules) -> PPO | DQN:
         "n_steps": config.n_steps,
         "policy_kwargs": {
             "net_arch": [config.width] * 2,
-            **({"classes": rules.classes} if masked else {}),
+            **({"rules": rules} if masked else {}),
         },
         "seed": config.seed,
         "device": "cpu",  # networks this small are slower on a GPU

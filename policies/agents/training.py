@@ -25,10 +25,12 @@ from revealgym.policies.agents.config import AgentConfig
 from revealgym.policies.agents.models import build_model, greedy_policy
 from revealgym.policies.base import Policy
 from revealgym.policies.curves import CURVE_FILE, Curve, Point
+from revealgym.policies.exact import is_solvable, value_of
 from revealgym.policies.loading import AGENT_FILE, load_policy
 from revealgym.policies.methods.network import Standardiser
+from revealgym.policies.methods.optimal import best_value
 from revealgym.policies.playing import play
-from revealgym.policies.storage import save_policy
+from revealgym.policies.storage import read_policy, save_policy
 from revealgym.sb3 import RevealVecEnv
 
 
@@ -106,6 +108,7 @@ class _Run:
         if not game.rules.picks:
             train.store.check_fits("training an agent")
             train.store.ensure(np.arange(len(train)))
+        self.best = best_value(game) if is_solvable(game) else None
         self.standardiser = Standardiser.of_game(train, config.standardise)
         venv = TrainingAids(
             RevealVecEnv(train, config.n_envs),
@@ -147,6 +150,9 @@ class _Run:
         interval = 1 if self.config.algo == "ppo" else 1000
         self.model.learn(remaining, self._after_step, interval, reset_num_timesteps=False)
         self._evaluate()
+        kept = read_policy(self.out / AGENT_FILE)
+        kept.trained_steps = self.model.num_timesteps  # the whole run went into choosing it
+        save_policy(kept, self.out / AGENT_FILE)
         write_record(self.out / CURVE_FILE, "curve", Curve(self.settings, self.curve))
         self.checkpoint.path.unlink()
 
@@ -165,11 +171,16 @@ class _Run:
         policy = self.standardiser.fold_into(greedy_policy(self.model))
         policy.trained_on = self.val.signature
         steps, reward = self.model.num_timesteps, play({"": policy}, self.val)[""].mean_reward
-        if all(reward >= point.val_reward for point in self.curve):
+        regret = None if self.best is None else self.best - value_of(policy, self.val)
+        point, policy.trained_steps = Point(steps, reward, regret), steps
+        if all(point.merit >= earlier.merit for earlier in self.curve):
             save_policy(policy, self.out / AGENT_FILE)
-        self.curve.append(Point(steps, reward))
+        self.curve.append(point)
         self.save_checkpoint()
         self.model.logger.record("val/reward", reward)
         self.model.logger.dump(steps)
         with self.bar.external_write_mode():
-            self.report(f"step {steps:,}: reward {reward:.4g} on val")
+            self.report(
+                f"step {steps:,}: reward {reward:.4g} on val"
+                + ("" if regret is None else f", regret {regret:.4f}")
+            )

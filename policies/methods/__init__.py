@@ -9,10 +9,12 @@ from revealgym.policies.methods import (
     greedy,
     induction,
     network,
+    optimal,
     risk,
     stopping_rule,
     teaser,
     threshold,
+    tree,
     window,
 )
 
@@ -30,7 +32,9 @@ MODULES = [
     direct,
     fixed_order,
     greedy,
+    tree,
     network,
+    optimal,
 ]
 
 METHODS = {method.name: method for module in MODULES for method in module.METHODS}

@@ -11,7 +11,7 @@ from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.kinds.orders import check_permutation, random_order
 from revealgym.policies.base import Method
-from revealgym.policies.methods.looking import Looker, picking_classifier
+from revealgym.policies.methods.looking import Looker, for_the_price, picking_classifier
 from revealgym.spec import GameSpec
 
 SEARCHED = 20  # places of the order; hardly an episode lasts longer
@@ -50,22 +50,22 @@ def fit_random_order(game: Game, limit: int | None = None) -> FixedOrder:
 
 
 def fit_best_order(game: Game, limit: int | None = None) -> FixedOrder:
-    """Forward selection: each place goes to the unit that lowers the log loss most."""
+    """Each place goes to the unit that lowers the log loss most for its price."""
     classifier, rules, left = picking_classifier(game), game.rules, list(range(game.rules.picks))
     places = min(SEARCHED, rules.picks)
     reads = QUICK_READS if classifier.is_quick else SLOW_READS
     rows = np.arange(min(game.count(limit), max(reads // (places * rules.picks), 50)))
     order: list[int] = []
     for _ in progress_bar("best order", range(places)):
-        examples, at_label = game.examples[rows], (np.arange(len(rows)), game.labels[rows])
-        losses, tops = {}, {}
-        for unit in left:
+        examples, at_label = game.inputs[rows], (np.arange(len(rows)), game.labels[rows])
+        losses, tops = np.zeros(rules.picks + 1), {}
+        for unit in [*left, rules.picks]:  # the last is no unit, and gives the loss so far
             shown = np.isin(rules.units.of_cell, [*order, unit])
             shown = np.broadcast_to(shown, (len(rows), *shown.shape))
-            probabilities = classifier.classify(game.kind.blank(examples, shown), shown)
+            probabilities = classifier.classify(classifier.kind.blank(examples, shown), shown)
             losses[unit] = -np.log(probabilities[at_label] + 1e-6).mean()
             tops[unit] = probabilities.max(1)
-        left.sort(key=losses.__getitem__)
+        left.sort(key=(-for_the_price(losses[-1] - losses[:-1], rules)).__getitem__)
         order.append(left.pop(0))
         if (unsettled := tops[order[-1]] < SETTLED).any():
             rows = rows[unsettled]

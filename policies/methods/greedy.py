@@ -1,4 +1,4 @@
-"""Take the unit with the most expected information.
+"""Take the unit with the most expected information for its price.
 
 The expectation is amortised, as in DIME (Gadgil, Covert and Lee, 2024): a network regresses, for
 each unit, the divergence between the beliefs after and before seeing it.
@@ -14,9 +14,9 @@ from revealgym._support.progress import progress_bar
 from revealgym.actions import FIRST_UNIT
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
-from revealgym.observations import TOP, hidden_units_of
+from revealgym.observations import TOP, free_units_of
 from revealgym.policies.base import Method
-from revealgym.policies.methods.looking import Looker, picking_classifier
+from revealgym.policies.methods.looking import Looker, for_the_price, picking_classifier
 from revealgym.policies.methods.network import NetworkPolicy, Standardiser, from_layers
 from revealgym.spec import GameSpec
 
@@ -48,7 +48,7 @@ class Greedy(Looker):
             )
 
     def appeal(self, observations: np.ndarray) -> np.ndarray:
-        return self._network.outputs(observations) / self.rules.units.prices
+        return for_the_price(self._network.outputs(observations), self.rules)
 
 
 def fit_greedy(
@@ -66,6 +66,9 @@ def fit_greedy(
     episodes = game.episodes_on(
         random.integers(count, size=QUICK_EPISODES if quick else SLOW_EPISODES)
     )
+    settled = (
+        max(SETTLED, 1 - (1 - episodes.probs()[0, TOP]) / 20) if game.kind.has_names else SETTLED
+    )
     standardiser = Standardiser.of_game(game, risk=False)
     with seeded(seed):
         sizes = [(game.observation_size, WIDTH), (WIDTH, WIDTH), (WIDTH, rules.picks)]
@@ -77,10 +80,10 @@ def fit_greedy(
     for exploration in progress_bar("greedy", np.linspace(*EXPLORATION, updates)):
         before = episodes.probs()
         gains = network(torch.from_numpy(standardiser.apply(before)))
-        appeal = gains.detach().numpy() / rules.units.prices
+        appeal = for_the_price(gains.detach().numpy(), rules)
         explores = random.random(episodes.count) < exploration
         appeal[explores] = random.random(appeal[explores].shape)
-        units = np.where(hidden_units_of(before, rules), appeal, -np.inf).argmax(1)
+        units = np.where(free_units_of(before, rules), appeal, -np.inf).argmax(1)
         episodes.step(FIRST_UNIT + units)
         after = episodes.probs()
 
@@ -90,7 +93,7 @@ def fit_greedy(
         nn.functional.mse_loss(predicted, torch.from_numpy(gained)).backward()
         optimiser.step()
         schedule.step()
-        done = (after[:, TOP] > SETTLED) | (random.random(episodes.count) < RESTART_CHANCE)
+        done = (after[:, TOP] > settled) | (random.random(episodes.count) < RESTART_CHANCE)
         slots = np.flatnonzero(done | episodes.state.ended)
         episodes.start(slots, random.integers(count, size=len(slots)))
 

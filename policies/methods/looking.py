@@ -11,10 +11,11 @@ from revealgym.classifiers import Classifier
 from revealgym.episodes import Episodes
 from revealgym.errors import RevealError
 from revealgym.game import Game
-from revealgym.observations import FRACTION, TOP, hidden_units_of
+from revealgym.observations import FRACTION, TOP, free_units_of
 from revealgym.policies.base import Savable
 from revealgym.policies.methods.threshold import THRESHOLDS, ConfidenceThreshold
 from revealgym.policies.offline import first_reaching
+from revealgym.rules import Rules
 
 # Steeper than for raster order, because these policies stop within the first tenth of an image.
 SLOPES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
@@ -36,7 +37,7 @@ class Looker(Savable):
         """A score for each unit. The highest is taken first."""
 
     def look(self, observations: np.ndarray) -> np.ndarray:
-        hidden = hidden_units_of(observations, self.rules)
+        hidden = free_units_of(observations, self.rules)
         return FIRST_UNIT + np.where(hidden, self.appeal(observations), -np.inf).argmax(1)
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
@@ -69,10 +70,17 @@ class Looker(Savable):
             episodes.step(self.look(observations))
 
 
+def for_the_price(gains: np.ndarray, rules: Rules) -> np.ndarray:
+    """What is free of charge comes first."""
+    prices = rules.units.prices
+    return np.where(prices > 0, gains / np.where(prices > 0, prices, 1), 1e30)
+
+
 def picking_classifier(game: Game) -> Classifier:
     """The classifier of a game in which the agent picks. Any other game is refused."""
-    if not (game.rules.picks and isinstance(game.classifier, Classifier)):
+    if not (game.rules.picks and isinstance(game.believer, Classifier)):
         raise RevealError(
-            f"this policy chooses patches, and {game.env_id} has none: use PatchReveal-v0"
+            f"this policy chooses patches or columns, and {game.env_id} has none: use "
+            "PatchReveal-v0 or TableReveal-v0"
         )
-    return game.classifier
+    return game.believer

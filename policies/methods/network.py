@@ -11,7 +11,7 @@ from revealgym.actions import COMMIT, FIRST_UNIT, WAIT
 from revealgym.classifiers.arrays import relu_in_place
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
-from revealgym.observations import FEATURES, with_risk, without_marks
+from revealgym.observations import FEATURES, free_units_of, with_risk, without_marks
 from revealgym.policies.base import Method, Policy, Savable
 from revealgym.released import algorithm_of
 from revealgym.rules import Rules
@@ -99,6 +99,8 @@ class NetworkPolicy(Savable):
             scores[~legal[:, WAIT]], scores[~legal[:, COMMIT]] = np.inf, -np.inf
         elif legal is not None:
             scores[~legal] = -np.inf
+        elif self.choice != "top" and self._rules and self._rules.has_budget:
+            scores[:, FIRST_UNIT:][~free_units_of(own, self._rules)] = -np.inf
         elif self.choice != "top":
             marks = own[:, FIRST_UNIT - scores.shape[1] - FEATURES : -FEATURES]
             scores[:, FIRST_UNIT:][marks < 0.5] = -np.inf
@@ -133,6 +135,8 @@ class NetworkPolicy(Savable):
 
 
 class _Sampled(Policy):
+    is_random = True
+
     def __init__(self, network: NetworkPolicy, seed: int) -> None:
         self._network, self._random = network, np.random.default_rng(seed)
 

@@ -9,7 +9,7 @@ import numpy as np
 from revealgym.errors import check_integer, check_number
 from revealgym.game import Game
 from revealgym.ids import parts_of
-from revealgym.observations import FRACTION, MARGIN, TOP, probabilities_of
+from revealgym.observations import MARGIN, TOP, probabilities_of, starts_of
 from revealgym.policies.base import Method, Savable
 from revealgym.policies.offline import Endings, Sweep, sweep
 from revealgym.rules import Rules, predict
@@ -67,7 +67,7 @@ class SlidingWindow(Savable):
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         if len(observations) != len(self._step):
             self._start(len(observations))
-        new = np.flatnonzero(observations[:, FRACTION] == 0)
+        new = np.flatnonzero(starts_of(observations, self._rules))
         self._step[new], self._past[:, new], self._leader[new] = 0, NO_VOTE, NO_VOTE
 
         top = predict(probabilities_of(observations, self._rules))

@@ -13,7 +13,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from revealgym._support.files import PathLike, user_path, write_atomically
+from revealgym._support.files import PathLike, sha256, user_path, write_atomically
 from revealgym.errors import RevealError
 
 Json = dict[str, Any]
@@ -44,8 +44,8 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "classifier": [],
     "policy": [_name_the_parts("trained_on"), _gains_fields],
     "checkpoint": [_name_the_parts("settings")],
-    "results": [_name_the_keywords],
-    "curve": [_name_the_parts("settings")],
+    "results": [_name_the_keywords, _gains_fields],
+    "curve": [_name_the_parts("settings"), _gains_fields],
     "leaderboard": [lambda old: {"boards": list(map(_name_the_keywords, old["boards"]))}],
     "study": [],
     "speed": [],
@@ -53,6 +53,7 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "fingerprints": [],
     "rocket": [_gains_fields],
     "suite": [],
+    "set": [],
 }
 
 
@@ -100,6 +101,10 @@ def write_arrays(
     }
     packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     write_atomically(path, safetensors.numpy.save(packed, header))
+
+
+def digest_of(arrays: Mapping[str, np.ndarray]) -> str:
+    return sha256(*(arrays[name] for name in sorted(arrays)))
 
 
 def read_arrays(path: PathLike, kind: str) -> tuple[Json, dict[str, np.ndarray]]:

@@ -1,5 +1,6 @@
 """What the classifiers that run in NumPy share."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,3 +23,13 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     """float32 probabilities along the last axis. SciPy's costs too much for each call."""
     weights = np.exp(logits - np.maximum.reduce(logits, -1, keepdims=True))
     return (weights / np.add.reduce(weights, -1, keepdims=True)).astype(np.float32, copy=False)
+
+
+def set_head(sums: np.ndarray, layers: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """A set network's probabilities (..., K), from the sum of the embeddings of what shows."""
+    size = np.sqrt(np.vecdot(sums, sums) / sums.shape[-1] + 1e-6)
+    values = sums / size[..., None]
+    for weight, bias in layers:
+        values = relu_in_place(values) @ weight
+        values += bias
+    return softmax(values)

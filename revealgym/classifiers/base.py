@@ -91,6 +91,10 @@ class Source(ClassifierAliases, ABC):
         """If it was fitted on this split: each example's trace, as if it were new."""
         return None
 
+    def for_split(self, data: Dataset, split: str) -> tuple["Source", np.ndarray]:
+        """The same need as `held_out`, where the agent picks: a stand-in, and its examples."""
+        return self, data.split(split)[0]
+
     def __deepcopy__(self, memo: object) -> "Source":
         return self  # Gymnasium copies keywords for every wrapper, and nothing here changes.
 
@@ -131,6 +135,7 @@ def with_conduct(classifier: Own, examples: np.ndarray) -> Own:
     """Note what a user's code does: on real examples, and on made-up ones for a `Stream`."""
     kind, conduct = classifier.kind, {}
     made_up = np.random.RandomState(0).rand(2, *kind.shape) * (255 if kind.dtype is np.uint8 else 1)
+    made_up = made_up.round() if kind.has_names else made_up  # a category is a whole number
     for probe in filter(len, (made_up.astype(kind.dtype), examples[:8])):
         with contextlib.suppress(RevealError):
             conduct[sha256(probe)[:8]] = conduct_of(

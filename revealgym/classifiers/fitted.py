@@ -26,3 +26,7 @@ def rows_of(identity: Identity, data: Dataset, split: str) -> slice | None:
         if is_there and identity.fit_sha256 == sha256(*data.fitting(splits)):
             return slice(first) if split == "train" else slice(first, None)
     return None
+
+
+def prior_of(labels: np.ndarray, classes: int) -> np.ndarray:
+    return (np.bincount(labels, minlength=classes) / len(labels)).astype(np.float32)

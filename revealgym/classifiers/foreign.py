@@ -18,8 +18,8 @@ from revealgym._support.files import sha256
 from revealgym._support.naming import build_object, import_object
 from revealgym.classifiers.base import Identity, with_conduct
 from revealgym.classifiers.estimators import is_estimator
+from revealgym.classifiers.fitted import prior_of
 from revealgym.classifiers.functions import Function, ImageFunction, SeriesFunction, rows_per_call
-from revealgym.classifiers.series.stepwise import prior_of
 from revealgym.data import Dataset
 from revealgym.errors import RevealError
 from revealgym.kinds.images import Images

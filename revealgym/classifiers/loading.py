@@ -23,11 +23,13 @@ from revealgym.classifiers.ready import ReadyMade
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.series import rocket
 from revealgym.classifiers.series.estimators import fit_estimators
+from revealgym.classifiers.tables import network
+from revealgym.classifiers.tables.choice import fit_on_table
 from revealgym.data import Dataset, fashion, load_dataset
 from revealgym.errors import RevealError, check_choice, check_number
 from revealgym.ids import SERIES_STEPS
 from revealgym.kinds.traces import Traces
-from revealgym.units import even_steps
+from revealgym.units import Units, even_steps
 
 SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow", "patch")
 ALIASES = {"masked": "masked-narrow"}
@@ -42,6 +44,7 @@ def load_classifier(
     trust: bool = False,
     times: np.ndarray | None = None,
     defer: bool = False,
+    units: Units | None = None,
 ) -> Source:
     """A frozen classifier for `dataset`. The caller's module is copied, never changed.
 
@@ -56,11 +59,17 @@ def load_classifier(
         times: For a classifier of series that is fitted here: the points seen at each step, if
             not 20 even steps. Such a source is "rocket", or an estimator.
         defer: Load a saved network only when it first has to run.
+        units: Those of the game, for a classifier that is fitted here, such as "set" on a table.
     """
     data = load_dataset(dataset)
-    classifier = _resolve(source, data, _device(device), trust, times)
+    classifier = _resolve(source, data, _device(device), trust, times, units)
     if isinstance(classifier, Frozen) and not defer:
         classifier.network  # noqa: B018, as this loads it
+    if classifier.kind != data.kind and str(classifier.kind) == str(data.kind):
+        raise RevealError(
+            f"the classifier {classifier.identity.name} was fitted on other columns or categories "
+            f"than {data.name} has, or on another order of them: fit one on this data"
+        )
     if (classifier.kind, classifier.classes) != (data.kind, len(data.classes)):
         raise RevealError(
             f"the classifier {classifier.identity.name} takes {classifier.kind} in "
@@ -87,7 +96,11 @@ def with_fill(classifier: Source, fill: float | None) -> Source:
 
 def without_data(source: object, device: str) -> Source | None:
     """The classifier, if `source` is a loaded or a saved one, which knows what it reads."""
-    if isinstance(source, str | os.PathLike) and source not in (*SHIPPED, rocket.NAME):
+    if isinstance(source, str | os.PathLike) and source not in (
+        *SHIPPED,
+        rocket.NAME,
+        network.NAME,
+    ):
         folder = user_path(source)
         return (
             _from_folder(folder, folder.resolve().name, _device(device))
@@ -127,7 +140,12 @@ def _device(name: str) -> Any:
 
 
 def _resolve(
-    source: object, data: Dataset, device: Any, trust: bool, times: np.ndarray | None
+    source: object,
+    data: Dataset,
+    device: Any,
+    trust: bool,
+    times: np.ndarray | None,
+    units: Units | None,
 ) -> Source:
     if isinstance(source, Source):
         return source
@@ -139,9 +157,12 @@ def _resolve(
         identity = Identity("precomputed", sha256(data.split("train")[0][:64]))
         return ReadyMade(identity, data.kind, len(data.classes), np.arange(data.kind.size + 1))
     if data.kind.is_temporal and (source == rocket.NAME or is_estimator(source)):
-        times = even_steps(data.kind.size, SERIES_STEPS) if times is None else times
+        if times is None:
+            times = units.counts if units else even_steps(data.kind.size, SERIES_STEPS)
         is_own = source != rocket.NAME
         return fit_estimators(source, data, times) if is_own else rocket.fit_rocket(data, times)
+    if source == network.NAME or (data.kind.has_names and is_estimator(source)):
+        return fit_on_table(source, data, units)
     if source == rocket.NAME:
         raise RevealError(f"rocket classifies series, and {data.name} holds {data.kind.name}")
     if not (callable(source) or isinstance(source, str | os.PathLike)):
@@ -154,7 +175,7 @@ def _resolve(
 
     if callable(source):
         return foreign.freeze(source, data, device)
-    return _resolve(foreign.build(str(source)), data, device, trust, times)
+    return _resolve(foreign.build(str(source)), data, device, trust, times, units)
 
 
 def _from_path(path: Path, data: Dataset, device: Any, trust: bool) -> Source:
@@ -186,6 +207,8 @@ def _shipped(name: str, device: Any) -> Source:
 def _from_folder(folder: Path, name: str, device: Any) -> Source:
     if (folder / rocket.FILE).is_file():
         return rocket.load_rocket(folder)
+    if (folder / network.FILE).is_file():
+        return network.load_set(folder)
     saved, own = folders.read_folder(folder), folder / fingerprints.FILE
     config = saved.config
     fitted: Callable[[], np.ndarray] | None = None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from revealgym.classifiers.arrays import as_array, relu_in_place, softmax
+from revealgym.classifiers.arrays import as_array, relu_in_place, set_head
 from revealgym.classifiers.base import Identity, Reader
 from revealgym.classifiers.causal import views
 from revealgym.classifiers.folders import Saved
@@ -98,12 +98,7 @@ class FrozenPatch(Frozen):
 
     def head(self, sums: np.ndarray) -> np.ndarray:
         """Probabilities (..., K)."""
-        size = np.sqrt(np.vecdot(sums, sums) / sums.shape[-1] + 1e-6)
-        values = sums / size[..., None]
-        for weight, bias in self._head:
-            values = relu_in_place(values) @ weight
-            values += bias
-        return softmax(values)
+        return set_head(sums, self._head)
 
 
 class _Sums(Reader):

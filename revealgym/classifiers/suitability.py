@@ -8,6 +8,7 @@ from revealgym._support.files import sha256
 from revealgym.classifiers.base import Source
 from revealgym.classifiers.fingerprints import fingerprints
 from revealgym.classifiers.fitted import rows_of
+from revealgym.classifiers.posterior import Posterior
 from revealgym.data import Dataset, fashion
 from revealgym.errors import warn
 
@@ -23,6 +24,8 @@ def check_suitability(classifier: Source, data: Dataset, split: str) -> int:
     identity, done = classifier.identity, _checked.setdefault(data, {})
     if isinstance(data, fashion.FashionMNIST) and identity.fit_sha256 == fashion.FIT_SHA256:
         return 0  # the shipped classifiers on their own data
+    if isinstance(classifier, Posterior) and identity.dataset == data.name:
+        return 0
     if not any(key[0] == identity.sha256 for key in done) and not _was_trained_on(classifier, data):
         _check_answers(classifier, data, "train")
         if identity.dataset == data.name and identity.fitted is None:
@@ -32,7 +35,8 @@ def check_suitability(classifier: Source, data: Dataset, split: str) -> int:
             )
     if (identity.sha256, split) not in done:
         # Its file may be numbered or scaled otherwise.
-        if split != "train" and not data.kind.is_temporal:
+        is_own_table = data.kind.has_names and _was_trained_on(classifier, data)
+        if split != "train" and not data.kind.is_temporal and not is_own_table:
             _check_answers(classifier, data, split)
         done[identity.sha256, split] = _count_fitted(classifier, data, split)
     return done[identity.sha256, split]
@@ -96,7 +100,12 @@ def _better_numbering(
 
 def _count_fitted(classifier: Source, data: Dataset, split: str) -> int:
     examples, fitted = data.split(split)[0], classifier.identity.fitted
-    count = 0 if fitted is None else int(np.isin(fingerprints(examples), fitted()).sum())
+    count = 0 if fitted is None else int(np.isin(fingerprints(examples), known := fitted()).sum())
+    # Rows of few columns repeat by chance, as often as they do among the fitted ones.
+    if count and data.kind.has_names:
+        copies = np.unique(known, return_counts=True)[1]
+        expected = copies[copies > 1].sum() / len(known) * len(examples)
+        count = count if count > expected + 4 * np.sqrt(expected) + 0.01 * len(examples) else 0
     if count:
         warn(
             f"the classifier {classifier.identity.name} was fitted on {count:,} of the "

@@ -26,6 +26,8 @@ from revealgym.classifiers.passes import as_tensor
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.series import rocket
 from revealgym.classifiers.suitability import is_near_chance
+from revealgym.classifiers.tables import network as sets
+from revealgym.classifiers.tables.choice import fit_on_table
 from revealgym.data import Dataset, load_dataset
 from revealgym.errors import RevealError, check_integer, warn
 from revealgym.ids import SERIES_STEPS
@@ -53,8 +55,14 @@ def train_classifier(
     out, data = user_path(out), load_dataset(dataset)
     if data.kind.is_temporal:
         return _fit_on_series(out, recipe, data, SERIES_STEPS if steps is None else steps, report)
+    if data.kind.has_names and steps is None:
+        _check_unused(out, recipe)
+        sets.save_set(fit_on_table(sets.NAME, data, None), out)
+        return out
     if steps is not None:
-        raise RevealError("a classifier of images serves any number of steps: leave steps out")
+        raise RevealError(
+            "a classifier of images or tables serves any number of steps: leave steps out"
+        )
     Images.required(data.kind)
     with sole_run_in(out):
         _train(out, recipe or Recipe(), data, check_device(device), report)
@@ -67,15 +75,17 @@ def train_classifier(
     return out
 
 
+def _check_unused(out: Path, recipe: Recipe | None) -> None:
+    if recipe not in (None, Recipe()):
+        raise RevealError("series and tables have one classifier each, which takes no recipe")
+    if any((out / name).exists() for name in (rocket.FILE, sets.FILE, CONFIG)):
+        raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
+
+
 def _fit_on_series(
     out: Path, recipe: Recipe | None, data: Dataset, steps: int, report: Callable[[str], object]
 ) -> Path:
-    if recipe not in (None, Recipe()):
-        raise RevealError(
-            "series have one classifier, which takes no recipe: leave its settings out"
-        )
-    if (out / rocket.FILE).exists() or (out / CONFIG).exists():
-        raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
+    _check_unused(out, recipe)
     times = even_steps(data.kind.size, check_integer("steps", steps, 1, 2**16))
     fitted = rocket.fit_rocket(data, times)
     rocket.save_rocket(fitted, out)

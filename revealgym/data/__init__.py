@@ -1,7 +1,8 @@
-"""Data sets: packaged FashionMNIST, generated series, and readers for your own."""
+"""Data sets: packaged FashionMNIST, generated series and diagnoses, and readers for your own."""
 
-from revealgym.data.building import from_arrays, from_series, from_traces
+from revealgym.data.building import from_arrays, from_series, from_table, from_traces
 from revealgym.data.dataset import SPLITS, Dataset, SeriesDataset, TraceDataset
+from revealgym.data.diagnoses import diagnosis
 from revealgym.data.loading import load_dataset
 
 __all__ = [
@@ -9,8 +10,10 @@ __all__ = [
     "Dataset",
     "SeriesDataset",
     "TraceDataset",
+    "diagnosis",
     "from_arrays",
     "from_series",
+    "from_table",
     "from_traces",
     "load_dataset",
 ]

@@ -16,6 +16,7 @@ from revealgym.kinds import pixels
 from revealgym.kinds.base import Kind, stacked
 from revealgym.kinds.images import Images
 from revealgym.kinds.series import Series
+from revealgym.kinds.tables import Tables
 from revealgym.kinds.traces import Traces
 
 Pair = tuple[Any, ...]  # examples and labels, and perhaps their groups
@@ -85,15 +86,33 @@ def from_series(
     return build(Found(parts, classes, Series, knows_axes=hasattr(series, "columns")), name)
 
 
+def from_table(
+    table: Any,
+    labels: Any,
+    *,
+    test: Pair | None = None,
+    val: Pair | None = None,
+    classes: Sequence[str] | None = None,
+    name: str = "table",
+    groups: Any = None,
+) -> Dataset:
+    """A data set from a data frame, or from an array (rows, columns), whose names are "0", "1", ...
+
+    A column whose type is not a number's holds categories. NaN and None are missing values.
+    """
+    return build(Found(_parts((table, labels), val, test, groups), classes, Tables), name)
+
+
 def build(found: Found, name: str, fit: bool = True) -> Dataset:
     """The one point that all data passes."""
     for split in found.parts:
         check_choice("split", split, dict.fromkeys(splits.SPLIT_WORDS.values()))
     if not found.parts:
         raise RevealError(f"found no {found.kind.many}")
-    found.parts = frames.matched(found.parts)
-    inputs = found.kind.checked([part[0] for part in found.parts.values()])
-    kind = found.kind(inputs[0].shape[1:])
+    found.parts = frames.matched(found.parts, found.kind.has_names)
+    first = sorted(found.parts, key=lambda split: split != "train")
+    kind, checked = found.kind.of([found.parts[split][0] for split in first])
+    inputs = [checked[first.index(split)] for split in found.parts]
     if kind.is_temporal and not found.knows_axes and kind.shape[0] > kind.size:
         warn(
             f"the series have {kind.shape[0]} channels of {kind.size} points: are the axes swapped?"

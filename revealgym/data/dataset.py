@@ -25,6 +25,7 @@ class Dataset(DatasetAliases):
     """
 
     holds: type[Kind] = Images
+    classifier = ""  # its own, in place of the id's
     val_is_carved = False  # out of "train"; one that a user gives is never fitted
     scale = ""  # how its values were given, where the kind converts them: see `Kind.scale_of`
 

@@ -9,7 +9,9 @@ from revealgym.data.labels import natural_order
 from revealgym.errors import RevealError, some_of, warn
 
 
-def matched(parts: Mapping[str, tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
+def matched(
+    parts: Mapping[str, tuple[Any, ...]], in_any_order: bool = False
+) -> dict[str, tuple[Any, ...]]:
     """The parts, with each frame's columns in the order of the first frame's."""
     found, first = dict(parts), None
     for split in sorted(parts, key=lambda split: split != "train"):
@@ -24,7 +26,7 @@ def matched(parts: Mapping[str, tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
                 )
         if first is None:
             first = list(frame.columns)
-            _check_columns(frame, about[0])
+            _check_columns(frame, about[0], in_any_order)
         shared = [name for name in first if name in frame.columns]
         if shared != list(frame.columns)[: len(shared)] or shared != first[: len(shared)]:
             if not len(set(shared)) == len(first) == frame.shape[1]:
@@ -34,9 +36,9 @@ def matched(parts: Mapping[str, tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
     return found
 
 
-def _check_columns(frame: Any, labels: Any) -> None:
+def _check_columns(frame: Any, labels: Any, in_any_order: bool) -> None:
     names, count, labels = list(map(str, frame.columns)), len(frame), np.ravel(labels)
-    if names == sorted(names) != sorted(names, key=natural_order):
+    if not in_any_order and names == sorted(names) != sorted(names, key=natural_order):
         warn("the frame's columns are sorted as text, with 10 before 2, and were read so")
     for name, (_, column) in zip(names, frame.items(), strict=True):
         if count < 8 or column.dtype.kind not in "iuf" or len(labels) != count:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from revealgym._support.files import user_path
-from revealgym.data import cbf, fashion, frames
+from revealgym.data import cbf, diagnoses, fashion, frames
 from revealgym.data.building import Found, build, from_samples
 from revealgym.data.dataset import Dataset
 from revealgym.data.roles import Roles
@@ -41,11 +41,12 @@ def load_dataset(
     """Load a data set, and carve out the splits that it lacks.
 
     Args:
-        source: "fashion-mnist"; the path of a data file or of a folder (see docs/data.md); a data
-            frame; a pair (examples, labels); a torchvision data set; or a dict of these by split.
+        source: "fashion-mnist" or "diagnosis-0"; the path of a data file or of a folder (see
+            docs/data.md); a data frame; a pair (examples, labels); a torchvision data set; or a
+            dict of these by split.
         shape: The shape of one image, for flat rows that are not square and grey: (H, W),
             (H, W, 3) or (3, H, W). For series, (channels, length).
-        kind: "images" or "series". If not given, images, unless the source can only hold series.
+        kind: "images", "series" or "table". By default images, unless it can only be series.
         label: A table's column of classes. In a file with no header, "first" or "last".
         id: The column that names the example. For series, each row is then one time point.
         time: The column that orders the rows of one id.
@@ -65,6 +66,8 @@ def load_dataset(
         raise RevealError("time orders the rows of one series, so it needs series and id=")
     if isinstance(source, str) and source in GIVEN:
         source = GIVEN[source]()
+    if isinstance(source, str) and (named := diagnoses.NAME.fullmatch(source)):
+        source = diagnoses.diagnosis(*(int(number) for number in named.groups() if number))
     if isinstance(source, Dataset):
         _refuse_roles(said, source.name)
         return source

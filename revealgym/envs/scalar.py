@@ -66,24 +66,29 @@ class PickingEpisode:
 
     def __init__(self, game: Game) -> None:
         self._game, self._rules = game, game.rules
-        self._reader = game.classifier.reader(game.rules, 1)
+        self._reader = game.believer.reader(game.rules, 1)
+        self._first_mask = action_mask(game.rules, np.ones(game.rules.picks, bool))
+        self._nothing = game.rules.untimed.item(0)
         self._prices = game.rules.units.prices.tolist()
         self.taken = np.zeros(game.rules.picks, np.int32)
         self._observation = np.zeros(game.observation_size, np.float32)
 
     def start(self, index: int, random: np.random.Generator | None) -> None:
-        self._example, self._step, self.seen = self._game.examples[index], 0, 0
+        self._example, self._step, self.seen = self._game.inputs[index], 0, self._nothing
         self.taken[:], self._observation[:], self._leader = 0, 1, -1
-        self._mask = action_mask(self.taken)
+        self._mask = self._first_mask.copy()
         self._believe(self._reader.prior)
 
     def reveal(self, action: int) -> bool:
         rules, unit = self._rules, int(action) - FIRST_UNIT
-        if unit < 0 or self.taken.item(unit):
-            unit = rules.units.order.item(self.taken[rules.units.order].argmin())
+        if unit < 0 or not self._mask.item(FIRST_UNIT + unit):
+            order = np.arange(rules.picks) if rules.has_budget else rules.units.order
+            unit = order.item(self._mask[FIRST_UNIT:][order].argmax())
         self._step, self.seen = self._step + 1, self.seen + self._prices[unit]
         self.taken[unit] = self._step
         self._observation[rules.classes + unit] = self._mask[FIRST_UNIT + unit] = 0
+        if rules.has_budget:
+            self._mask = action_mask(rules, self.taken == 0)
         self._believe(self._reader.read_one(self._example, self.taken, unit))
         return bool(out_of_time(rules, self.taken, self._step, self.seen))
 

@@ -21,7 +21,7 @@ class RevealEnv(gym.Env[Any, Any]):
     """An image appears bit by bit, and the agent decides when a classifier has seen enough.
 
     Actions: 0 waits, which reveals the next pixel or row. 1 commits to the classifier's top class.
-    In PatchReveal-v0, 2 + i reveals patch i.
+    In PatchReveal-v0, 2 + i reveals patch i, and in TableReveal-v0 column or bundle i.
 
     Observation: the class probabilities and six features (see `revealgym.observations`).
 
@@ -30,7 +30,7 @@ class RevealEnv(gym.Env[Any, Any]):
     End: a commit, or the wait that reveals the last pixel. An episode is never truncated.
 
     Info: `index`, `revealed`, `prediction`, `label` (-1 until the end) and `is_success`.
-    PatchReveal-v0 adds `action_mask`.
+    Those two ids add `action_mask`.
 
     The keywords are those of `revealgym.game.Game`, and `render_mode`. Or give a `game`.
 
@@ -83,7 +83,7 @@ class RevealEnv(gym.Env[Any, Any]):
 
     def action_masks(self) -> np.ndarray:
         """False for the units that show already, as sb3-contrib's MaskablePPO wants it."""
-        return action_mask(self._episode.taken).astype(bool)
+        return action_mask(self.rules, self._episode.taken == 0).astype(bool)
 
     def render(self) -> Any:
         return self._renderer.render(self._scene)
@@ -108,7 +108,7 @@ class RevealEnv(gym.Env[Any, Any]):
     def _report(self) -> tuple[Observations, Info]:
         game, index, episode = self.game, self._index, self._episode
         observation = episode.observe()
-        if game.observation == "image":
+        if game.observation != "probs":
             observation = game.dress(observation, game.examples[index], episode.shown())
         if self.render_mode == "human":
             self.render()

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gymnasium import Space
@@ -26,12 +26,19 @@ class Kind(ABC):
     measure: ClassVar[str]  # what prices count, as in "pixels"
     dtype: ClassVar[type] = np.float32
     has_fit_split: ClassVar[bool] = False  # whether classifiers get examples of their own
+    has_names: ClassVar[bool] = False  # whether its cells have names, and may be text
     is_temporal: ClassVar[bool] = False  # whether its cells are times, and its picture a plot
 
     @classmethod
     @abstractmethod
     def checked(cls, parts: Sequence[Any]) -> list[np.ndarray]:
         """The examples of each split, from the form that a user gave to this kind's one form."""
+
+    @classmethod
+    def of(cls, parts: Sequence[Any]) -> tuple[Self, list[np.ndarray]]:
+        """The kind of these splits, of which "train" is the first, and their examples."""
+        examples = cls.checked(parts)
+        return cls(examples[0].shape[1:]), examples
 
     @abstractmethod
     def picture(self, example: np.ndarray) -> np.ndarray:
@@ -86,13 +93,17 @@ class Kind(ABC):
         picture = self.picture(self.blank(example[None], shown[None])[0])
         return picture, self.stretched(shown, picture)
 
+    def texts(self, example: np.ndarray) -> list[tuple[str, str]]:
+        """Each cell's name and value, if words show an example better than its picture does."""
+        return []
+
     def stretched(self, shown: np.ndarray, picture: np.ndarray) -> np.ndarray:
         sides = zip(picture.shape, self.board, strict=False)
         cells = (((np.arange(side) + 0.5) * count / side).astype(int) for side, count in sides)
         return shown.reshape(self.board)[np.ix_(*cells)]
 
     def spaces(self) -> dict[str, Space[Any]]:
-        """What observation="image" adds to the probabilities."""
+        """What observation="input" adds to the probabilities."""
         raise self.needs_images()
 
     def observe(
@@ -110,8 +121,11 @@ class Kind(ABC):
         """What `arriving` needs to know, to convert values as `checked` converted these."""
         return ""
 
+    def fed(self, given: Any, cells: np.ndarray, scale: str) -> np.ndarray:
+        """What a `Stream` was fed for the next of these cells, as rows for `by_cell`."""
+        return self.arriving(np.asarray(given), scale)
+
     def arriving(self, values: np.ndarray, scale: str = "") -> np.ndarray:
-        """What a `Stream` was fed, as rows for `by_cell`."""
         return values.reshape(math.prod(self.shape[:-1]), -1).T
 
     def needs_images(self) -> RevealError:
@@ -119,6 +133,11 @@ class Kind(ABC):
 
     def __str__(self) -> str:
         return f"{self.name} of {' × '.join(map(str, self.shape))}"
+
+
+def spent(measure: str) -> str:
+    """The words for what an episode has paid."""
+    return "price paid" if measure == "price" else f"{measure} seen"
 
 
 def check_finite(values: np.ndarray, what: str, one: str) -> None:

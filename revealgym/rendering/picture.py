@@ -11,6 +11,7 @@ WIDTH, HEIGHT = 592, 368  # multiples of 16, as video encoders want
 MARGIN, PICTURE, LINE = 16, 280, 28
 NAMES_LEFT, BARS_LEFT, BAR_LENGTH = 312, 412, 120
 PAPER, INK, TRACK, BAR, TOP_BAR = "#ffffff", "#1c2330", "#e9ecf1", "#9aa5b5", "#d55e00"
+MOST_LINES, VALUES_LEFT = 20, 170
 NUMBER_ROOM = 16  # a narrower patch is not numbered
 MASK_STRIPES = np.array([(0, 114, 178), (40, 140, 198)], np.uint8)
 
@@ -18,7 +19,7 @@ MASK_STRIPES = np.array([(0, 114, 178), (40, 140, 198)], np.uint8)
 def draw_picture(scene: Scene, title: str = "") -> np.ndarray:
     """uint8 (HEIGHT, WIDTH, 3). Masked pixels are striped in blue, which no fill can imitate."""
     frame = Image.new("RGB", (WIDTH, HEIGHT), PAPER)
-    frame.paste(_masked_image(scene), (MARGIN, MARGIN))
+    frame.paste(_listed(scene) if scene.lines else _masked_image(scene), (MARGIN, MARGIN))
     draw = ImageDraw.Draw(frame)
     for row, (name, probability, is_top) in enumerate(scene.bars):
         middle = MARGIN + LINE * row + LINE // 2
@@ -47,6 +48,23 @@ def _masked_image(scene: Scene) -> Image.Image:
         for turn, (row, column) in enumerate(scene.path, 1):
             corner = column * side + 2, row * side + 1
             draw.text(corner, str(turn), "#ffd75e", _font(12), stroke_width=1, stroke_fill="black")
+    return image
+
+
+def _listed(scene: Scene) -> Image.Image:
+    """If not all units fit, those that show come first."""
+    lines = scene.lines
+    if len(lines) > MOST_LINES:
+        lines = sorted(lines, key=lambda line: line[1] is None)[: MOST_LINES - 1]
+        lines.append((f"and {len(scene.lines) - len(lines)} more", ""))
+    image, height = Image.new("RGB", (PICTURE, PICTURE), PAPER), min(PICTURE // len(lines), LINE)
+    draw = ImageDraw.Draw(image)
+    for row, (title, values) in enumerate(lines):
+        middle = height * row + height // 2
+        _write(draw, (0, middle), title, 12, VALUES_LEFT - 6)
+        _write(draw, (VALUES_LEFT, middle), values or "", 12, PICTURE - VALUES_LEFT)
+        if values is None:
+            draw.rectangle((VALUES_LEFT, middle - 4, PICTURE, middle + 4), tuple(MASK_STRIPES[0]))
     return image
 
 

@@ -21,6 +21,9 @@ class Scene:
     verdict: str
     side: int  # of a patch, or 0 if the game has none
     path: list[tuple[int, int]]  # the row and column of each patch, in the order taken
+    lines: list[
+        tuple[str, str | None]
+    ]  # in place of the picture: each unit, and its values if shown
 
 
 @dataclass(frozen=True)
@@ -66,11 +69,26 @@ def scene_of(game: Game, moment: Moment) -> Scene:
         picture=np.broadcast_to(np.atleast_3d(picture), (*picture.shape[:2], 3)),
         visible=visible,
         bars=[(names[i], float(probabilities[i]), bool(i == answer)) for i in shown],
-        progress=f"{seen:g} of {rules.total:g} {game.kind.measure}",
+        progress=progress_of(seen, rules.total, game.kind.measure),
         verdict=verdict,
         side=rules.units.side,
+        lines=_lines(game, moment),
         path=[divmod(unit, rules.units.grid[1]) for unit in path_of(moment.taken)],
     )
+
+
+def progress_of(seen: float, total: float, measure: str) -> str:
+    return f"{seen:g} of {total:g} {'paid' if measure == 'price' else measure}"
+
+
+def _lines(game: Game, moment: Moment) -> list[tuple[str, str | None]]:
+    units, texts, lines = game.rules.units, game.kind.texts(game.examples[moment.index]), []
+    for unit, name in enumerate(units.names):
+        cells = [texts[cell] for cell in units.place(unit)]
+        values = ", ".join(value if own == name else f"{own} {value}" for own, value in cells)
+        title = f"{unit + 1}. {printable(name)} ({units.prices[unit]:g})"
+        lines.append((title, printable(values) if moment.taken[unit] else None))
+    return lines
 
 
 def printable(name: str) -> str:

@@ -21,6 +21,11 @@ def draw_text(scene: Scene) -> str:
     shades = SHADES[np.ceil(brightness * (len(SHADES) - 1)).astype(int)]
     cells = np.where(scene.visible[::stride, ::stride], shades, MASK)
     rows = ["|" + "".join(np.repeat(row, 2)) + "|" for row in cells]
+    if scene.lines:
+        width = min(max(len(title) for title, _ in scene.lines), 40)
+        rows = [
+            f"{title:<{width}.{width}} {values or MASK * 4:<20.20}" for title, values in scene.lines
+        ]
     bars = [
         f"{'>' if is_top else ' '}{name[:NAME_LENGTH]:<{NAME_LENGTH}} {probability:4.0%} "
         + "#" * round(probability * BAR_LENGTH)

@@ -8,12 +8,12 @@ import numpy as np
 from revealgym._support.progress import progress_bar
 from revealgym.classifiers.base import conduct_of
 from revealgym.classifiers.estimators import fitted_clone, probabilities_from, recipe_of
+from revealgym.classifiers.fitted import prior_of
 from revealgym.classifiers.series.kernels import carried_forward
 from revealgym.classifiers.series.stepwise import (
     Stepwise,
     identity_of,
     pooled,
-    prior_of,
     warn_of_short_prefixes,
 )
 from revealgym.data import Dataset

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from revealgym._support.files import sha256
-from revealgym._support.formats import read_arrays, write_arrays
+from revealgym._support.formats import digest_of, read_arrays, write_arrays
 from revealgym._support.progress import progress_bar
 from revealgym.classifiers.arrays import softmax
 from revealgym.classifiers.base import Identity, Reader
+from revealgym.classifiers.fitted import prior_of
 from revealgym.classifiers.series.kernels import NO_REACH, TAPS, Kernels, Scan
 from revealgym.classifiers.series.ridge import fit_head
-from revealgym.classifiers.series.stepwise import Stepwise, identity_of, pooled, prior_of
+from revealgym.classifiers.series.stepwise import Stepwise, identity_of, pooled
 from revealgym.data import Dataset
 from revealgym.errors import RevealError
 from revealgym.rules import Rules
@@ -129,11 +129,7 @@ def save_rocket(rocket: Rocket, folder: Path) -> None:
     arrays = {f"kernels.{name}": values for name, values in asdict(rocket.kernels).items()}
     arrays |= {name: getattr(rocket, name) for name in ARRAYS}
     arrays["fitted"] = identity.fitted() if identity.fitted else np.zeros(0, np.int64)
-    write_arrays(folder / FILE, "rocket", about | {"arrays_sha256": _digest(arrays)}, arrays)
-
-
-def _digest(arrays: dict[str, np.ndarray]) -> str:
-    return sha256(*(arrays[name] for name in sorted(arrays)))
+    write_arrays(folder / FILE, "rocket", about | {"arrays_sha256": digest_of(arrays)}, arrays)
 
 
 def load_rocket(folder: Path) -> Rocket:
@@ -158,7 +154,7 @@ def load_rocket(folder: Path) -> Rocket:
             raise ValueError(f"its array {wrong[0]} has the wrong shape")
         if times[0] or min(np.diff(times).min(), kernels.dilations.min(), kernels.scale.min()) <= 0:
             raise ValueError("its times, dilations or scales are out of range")
-        if about.get("arrays_sha256") not in (None, _digest(stored)):
+        if about.get("arrays_sha256") not in (None, digest_of(stored)):
             raise ValueError("its arrays do not match their hash")
         hashes = about["dataset"], about["fit_sha256"], arrays["fitted"].copy
         identity = Identity(folder.resolve().name, about["sha256"], False, names, *hashes)

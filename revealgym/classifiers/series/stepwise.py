@@ -9,7 +9,7 @@ import numpy as np
 from revealgym._support.files import sha256
 from revealgym.classifiers.base import Classifier, Identity
 from revealgym.classifiers.fingerprints import fingerprints
-from revealgym.classifiers.fitted import fitted_identity, rows_of
+from revealgym.classifiers.fitted import fitted_identity, prior_of, rows_of
 from revealgym.data import Dataset
 from revealgym.errors import warn
 from revealgym.kinds.series import Series
@@ -63,10 +63,6 @@ class Stepwise(OfSeries):
     def held_out(self, data: Dataset, split: str, counts: np.ndarray) -> np.ndarray | None:
         rows = rows_of(self.identity, data, split)
         return None if rows is None else self.left_out[rows][:, self.steps_at(counts)]
-
-
-def prior_of(labels: np.ndarray, classes: int) -> np.ndarray:
-    return (np.bincount(labels, minlength=classes) / len(labels)).astype(np.float32)
 
 
 def pooled(

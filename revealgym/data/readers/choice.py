@@ -1,6 +1,7 @@
 """Choose the reader for a path."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ def read_path(path: Path, kind: type[Kind], shape: Shape, said: Roles) -> tuple[
         return pictures, title
     arrays = [file for file in files_in(folder) if file.suffix.lower() == ".npy"]
     if given.suffix == ".npy" if given else arrays and not found:
-        return npz.read_npy_files(arrays, path, _array_check(kind, shape)), title
+        return _as(kind, npz.read_npy_files(arrays, path, _array_check(kind, shape))), title
     if given and given.suffix not in files.SUFFIXES:
         raise RevealError("give an .npz file, an .npy, CSV, Parquet, .ts or ARFF file, or a folder")
     if given and kind is Images and given.suffix in ONLY_SERIES:
@@ -110,7 +111,7 @@ def _read(
             if file.suffix == ".ts":
                 found.parts[split] = read_ts(file.path, clock)
             elif file.suffix == ".npz":
-                whole = npz.read_npz(file.path, _array_check(kind, shape))
+                whole = _as(kind, npz.read_npz(file.path, _array_check(kind, shape)))
                 if len(chosen) == 1:
                     return whole, read
                 if len(whole.parts) > 1:
@@ -145,6 +146,11 @@ def _read(
         raise RevealError("its files do not name the same classes in the same order")
     found.classes = classes.pop() or None
     return found, read
+
+
+def _as(kind: type[Kind], found: Found) -> Found:
+    """Arrays may turn out to be traces, which stand for images."""
+    return found if kind is Images else replace(found, kind=kind)
 
 
 def _array_check(kind: type[Kind], shape: Shape) -> npz.Check | None:

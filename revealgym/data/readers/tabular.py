@@ -21,6 +21,8 @@ from revealgym.errors import RevealError, some_of, warn
 from revealgym.kinds.images import Images
 from revealgym.kinds.series import padded
 
+NO_CATEGORY = ["", "?", "NA", "NaN", "nan"]
+
 
 class Tables:
     """Reads one data set's tables. The first, that of "train", decides the columns of the rest."""
@@ -34,12 +36,13 @@ class Tables:
         if suffix in (".parquet", ".arff"):
             return read_arff(paths[0]) if suffix == ".arff" else read_parquet_table(paths)
         declared = set(self.reading.said.declared)
+        is_headed = bool(declared - {*ENDS}) or (kind.has_names and not declared)
         heads = guesses.heads_pixels if kind is Images else guesses.heads_points
         return TextTable(
             paths[0],
             suffix,
             partial(guesses.starts, may_be_short=kind.is_temporal and not declared),
-            lambda cells: bool(declared - {*ENDS} or declared & {*cells}) or heads(cells),
+            lambda cells: is_headed or bool(declared & {*cells}) or heads(cells),
         )
 
     def read(self, table: Table, apart: Table | None = None) -> tuple[Any, ...]:
@@ -86,11 +89,15 @@ class Tables:
         limits.check_at_most(table.rows, limits.MAX_IMAGES, kind.many)
         if kind is Images:
             limits.check_images((table.rows, int(np.prod(shape or values))))
+        elif kind.has_names:
+            limits.check_at_most(values, limits.MAX_TABLE_COLUMNS, "columns")
         elif kind.is_temporal:
             limits.check_series((table.rows, *(shape or [values])))
 
     def _wide(self, table: Table, layout: Layout) -> Any:
         kind, data = self.reading.kind, layout.data
+        if kind.has_names:
+            return self._named(table, data)
         if table.holds_lists(data[0]):
             return padded(table.frame[data])
         values = table.numbers(data)
@@ -110,6 +117,22 @@ class Tables:
                     "by time, and for several channels, put one after another and give shape="
                 )
         return values
+
+    def _named(self, table: Table, data: list[int]) -> pd.DataFrame:
+        """The first table decides which columns hold numbers, and which categories."""
+        first, known = self._first or (table, Layout({}, data))
+        columns = {}
+        for column, model in zip(data, known.data, strict=True):
+            if first.frame[model].dtype.name != "category" and first.holds_numbers(model):
+                columns[first.names[model]] = table.numbers([column])[:, 0]
+            else:
+                text = table.text(column)
+                columns[first.names[model]] = pd.Categorical(
+                    pd.Series(text).where(~np.isin(text, NO_CATEGORY))
+                )
+        if len(columns) < len(data):
+            raise RevealError("two of its columns have one name")
+        return pd.DataFrame(columns)
 
     def _long(
         self, table: Table, layout: Layout, about: Mapping[str, tuple[np.ndarray, np.ndarray]]

@@ -1,0 +1,53 @@
+"""The exact value of a policy, on a task whose chances are known."""
+
+import copy
+
+import numpy as np
+
+from revealgym.data.diagnoses import Diagnosis
+from revealgym.errors import RevealError
+from revealgym.game import Game
+from revealgym.policies.base import Policy
+from revealgym.policies.playing import play
+
+MOST_VALUES = 40_000_000  # states × classes
+
+
+def is_solvable(game: Game) -> bool:
+    return isinstance(game.dataset, Diagnosis) and _size(game) <= MOST_VALUES
+
+
+def task_of(game: Game) -> Diagnosis:
+    if not isinstance(game.dataset, Diagnosis):
+        raise RevealError(
+            f"the chances behind {game.dataset.name} are not known, so neither is its optimum: "
+            "use TableReveal-v0 on revealgym.data.diagnosis()"
+        )
+    if not is_solvable(game):
+        raise RevealError(
+            f"{game.dataset.name} is too large to solve: its states × classes are "
+            f"{_size(game):.2g}, over the limit of {MOST_VALUES:,}. "
+            "That allows 14 tests and 8 classes"
+        )
+    return game.dataset
+
+
+def _size(game: Game) -> float:
+    """A unit is hidden, or shows one of its results."""
+    return float(np.prod(1 + 2.0 ** np.bincount(game.rules.units.of_cell))) * game.rules.classes
+
+
+def value_of(policy: Policy, game: Game) -> float:
+    """Play every possible row of results once, and weigh the pay by its chance with each class."""
+    if policy.is_random:
+        raise RevealError("a policy that draws its actions has no exact value: take its likeliest")
+    task, tests, cases = task_of(game), game.kind.size, copy.copy(game)
+    results = (np.arange(2**tests)[:, None] >> np.arange(tests) & 1).astype(np.float32)
+    vars(cases).pop("store", None)
+    cases.examples, cases.inputs, cases.believer = results, results, game.classifier
+    cases.labels = np.zeros(len(results), np.int64)
+    ends = play({type(policy).__name__: policy}, cases).popitem()[1]
+    paid = game.rules.pay(
+        np.arange(len(task.prior)), ends.predictions[:, None], ends.revealed[:, None]
+    )
+    return float((task.chances(results) * paid).sum())

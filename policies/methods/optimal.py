@@ -1,0 +1,110 @@
+"""The optimal policy of a generated diagnosis, by backward induction over all its states."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from revealgym._support.formats import Json
+from revealgym.actions import COMMIT, FIRST_UNIT
+from revealgym.classifiers.posterior import Posterior
+from revealgym.errors import RevealError
+from revealgym.game import Game
+from revealgym.observations import hidden_units_of
+from revealgym.policies.base import Method, Savable
+from revealgym.policies.exact import is_solvable, task_of
+
+
+@dataclass(eq=False)
+class Optimal(Savable):
+    """Its action in each state that it reaches. The marks and the posterior tell the state."""
+
+    hidden: np.ndarray  # (states, units)
+    posteriors: np.ndarray  # (states, K)
+    actions: np.ndarray  # (states,)
+    value: float  # its expected reward
+    trained_on: Json | None = None
+
+    kind = "optimal"
+    memoryless = True
+
+    def __post_init__(self) -> None:
+        if not len(self.hidden) == len(self.posteriors) == len(self.actions):
+            raise RevealError("an optimal policy needs marks and a posterior for each action")
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        """It commits under marks that its own choices never lead to."""
+        bits, actions = 2 ** np.arange(self.rules.picks), np.full(len(observations), COMMIT)
+        keys, own = hidden_units_of(observations, self.rules) @ bits, self.hidden @ bits
+        for key in np.intersect1d(keys, own):
+            rows, states = np.flatnonzero(keys == key), np.flatnonzero(own == key)
+            seen, known = (
+                np.log(observations[rows, : self.rules.classes], dtype=float),
+                np.log(self.posteriors[states]),
+            )
+            distances = (known**2).sum(1) - 2 * seen @ known.T
+            actions[rows] = self.actions[states[distances.argmin(1)]]
+        return actions
+
+
+def solve(game: Game) -> Optimal:
+    """The best possible policy of a game on `revealgym.data.diagnosis`, under its own rules."""
+    if (
+        not isinstance(game.classifier, Posterior)
+        or game.classifier.identity.dataset != task_of(game).name
+    ):
+        task_of(game)
+        raise RevealError("the optimal policy reads the exact posterior: leave the classifier out")
+    joint, values, actions = induction(game)
+    states, reached = [(0,) * game.rules.picks], []
+    while states:
+        reached.append(state := states.pop())
+        if (unit := int(actions[state]) - FIRST_UNIT) >= 0:
+            states += [(*state[:unit], r, *state[unit + 1 :]) for r in range(1, values.shape[unit])]
+    at = tuple(np.transpose(reached))
+    posteriors = joint[at] / joint[at].sum(1, keepdims=True)
+    return Optimal(np.array(reached) == 0, posteriors, actions[at], values.item(0), game.signature)
+
+
+def induction(game: Game) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each state's chance with each class, its value times its chance, and its best action.
+
+    There is an axis for each unit, on which 0 is hidden and the rest are its results.
+    """
+    task, rules, units = task_of(game), game.rules, game.rules.units
+    joint, seen, shown = task.prior, np.zeros(()), np.zeros((), np.int8)
+    for unit, price in enumerate(units.prices):
+        tests = [np.stack([1 - each, each]) for each in task.positive[units.place(unit)]]
+        results = reduce(lambda a, b: (a[:, None] * b).reshape(-1, rules.classes), tests)
+        joint = joint[..., None, :] * np.vstack([np.ones(rules.classes), results])
+        is_shown = np.arange(len(results) + 1) > 0
+        seen, shown = seen[..., None] + price * is_shown, shown[..., None] + is_shown
+    flat, paid = joint.reshape(-1, rules.classes), seen.ravel()
+    values, actions = np.empty(len(flat)), np.full(len(flat), COMMIT, np.int8)
+    for level in reversed(range(rules.picks + 1)):
+        states = np.flatnonzero(shown.ravel() == level)
+        chances = flat[states].sum(1)
+        values[states] = chances * rules.worth(flat[states] / chances[:, None], paid[states])
+        for unit, stride in enumerate(shown.strides):
+            size = joint.shape[unit]
+            able = states[
+                (states // stride % size == 0) & ~rules.is_late(paid[states] + units.prices[unit])
+            ]
+            ahead = sum(values[able + stride * result] for result in range(1, size))
+            is_better = ahead > values[able] + 1e-12 * np.abs(values[able])
+            values[able[is_better]], actions[able[is_better]] = ahead[is_better], FIRST_UNIT + unit  # type: ignore[index]
+    return joint, values.reshape(seen.shape), actions.reshape(seen.shape)
+
+
+def best_value(game: Game) -> float:
+    """The most that any policy can expect, with any classifier."""
+    return induction(game)[1].item(0)
+
+
+def _is_known(game: Game) -> bool:
+    return is_solvable(game) and isinstance(game.classifier, Posterior)
+
+
+METHODS = [
+    Method("optimal", Optimal, lambda game, limit: solve(game), picks=True, by_default=_is_known)
+]

@@ -1,0 +1,117 @@
+"""A decision tree that pays for its path. It says what to buy, and the classifier answers."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from revealgym._support.formats import Json
+from revealgym._support.progress import progress_bar
+from revealgym.actions import COMMIT, FIRST_UNIT
+from revealgym.errors import RevealError
+from revealgym.game import Game
+from revealgym.kinds.tables import LARGEST, Tables
+from revealgym.observations import free_units_of
+from revealgym.policies.base import Method, Savable
+from revealgym.policies.playing import play
+from revealgym.spec import Observations
+
+LEAVES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128)
+MOST_ROWS, MOST_CATEGORIES = 20_000, 32  # the commonest of a column
+
+
+@dataclass(eq=False)
+class Tree(Savable):
+    """A node goes to its first child if its column's value lies within its bounds."""
+
+    columns: np.ndarray  # (nodes,), and -1 at a leaf
+    bounds: np.ndarray  # (nodes, 2)
+    children: np.ndarray  # (nodes, 3): within the bounds, outside them, and missing
+    trained_on: Json | None = None
+
+    kind = "tree"
+    memoryless = reads_images = needs_input = True
+
+    def __post_init__(self) -> None:
+        nodes, inner = len(self.columns), np.flatnonzero(self.columns >= 0)
+        is_shaped = (self.bounds.shape, self.children.shape) == ((nodes, 2), (nodes, 3))
+        if (
+            not is_shaped
+            or ((self.children[inner] <= inner[:, None]) | (self.children[inner] >= nodes)).any()
+        ):
+            raise RevealError("these arrays make no tree")
+
+    def __call__(self, observations: Observations) -> np.ndarray:
+        """It commits at a leaf, or where the budget cannot pay for the next column."""
+        if not isinstance(observations, dict):
+            raise RevealError('a tree reads the values, so it needs observation="input"')
+        rows = np.arange(len(observations["probs"]))
+        nodes = np.zeros(len(rows), np.int64)
+        while True:
+            columns = self.columns[nodes]
+            moves = (columns >= 0) & (observations["mask"][rows, columns] == 0)
+            if not moves.any():
+                break
+            values, (low, high) = observations["input"][rows, columns], self.bounds[nodes].T
+            branches = np.where(
+                observations["missing"][rows, columns], 2, (values < low) | (values > high)
+            )
+            nodes = np.where(moves, self.children[nodes, branches], nodes)
+        units = self.rules.units.of_cell[columns]
+        buys = (columns >= 0) & free_units_of(observations["probs"], self.rules)[rows, units]
+        return np.where(buys, FIRST_UNIT + units, COMMIT)
+
+
+def fit_tree(game: Game, limit: int | None = None) -> Tree:
+    """Of scikit-learn's trees of several sizes, the one that earns most with its prices paid."""
+    from sklearn.tree import DecisionTreeClassifier  # slow to import
+
+    if not isinstance(game.kind, Tables) or not game.rules.picks:
+        raise RevealError(f"a tree buys columns, and {game.env_id} has none: use TableReveal-v0")
+    count, rules = min(game.count(limit), MOST_ROWS), game.rules
+    rows, labels, classes = game.examples[:count], game.labels[:count], np.arange(rules.classes)
+    features = [
+        (c, value)
+        for c, known in enumerate(game.kind.categories)
+        for value in _values(rows[:, c], known)
+    ]
+    inputs = np.transpose([rows[:, c] if np.isnan(v) else rows[:, c] != v for c, v in features])
+    paid = np.broadcast_to(
+        rules.pay(classes[:, None], classes, rules.untimed[0]), (len(classes),) * 2
+    )
+    stakes = np.maximum(paid.diagonal() - paid.mean(1), 1e-9)[labels]  # dear mistakes weigh more
+    trees = {
+        "none": Tree(np.array([-1]), np.zeros((1, 2)), np.zeros((1, 3), np.int64), game.signature)
+    }
+    for leaves, rule in progress_bar("trees", list(product(LEAVES, ("gini", "entropy")))):
+        model = DecisionTreeClassifier(
+            criterion=rule, max_leaf_nodes=leaves, min_samples_leaf=5, random_state=0
+        )
+        trees[f"{leaves} {rule}"] = _as_tree(
+            model.fit(inputs, labels, stakes / stakes.mean()).tree_, features, game
+        )
+    results = play(trees, game, count)
+    return trees[max(results, key=lambda name: results[name].mean_reward)]
+
+
+def _values(column: np.ndarray, categories: tuple[str, ...]) -> list[float]:
+    """The categories that a node may ask for, or NaN for a column of numbers."""
+    values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    return (
+        values[(-counts).argsort(kind="stable")[:MOST_CATEGORIES]].tolist()
+        if categories
+        else [np.nan]
+    )
+
+
+def _as_tree(grown: Any, features: list[tuple[int, float]], game: Game) -> Tree:
+    columns, values = np.array(features)[grown.feature.clip(0)].T
+    is_number, left, right = np.isnan(values), grown.children_left, grown.children_right
+    ranges = np.c_[np.full(len(left), -LARGEST), grown.threshold.clip(max=LARGEST)]
+    bounds = np.where(is_number[:, None], ranges, values[:, None])
+    children = np.c_[left, right, np.where(is_number & (grown.missing_go_to_left > 0), left, right)]
+    return Tree(np.where(left < 0, -1, columns).astype(np.int64), bounds, children, game.signature)
+
+
+METHODS = [Method("tree", Tree, fit_tree, picks=True, by_default=lambda game: game.kind.has_names)]

@@ -1,0 +1,62 @@
+"""The exact posterior of a generated diagnosis."""
+
+import numpy as np
+
+from revealgym._support.files import sha256
+from revealgym.classifiers.base import Classifier, Identity, Reader
+from revealgym.data.diagnoses import Diagnosis
+from revealgym.kinds.base import Kind
+from revealgym.rules import Rules
+from revealgym.state import State
+
+
+class Posterior(Classifier):
+    is_quick = True
+
+    def __init__(self, task: Diagnosis) -> None:
+        self.take(task.name, task.classes, task.kind, task.prior, task.positive)
+
+    def take(
+        self, task: str, classes: list[str], kind: Kind, prior: np.ndarray, positive: np.ndarray
+    ) -> None:
+        digest = sha256(prior.astype(np.float32), positive.astype(np.float32))
+        self.identity = Identity("posterior", digest, False, tuple(classes), task)
+        self.kind, self.classes, self.prior, self.positive = kind, len(prior), prior, positive
+        self.likelihoods = np.stack([1 - positive, positive], 1)  # (tests, results, K)
+
+    def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        logs = np.log(self.likelihoods)
+        sums = (shown & (examples == 0)) @ logs[:, 0] + (shown & (examples == 1)) @ logs[:, 1]
+        weights = self.prior * np.exp(sums - sums.max(1, keepdims=True))
+        return (weights / weights.sum(1, keepdims=True)).astype(np.float32)
+
+    def reader(self, rules: Rules, count: int, exact: bool = False) -> Reader:
+        is_simple = rules.picks == self.kind.size and not exact
+        return _Bayes(self, rules, count) if is_simple else super().reader(rules, count)
+
+
+class _Bayes(Reader):
+    """Without bundles, a step multiplies by one test's likelihood."""
+
+    def __init__(self, posterior: Posterior, rules: Rules, count: int) -> None:
+        super().__init__(posterior.classify, posterior.kind, rules)
+        self._start, self._ones = posterior.prior, np.ones(posterior.classes)
+        self._likelihoods = posterior.likelihoods.reshape(-1, posterior.classes)
+        self._beliefs = np.tile(posterior.prior, (count, 1))
+
+    def start(self, slots: np.ndarray) -> None:
+        self._beliefs[slots] = self._start
+
+    def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
+        tests = state.latest[slots]
+        results = examples.take(state.index[slots] * examples.shape[1] + tests) == 1
+        beliefs = self._beliefs.take(slots, 0) * self._likelihoods.take(2 * tests + results, 0)
+        beliefs /= (beliefs @ self._ones)[:, None]
+        self._beliefs[slots] = beliefs
+        return beliefs.astype(np.float32)
+
+    def read_one(self, example: np.ndarray, taken: np.ndarray, unit: int) -> np.ndarray:
+        before = self._start if taken.item(unit) == 1 else self._one
+        weights = before * self._likelihoods[2 * unit + (example.item(unit) == 1)]
+        self._one: np.ndarray = weights / sum(weights.tolist())
+        return self._one.astype(np.float32)

@@ -1,0 +1,156 @@
+"""The default classifier of tables: a set network, as for patches, which runs in NumPy.
+
+Each column's value falls in a bin, and each bin has an embedding. Those of the columns that show
+are summed, and a small head reads the sum.
+"""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from revealgym._support.formats import Json, digest_of, read_arrays, write_arrays
+from revealgym.classifiers.arrays import set_head
+from revealgym.classifiers.base import Classifier, Identity, Reader
+from revealgym.classifiers.tables.folds import Folds
+from revealgym.errors import RevealError
+from revealgym.kinds.tables import Tables
+from revealgym.rules import Rules
+from revealgym.state import State
+
+NAME, FILE = "set", "set.safetensors"
+CUTS = 15
+
+
+class Bins:
+    """A column has a bin for a missing value, and then one for each range or category."""
+
+    def __init__(self, kind: Tables) -> None:
+        self.is_category = np.array([bool(known) for known in kind.categories])
+        self.sizes = 2 + np.array([len(known) or CUTS for known in kind.categories])
+        self.firsts = self.sizes.cumsum() - self.sizes
+
+    def of(self, values: np.ndarray, columns: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+        """The bin of each value, given its column and that column's cuts."""
+        ranges = (values[..., None] > cuts).sum(-1)
+        own = np.where(np.isnan(values), -1, np.where(self.is_category[columns], values, ranges))
+        return self.firsts[columns] + 1 + own.astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Weights:
+    cuts: np.ndarray  # (columns, CUTS)
+    embeddings: np.ndarray  # (bins, width)
+    nothing: np.ndarray  # the sum of no column
+    hidden: np.ndarray
+    hidden_bias: np.ndarray
+    output: np.ndarray
+    output_bias: np.ndarray
+
+
+class SetNetwork(Classifier):
+    is_quick = True
+    __hash__, __eq__ = object.__hash__, object.__eq__
+
+    def __init__(self, kind: Tables, weights: Weights) -> None:
+        self.kind, self.classes, self.weights, self._bins = (
+            kind,
+            len(weights.output_bias),
+            weights,
+            Bins(kind),
+        )
+        self._head = [(weights.hidden, weights.hidden_bias), (weights.output, weights.output_bias)]
+
+    def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        sums = np.tile(self.weights.nothing, (len(examples), 1))
+        return self.believe(sums, examples, np.arange(len(examples)), shown)
+
+    def trace(
+        self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
+    ) -> np.ndarray:
+        sums, rank = (
+            np.tile(self.weights.nothing, (len(examples), 1)),
+            self.kind.own_order if rank is None else rank,
+        )
+        traces, rows = (
+            np.empty((len(sums), len(counts), self.classes), np.float32),
+            np.arange(len(sums)),
+        )
+        for step, (before, count) in enumerate(zip([0, *counts], counts, strict=False)):
+            new = np.broadcast_to((before <= rank) & (rank < count), examples.shape)
+            traces[:, step] = self.believe(sums, examples, rows, new)
+        return traces
+
+    def believe(
+        self, sums: np.ndarray, examples: np.ndarray, index: np.ndarray, new: np.ndarray
+    ) -> np.ndarray:
+        """Add the `new` columns of `examples[index]` to the sums, and return the probabilities."""
+        rows, columns = np.divmod(np.flatnonzero(new), new.shape[1])
+        bins = self._bins.of(examples[index[rows], columns], columns, self.weights.cuts[columns])
+        counts = np.bincount(rows, minlength=len(sums))
+        firsts = counts.cumsum() - counts
+        for turn in range(counts.max(initial=0)):
+            some = slice(None) if turn < counts.min() else np.flatnonzero(counts > turn)
+            sums[some] += self.weights.embeddings.take(bins[firsts[some] + turn], 0)
+        return set_head(sums, self._head)
+
+    def reader(self, rules: Rules, count: int, exact: bool = False) -> Reader:
+        return _Sums(self, rules, count)
+
+
+class _Sums(Reader):
+    def __init__(self, network: SetNetwork, rules: Rules, count: int) -> None:
+        super().__init__(network.classify, network.kind, rules)
+        self._network, self._sums = network, np.tile(network.weights.nothing, (count, 1))
+
+    def start(self, slots: np.ndarray) -> None:
+        self._sums[slots] = self._network.weights.nothing
+
+    def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
+        sums, new = self._sums[slots], self._rules.units.of_cell == state.latest[slots, None]
+        beliefs = self._network.believe(sums, examples, state.index[slots], new)
+        self._sums[slots] = sums
+        return beliefs
+
+
+def save_set(folds: Folds, folder: Path) -> None:
+    identity, kind = folds.identity, folds.kind
+    assert isinstance(kind, Tables)
+    weights = [model.weights for model in folds.models if isinstance(model, SetNetwork)]
+    arrays = {
+        f.name: np.stack([getattr(each, f.name) for each in weights]) for f in fields(Weights)
+    }
+    arrays |= {"prior": folds.prior, "folds": folds.folds}
+    arrays["fitted"] = identity.fitted() if identity.fitted else np.zeros(0, np.int64)
+    about: Json = {
+        "sha256": identity.sha256,
+        "classes": identity.class_names,
+        "dataset": identity.dataset,
+    }
+    about |= {
+        "fit_sha256": identity.fit_sha256,
+        "columns": kind.columns,
+        "categories": kind.categories,
+    }
+    write_arrays(folder / FILE, "set", about | {"arrays_sha256": digest_of(arrays)}, arrays)
+
+
+def load_set(folder: Path) -> Folds:
+    about, arrays = read_arrays(folder / FILE, "set")
+    try:
+        if about["arrays_sha256"] != digest_of(arrays):
+            raise ValueError("its arrays do not match their hash")
+        columns, names = tuple(about["columns"]), tuple(map(str, about["classes"]))
+        kind = Tables((len(columns),), columns, tuple(map(tuple, about["categories"])))
+        if (Bins(kind).sizes.sum(), len(names)) != (
+            arrays["embeddings"].shape[1],
+            len(arrays["prior"]),
+        ):
+            raise ValueError("its columns or classes do not fit its arrays")
+        each = zip(*(arrays[field.name] for field in fields(Weights)), strict=True)
+        models = [SetNetwork(kind, Weights(*weights)) for weights in each]
+        hashes = about["dataset"], about["fit_sha256"], arrays["fitted"].copy
+        identity = Identity(folder.resolve().name, about["sha256"], False, names, *hashes)
+    except (LookupError, TypeError, ValueError) as error:
+        raise RevealError(f"{folder / FILE} is damaged: {error!r}") from error
+    return Folds(identity, kind, models, arrays["prior"], arrays["folds"])

@@ -1,0 +1,66 @@
+"""A generated diagnosis: yes-or-no tests at their own prices, independent given the class."""
+
+import functools
+import re
+
+import numpy as np
+
+from revealgym.data.dataset import Dataset, Labelled
+from revealgym.errors import check_integer
+from revealgym.kinds.tables import Tables
+
+NAME = re.compile(r"diagnosis(?:-(\d{1,10})(?:-(\d{1,3})x(\d{1,4}))?)?")  # seed, tests, classes
+TESTS, CLASSES, MOST_TESTS, MOST_CLASSES = 12, 6, 256, 100
+SIZES = {"train": 20_000, "val": 5_000, "test": 10_000}
+
+
+class Diagnosis(Dataset):
+    """`positive[test, label]` is the chance that a test says 1."""
+
+    holds, classifier = Tables, "revealgym.classifiers.posterior:Posterior"
+
+    def __init__(self, seed: int, tests: int, classes: int) -> None:
+        random = np.random.RandomState(seed)  # NumPy promises that this legacy stream never changes
+        self.prior = random.dirichlet([4] * classes)
+        reliability = random.uniform(0.65, 0.97, (tests, 1))
+        found = random.randint(1, min(3, classes - 1) + 1, (tests, 1))  # classes that a test finds
+        finds = random.rand(tests, classes).argsort(1) < found
+        self.positive = np.where(finds, reliability, 1 - reliability)
+        quality = ((reliability[:, 0] - 0.65) / 0.32) ** 2
+        self.prices = (1 + 20 * quality * random.uniform(0.75, 1.25, tests)).round(1)
+        for values in self.prior, self.positive, self.prices:
+            values.flags.writeable = False
+
+        def drawn(count: int) -> Labelled:
+            labels = random.choice(classes, count, p=self.prior).astype(np.int64)
+            return (random.rand(count, tests) < self.positive.T[labels]).astype(np.float32), labels
+
+        size = "" if (tests, classes) == (TESTS, CLASSES) else f"-{tests}x{classes}"
+        columns = tuple(f"test{number}" for number in range(tests))
+        super().__init__(
+            f"diagnosis-{seed}{size}",
+            [f"disease{number}" for number in range(classes)],
+            {split: drawn(count) for split, count in SIZES.items()},
+            Tables((tests,), columns, ((),) * tests, tuple(self.prices.tolist())),
+        )
+
+    def chances(self, results: np.ndarray) -> np.ndarray:
+        """The chance (rows, K) of each row of results together with each class."""
+        logs = results @ np.log(self.positive) + (1 - results) @ np.log1p(-self.positive)
+        return self.prior * np.exp(logs)
+
+
+def diagnosis(seed: int = 0, tests: int = TESTS, classes: int = CLASSES) -> Diagnosis:
+    """A task whose posterior is known exactly. Each seed gives another.
+
+    Each test finds one to three classes, and is right 65% to 97% of the time. Its price, from 1 to
+    about 25, grows with that reliability.
+    """
+    seed, tests = (
+        check_integer("seed", seed, 0, 2**32 - 1),
+        check_integer("tests", tests, 1, MOST_TESTS),
+    )
+    return _made(seed, tests, check_integer("classes", classes, 2, MOST_CLASSES))
+
+
+_made = functools.lru_cache(8)(Diagnosis)
