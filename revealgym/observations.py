@@ -19,6 +19,7 @@ HELD = -2  # the share that was paid since the top class last changed
 COLUMN = -1  # share of the current row revealed
 FEATURES = 6
 
+IN_CACHE = 2**15  # probabilities
 FEW = 64  # observations
 
 
@@ -72,8 +73,17 @@ masked_patches_of = hidden_units_of  # its released name
 
 
 def with_marks(observations: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    parts = observations[..., :-FEATURES], marks, observations[..., -FEATURES:]
-    return np.concatenate(parts, -1, dtype=np.float32)
+    classes, width = observations.shape[1] - FEATURES, observations.shape[1] + marks.shape[1]
+    marked = np.empty((len(marks), width), np.float32)
+    as_rows(marked[:, :classes])[:] = as_rows(observations[:, :classes])
+    as_rows(marked[:, classes:-FEATURES])[:] = as_rows(marks.astype(np.float32))
+    as_rows(marked[:, -FEATURES:])[:] = as_rows(observations[:, classes:])
+    return marked
+
+
+def as_rows(values: np.ndarray) -> np.ndarray:
+    """A view with one item for each row. NumPy copies short rows far quicker so."""
+    return values.view(f"V{values.shape[1] * values.itemsize}")[:, 0]
 
 
 def without_marks(observations: np.ndarray, rules: Rules | None) -> np.ndarray:
@@ -146,6 +156,8 @@ def _summaries(by_class: np.ndarray) -> tuple[np.ndarray, ...]:
         np.maximum(leader, (by_class[label] > top) * np.int16(label), out=leader)
         np.maximum(second, np.minimum(top, by_class[label]), out=second)
         np.maximum(top, by_class[label], out=top)
+    if by_class.size <= IN_CACHE:
+        return leader, top, second, -np.add.reduce(_p_log_p(by_class))
     return leader, top, second, -sum(map(_p_log_p, by_class), np.zeros_like(top))
 
 

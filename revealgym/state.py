@@ -63,6 +63,10 @@ class State:
 class PickingState(State):
     """The state of a game in which the agent may pick the next unit."""
 
+    def __init__(self, rules: Rules, count: int) -> None:
+        super().__init__(rules, count)
+        self._is_in_order = bool((np.diff(rules.units.order) == 1).all())
+
     def start(self, slots: Slots, indices: np.ndarray) -> None:
         super().start(slots, indices)
         self.taken[slots] = 0
@@ -75,15 +79,18 @@ class PickingState(State):
             return np.where(
                 (units >= 0) & free[np.arange(len(units)), units], units, free.argmax(1)
             )
-        waits = (units < 0) | (self.taken[slots, units.clip(0)] > 0)
-        units[waits] = order[self.taken[slots[waits]][:, order].argmin(1)]
+        waits = (
+            (units < 0) | (self.taken.take(slots * len(order) + units, mode="wrap") > 0)
+        ).nonzero()[0]
+        taken = self.taken.take(slots[waits], 0)
+        units[waits] = order[(taken if self._is_in_order else taken[:, order]).argmin(1)]
         return units
 
     def reveal(self, moving: np.ndarray, actions: np.ndarray) -> None:
         slots = moving.nonzero()[0]
         self.latest[slots] = units = self.chosen(slots, actions[slots])
         self.step += moving
-        self.taken[slots, units] = self.step[slots]
+        self.taken.ravel()[slots * self.rules.picks + units] = self.step[slots]
         self.seen[slots] += self.rules.units.prices[units]
 
     def out_of_time(self) -> np.ndarray:
@@ -111,7 +118,7 @@ def out_of_time(rules: Rules, taken: np.ndarray, step: Numbers, seen: Numbers) -
 def action_mask(rules: Rules, hidden: np.ndarray) -> np.ndarray:
     """int8 (..., actions): 0 for the units that cannot be picked, and 1 for every other action."""
     mask = np.ones((*hidden.shape[:-1], FIRST_UNIT + hidden.shape[-1]), np.int8)
-    mask[..., FIRST_UNIT:] = rules.can_pick(hidden)
+    mask[..., FIRST_UNIT:] = rules.can_pick(hidden).view(np.int8)
     return mask
 
 

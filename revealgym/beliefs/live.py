@@ -1,9 +1,11 @@
 """Beliefs from a classifier that runs at each step, for when no table can be made beforehand."""
 
+from functools import cached_property
+
 import numpy as np
 
 from revealgym.classifiers.base import Reader
-from revealgym.observations import FEATURES, Leaders, observe_after
+from revealgym.observations import FEATURES, Leaders, as_rows, observe_after
 from revealgym.rules import Rules
 from revealgym.state import Slots, State
 
@@ -19,12 +21,17 @@ class LiveBeliefs:
     def start(self, state: State, slots: np.ndarray) -> None:
         if len(slots):
             self._reader.start(slots)
-            self._note(state, slots, np.tile(self._reader.prior, (len(slots), 1)), None)
+            first, leaders = self._first
+            as_rows(self._observations)[slots] = as_rows(first[0])
+            self._leaders.label[slots], self._leaders.since[slots] = leaders.label, 0
 
     def update(self, state: State, moved: np.ndarray) -> None:
         if len(slots := moved.nonzero()[0]):
             past = Leaders(self._leaders.label[slots], self._leaders.since[slots])
-            self._note(state, slots, self._reader.read(self._examples, state, slots), past)
+            beliefs, seen = self._reader.read(self._examples, state, slots), state.seen[slots]
+            observations, now = observe_after(past, beliefs[:, None], seen[:, None], self._rules)
+            as_rows(self._observations)[slots] = as_rows(observations[:, 0])
+            self._leaders.label[slots], self._leaders.since[slots] = now.label, now.since
 
     def observe(self, state: State, slots: Slots) -> np.ndarray:
         return self._observations[slots].copy()
@@ -32,10 +39,6 @@ class LiveBeliefs:
     def top(self, state: State, slots: Slots) -> np.ndarray:
         return self._leaders.label[slots]
 
-    def _note(
-        self, state: State, slots: np.ndarray, probabilities: np.ndarray, past: Leaders | None
-    ) -> None:
-        seen = state.seen[slots, None]
-        observations, now = observe_after(past, probabilities[:, None], seen, self._rules)
-        self._observations[slots] = observations[:, 0]
-        self._leaders.label[slots], self._leaders.since[slots] = now.label, now.since
+    @cached_property
+    def _first(self) -> tuple[np.ndarray, Leaders]:
+        return observe_after(None, self._reader.prior[None, None], np.zeros(1), self._rules)

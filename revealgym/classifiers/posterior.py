@@ -6,6 +6,7 @@ from revealgym._support.files import sha256
 from revealgym.classifiers.base import Classifier, Identity, Reader
 from revealgym.data.diagnoses import Diagnosis
 from revealgym.kinds.base import Kind
+from revealgym.observations import as_rows
 from revealgym.rules import Rules
 from revealgym.state import State
 
@@ -52,7 +53,7 @@ class _Bayes(Reader):
         results = examples.take(state.index[slots] * examples.shape[1] + tests) == 1
         beliefs = self._beliefs.take(slots, 0) * self._likelihoods.take(2 * tests + results, 0)
         beliefs /= (beliefs @ self._ones)[:, None]
-        self._beliefs[slots] = beliefs
+        as_rows(self._beliefs)[slots] = as_rows(beliefs)
         return beliefs.astype(np.float32)
 
     def read_one(self, example: np.ndarray, taken: np.ndarray, unit: int) -> np.ndarray:
