@@ -6,7 +6,7 @@ TRAINERS := .venv-trainers
 AEON := .venv-aeon
 RELEASE_0_1 := b76891b
 
-.PHONY: benchmark test unit integration lint trainers aeon gpu floors data classifiers leaderboard rewards plain-sb3 series study speed docs
+.PHONY: benchmark test unit integration lint trainers aeon gpu floors data classifiers leaderboard rewards plain-sb3 series tables study speed docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
@@ -85,6 +85,13 @@ plain-sb3: $(VENV)/.installed-dev
 
 series: $(AEON)/.installed
 	$(AEON)/bin/python scripts/race_series.py
+	$(MAKE) docs
+
+# THYROID is a folder with train.csv, test.csv and prices.json: see docs/tables.md.
+tables: $(VENV)/.installed
+	OMP_NUM_THREADS=1 $(BIN)/python scripts/race_diagnoses.py
+	$(BIN)/revealgym benchmark --env TableReveal-v0 --dataset $(THYROID) --label diagnosis --prices $(THYROID)/prices.json --reward '{"kind": "cost", "alpha": 0.95}' --out out/thyroid
+	cp out/thyroid/results.json benchmarks/results/thyroid.json
 	$(MAKE) docs
 
 study: $(VENV)/.installed

@@ -37,17 +37,25 @@ def _size(game: Game) -> float:
     return float(np.prod(1 + 2.0 ** np.bincount(game.rules.units.of_cell))) * game.rules.classes
 
 
+def every_case(game: Game) -> Game:
+    """The game on every possible row of results. Its labels mean nothing."""
+    task_of(game)
+    tests, cases = game.kind.size, copy.copy(game)
+    vars(cases).pop("store", None)
+    cases.examples = (np.arange(2**tests)[:, None] >> np.arange(tests) & 1).astype(np.float32)
+    cases.inputs, cases.believer, cases.labels = (
+        cases.examples,
+        game.classifier,
+        np.zeros(2**tests, np.int64),
+    )
+    return cases
+
+
 def value_of(policy: Policy, game: Game) -> float:
-    """Play every possible row of results once, and weigh the pay by its chance with each class."""
+    """Play every case once, and weigh the pay by its chance with each class."""
     if policy.is_random:
         raise RevealError("a policy that draws its actions has no exact value: take its likeliest")
-    task, tests, cases = task_of(game), game.kind.size, copy.copy(game)
-    results = (np.arange(2**tests)[:, None] >> np.arange(tests) & 1).astype(np.float32)
-    vars(cases).pop("store", None)
-    cases.examples, cases.inputs, cases.believer = results, results, game.classifier
-    cases.labels = np.zeros(len(results), np.int64)
+    cases, labels = every_case(game), np.arange(game.rules.classes)
     ends = play({type(policy).__name__: policy}, cases).popitem()[1]
-    paid = game.rules.pay(
-        np.arange(len(task.prior)), ends.predictions[:, None], ends.revealed[:, None]
-    )
-    return float((task.chances(results) * paid).sum())
+    paid = game.rules.pay(labels, ends.predictions[:, None], ends.revealed[:, None])
+    return float((task_of(game).chances(cases.examples) * paid).sum())

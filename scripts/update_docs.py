@@ -51,6 +51,15 @@ def series_table() -> tables.Table:
     return tables.Table(["data set", *rivals], rows)
 
 
+def diagnoses_table() -> tables.Table:
+    rows = []
+    for name, runs in json.loads((RESULTS / "diagnoses.json").read_text()).items():
+        shares = [run["regret"] / -run["optimum"] for run in runs]
+        cells = (f"{share:.1%}" for share in (*shares, statistics.mean(shares)))
+        rows.append([name, *cells, str(max(run["seconds"] for run in runs))])
+    return tables.Table(["policy", *(f"task {i}" for i in range(5)), "mean", "most seconds"], rows)
+
+
 def blocks() -> dict[str, str]:
     leaderboard = read_record(RESULTS / "leaderboard.json", "leaderboard", Leaderboard)
     study = read_record(RESULTS / "study.json", "study", Study)
@@ -64,6 +73,9 @@ def blocks() -> dict[str, str]:
     found["dear-shirts"] = tables.policy_table(shirts, without=["harmonic mean", "vs fixed-k"])
     found["sweep"] = sweep_table(read_record(RESULTS / "sweep.json", "sweep", AlphaSweep))
     found |= {"plain-sb3": plain_sb3_table(), "series": series_table()}
+    thyroid = read_record(RESULTS / "thyroid.json", "results", Results)
+    found["thyroid"] = tables.policy_table(thyroid, without=NOT_IN_HEADLINES)
+    found["diagnoses"] = diagnoses_table()
     patches = leaderboard.boards[-1]
     shown_first = ("confidence-threshold", "random-order", "best-order", "greedy", "dqn", "ppo")
     patches = msgspec.structs.replace(

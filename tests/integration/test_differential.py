@@ -9,14 +9,22 @@ import pytest
 import torch
 from sklearn.naive_bayes import GaussianNB
 
+import revealgym
 from revealgym.benchmarks import evaluate
-from revealgym.data import from_arrays, from_series, from_traces, load_dataset
+from revealgym.data import (
+    diagnosis,
+    from_arrays,
+    from_series,
+    from_table,
+    from_traces,
+    load_dataset,
+)
 from revealgym.game import make_game
 from revealgym.policies import Stream
 from revealgym.sb3 import make_vec_env
 
-GAMES, PLAYED = 120, 4  # examples in each
-PIXELS, ROWS, PATCHES, SERIES = (f"{unit}Reveal-v0" for unit in ("Pixel", "Row", "Patch", "Series"))
+GAMES, TABLES, PLAYED = 120, 16, 4  # examples in each
+PIXELS, ROWS, PATCHES, SERIES, TABLE = revealgym.ENV_IDS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(near chance|numbered otherwise)")
 
@@ -34,7 +42,7 @@ class Drawn:
     def __call__(self, observations):
         """The policy. It stops once it is sure, which takes less as time goes on."""
         sure = observations[:, -5] + 0.4 * observations[:, -6] >= self.threshold
-        if self.env_id != PATCHES:
+        if self.liking is None:
             return sure.astype(int)
         return np.where(sure, 1, 2 + (observations[:, self.classes : -6] * self.liking).argmax(1))
 
@@ -130,9 +138,26 @@ def draw_traces(random):
     return game
 
 
+def draw_table(random, seed):
+    columns, classes = random.integers(3, 7, 2).tolist()
+    rows = random.normal(size=(60, columns)) + (np.arange(60) % classes)[:, None]
+    rows[random.random(rows.shape) < 0.1] = np.nan
+    data = labelled(from_table, rows, classes) if seed % 2 else diagnosis(seed, columns, classes)
+    names, bundled = data.kind.columns, int(random.integers(1, 3))
+    prices = [*random.choice([0, 0.5, 2.25, 7], columns - bundled).tolist(), 1]
+    keywords = {"dataset": data, "bundles": {"last": names[-bundled:]}}
+    keywords["prices"] = dict(zip([*names[:-bundled], "last"], prices, strict=True))
+    keywords["classifier"] = ["set", GaussianNB()][seed // 2 % 2] if seed % 2 else None
+    return Drawn(
+        TABLE, keywords, sum(prices), classes, prices, liking=1 + random.permutation(len(prices))
+    )
+
+
 def draw(seed):
     random, kind = np.random.default_rng(seed), seed % 8
-    if kind < 5:
+    if seed >= GAMES:
+        game = draw_table(random, seed)
+    elif kind < 5:
         game = draw_images(random, [PIXELS, ROWS, PATCHES][seed // 8 % 3])
     else:
         game = draw_series(random) if kind < 7 else draw_traces(random)
@@ -144,7 +169,9 @@ def draw(seed):
         {"kind": "cost", "alpha": 0.4, "errors": matrix.tolist(), "delay": "linear"},
     ][random.integers(4)]
     if random.random() < 0.5:
-        game.keywords["deadline"] = int(random.integers(max(game.prices), game.total + 1))
+        game.keywords["deadline"] = int(
+            random.integers(1 if seed >= GAMES else max(game.prices), game.total + 1)
+        )
     game.threshold = random.uniform(0.6, 1.4)
     return game
 
@@ -182,9 +209,13 @@ def on_the_single_environment(game, labels):
         while not ended:
             action = game(observation[None])[0]
             observation, reward, ended, _, info = env.step(action)
+            room = game.keywords.get("deadline", game.total) - seen
+            if game.env_id == TABLE and action != 1 and left[action - 2] > room:
+                action = 2 + min(unit for unit, price in left.items() if price <= room)
             if action != 1:
                 seen += left.pop(action - 2 if action else min(left))
             ahead = list(left.values())[: None if game.env_id == PATCHES else 1]
+            ahead = [min(left.values(), default=0)] if game.env_id == TABLE else ahead
             is_late = not left or seen + max(ahead) > game.keywords.get("deadline", game.total)
             answer = answer_by_hand(game, observation[: game.classes], seen)
             assert (info["revealed"], info["prediction"]) == (seen, answer)
@@ -217,11 +248,11 @@ def on_the_vec_env(game):
 
 def on_a_stream(game, examples, incremental):
     stream, outcomes = Stream(game, game.env_id, incremental=incremental, **game.keywords), []
-    order = make_game(game.env_id, **game.keywords).rules.order.pixels
+    order = make_game(game.env_id, **game.keywords).rules.units.cells
     for example in examples:
         stream.reset()
         while stream.answer == "wait":
-            if game.env_id == PATCHES:
+            if game.liking is not None:
                 stream.feed(example[stream.wanted])
             else:
                 stream.feed(
@@ -231,17 +262,17 @@ def on_a_stream(game, examples, incremental):
     return outcomes
 
 
-@pytest.mark.parametrize("seed", range(GAMES))
+@pytest.mark.parametrize("seed", range(GAMES + TABLES))
 def test_every_way_of_playing_gives_the_same_episodes(seed):
     game = draw(seed)
     data = game.keywords["dataset"]
-    examples, labels = data.split("test")
+    examples, labels = (each[:PLAYED] for each in data.split("test"))
     expected = np.array(on_the_single_environment(game, labels))
     if "classifier" in game.keywords:  # so that it is fitted only once more
         game.keywords["classifier"] = make_game(game.env_id, **game.keywords).classifier
         for incremental in (False, True):
             np.testing.assert_array_equal(on_a_stream(game, examples, incremental), expected[:, :2])
-    result = evaluate(game, game.env_id, **game.keywords)
+    result = evaluate(game, game.env_id, limit=PLAYED, **game.keywords)
     np.testing.assert_allclose(np.c_[result.revealed, result.predictions, result.rewards], expected)
     np.testing.assert_allclose(on_the_vector_environment(game), expected)
     np.testing.assert_allclose(on_the_vec_env(game), expected, 1e-6)

@@ -69,7 +69,7 @@ def test_results_open():
         "leaderboard": tables.policy_table(read("leaderboard", Leaderboard).boards[0]).rows[0],
         "study": all_tables(read("study", Study))["policies"].rows[0],
         "speed": tables.race_table(read("speed", Speed)).rows[0],
-        "curve": astuple(read("curve", Curve).curve[0]),
+        "curve": astuple(read("curve", Curve).curve[0])[:2],
     }
     assert {kind: list(row) for kind, row in first_rows.items()} == EXPECTED["first rows"]
 
@@ -121,3 +121,14 @@ def test_a_released_run_can_be_repeated_from_its_results():
 def test_a_suite_opens():
     suite = read_record(SAMPLES / "suite-1.json", "suite", Suite)
     assert [(each.name, each.mean_rank) for each in suite.standings] == [("fixed-k", 1)]
+
+
+def test_regret_is_stored():
+    run = read_record(SAMPLES / "results-3.json", "results", Results)
+    assert [(row.regret > 0, row.trained_steps) for row in run.policies] == [
+        (False, None),
+        (True, 992),
+    ]
+    assert read_record(SAMPLES / "curve-3.json", "curve", Curve).curve[-1].regret == pytest.approx(
+        run.policies[1].regret
+    )

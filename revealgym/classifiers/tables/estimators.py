@@ -34,7 +34,7 @@ class _Estimator(Classifier):
         known = np.where(shown, rows, np.nan)
         numbers = np.nan_to_num((known - self._mean) / self._scale).clip(-1e6, 1e6)[:, sizes == 0]
         categories = (known[:, [c]] == np.arange(sizes[c]) for c in np.flatnonzero(sizes))
-        return np.hstack([numbers, *categories, shown, missing], dtype=np.float32)
+        return np.hstack([numbers, *categories, shown, missing], dtype=float)
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         return probabilities_from(self.model, self.inputs(examples, shown), self.classes)
