@@ -21,8 +21,8 @@ WITH_PATCHES: dict[str, dict[str, Any]] = {
     "dqn": {"n_envs": 128, "n_steps": 1},
 }
 WITH_TABLES: dict[str, dict[str, Any]] = {
-    "ppo": {"total_steps": 5_000_000, "gae_lambda": 0.6, "smoothing": 1.0},
-    "dqn": {"total_steps": 2_000_000, "smoothing": 1.0},
+    "ppo": {"total_steps": 3_000_000, "gae_lambda": 0.3, "entropy": 0.03, "smoothing": 1.0},
+    "dqn": {"total_steps": 1_000_000, "smoothing": 1.0},
 }
 PATCH_STEPS = {"ppo": 3_000_000, "dqn": 2_000_000}
 TOTAL_STEPS = {"ppo": (2_000_000, 6_000_000), "dqn": (1_000_000, 2_000_000)}  # short, long
