@@ -4,9 +4,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TRAINERS := .venv-trainers
 AEON := .venv-aeon
+PRETRAINED := .venv-pretrained
 RELEASE_0_1 := b76891b
 
-.PHONY: benchmark test unit integration lint trainers aeon gpu floors data classifiers leaderboard rewards plain-sb3 series tables study speed docs
+.PHONY: benchmark test unit integration lint trainers aeon example-text example-images bare gpu floors data classifiers leaderboard rewards plain-sb3 series tables study speed docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
@@ -32,6 +33,24 @@ trainers: $(TRAINERS)/.installed
 # aeon holds NumPy back, so it gets an environment of its own too.
 aeon: $(AEON)/.installed
 	$(AEON)/bin/pytest tests/aeon
+
+# The examples on pretrained models. SENTENCES is your file, and IMAGES your folder.
+IMAGES ?= out/fashion-images
+example-text: $(PRETRAINED)/.installed
+	$(PRETRAINED)/bin/python examples/pretrained/stop_reading.py $(SENTENCES)
+
+example-images: $(PRETRAINED)/.installed | $(IMAGES)
+	$(PRETRAINED)/bin/python examples/pretrained/where_to_look.py $(IMAGES)
+
+out/fashion-images: | $(PRETRAINED)/.installed
+	$(PRETRAINED)/bin/python scripts/export_images.py $@
+
+# The deployment tests, with only the packages that docs/deployment.md lists in the loading process.
+bare: $(VENV)/.installed-dev
+	$(PYTHON) -m venv --clear .venv-bare
+	.venv-bare/bin/pip install numpy gymnasium msgspec safetensors
+	.venv-bare/bin/pip install --no-deps .
+	BARE_PYTHON=$(CURDIR)/.venv-bare/bin/python $(BIN)/pytest tests/integration/test_deployment.py -k new_process
 
 gpu: $(VENV)/.installed-dev
 	$(BIN)/pytest tests/gpu
@@ -125,4 +144,9 @@ $(TRAINERS)/.installed: pyproject.toml examples/trainers/requirements.txt
 $(AEON)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(AEON)
 	$(AEON)/bin/pip install --editable . aeon==1.6.0 pytest hypothesis
+	touch $@
+
+$(PRETRAINED)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(PRETRAINED)
+	$(PRETRAINED)/bin/pip install --editable . timm transformers
 	touch $@

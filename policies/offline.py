@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -25,12 +25,29 @@ class Endings:
     top: np.ndarray  # the most probable class
     answers: np.ndarray
     labels: np.ndarray  # (examples,)
+    lasts: np.ndarray | None = None  # each one's last step, if some end early
 
     @classmethod
     def of(cls, game: Game, part: np.ndarray, remember: bool = True) -> "Endings":
         traces, top = game.store.read(part, remember)
         traces, answers = game.timed(traces, top)
-        return cls(game.rules, traces, top[:, : traces.shape[1]], answers, game.labels[part])
+        lasts = None if game.lengths is None else game.lengths[part, None]
+        ends = cls(game.rules, traces, top[:, : traces.shape[1]], answers, game.labels[part], lasts)
+        return replace(ends, answers=ends.held(answers))
+
+    def reached(self, steps: np.ndarray) -> np.ndarray:
+        """The steps (examples, ...) at which episodes end, when a rule would stop at `steps`."""
+        return steps if self.lasts is None else np.minimum(steps, self.lasts)
+
+    def held(self, values: np.ndarray) -> np.ndarray:
+        """Values by step, which stay as they were once an episode has ended."""
+        if self.lasts is None:
+            return values
+        return np.take_along_axis(values, self.reached(np.arange(values.shape[1])), 1)
+
+    def running(self, step: int) -> np.ndarray:
+        """Which examples leave a choice at this step."""
+        return np.ones(len(self.labels), bool) if self.lasts is None else self.lasts[:, 0] > step
 
     @cached_property
     def correct(self) -> np.ndarray:
@@ -47,14 +64,14 @@ class Endings:
             rows = slice(start, start + size)
             paid[rows] = self._pay(rows, self.answers[rows], rules.revealed)
         if not smoothing:
-            return paid
+            return self.held(paid)
         worth = rules.per_trace(rules.worth, self.traces)
-        return (1 - smoothing) * paid + smoothing * worth
+        return self.held((1 - smoothing) * paid + smoothing * worth)
 
     def totals(self, stops: np.ndarray) -> np.ndarray:
         """Summed pay, right answers and prices paid for each column of `stops`, (3, columns)."""
         answers, labels = np.take_along_axis(self.answers, stops, 1), self.labels[:, None]
-        seen = self.rules.revealed[stops]
+        seen = self.rules.revealed[self.reached(stops)]
         paid = np.broadcast_to(self._pay(slice(None), answers, seen), answers.shape)
         return np.stack([paid.sum(0, np.float64), (answers == labels).sum(0), seen.sum(0)])
 

@@ -1,33 +1,35 @@
 """Deploy a policy on one unlabelled example that arrives over time."""
 
 import copy
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from revealgym._support.files import PathLike, user_path
 from revealgym.actions import COMMIT
 from revealgym.beliefs.live import LiveBeliefs
-from revealgym.classifiers.loading import without_data
-from revealgym.data import fashion
+from revealgym.classifiers.ready import ReadyMade
 from revealgym.episodes import NO_LABEL, Episodes
-from revealgym.errors import RevealError
-from revealgym.game import make_game
-from revealgym.ids import id_of, parts_of
+from revealgym.errors import RevealError, warn
 from revealgym.kinds.tables import Tables
+from revealgym.kinds.traces import Traces
 from revealgym.policies.adapters import as_policy
+from revealgym.policies.base import Policy
+from revealgym.policies.deployed import Setting, load_stream, save_stream, setting_of
 from revealgym.policies.playing import act
-from revealgym.spec import GameSpec, resolve
 
 Answer = int | Literal["wait"]
 ONLY = np.zeros(1, np.int64)  # slot, and example
 
 
 class Stream:
-    """Feed it pixels in the game's order. It answers "wait" or a class, as the environment would.
+    """Feed it one example in the game's order. It answers "wait" or a class, as the game would.
 
-    The keywords are the environment's. `answer`, `revealed` and `classes` can be read at any time.
-    In PatchReveal-v0 the policy chooses, and `wanted` says which patch to feed next.
+    The keywords are the environment's. A classifier of your own needs no `dataset` beside it, if
+    you give the `shape` of one example (or a table's column names) and the names of the `classes`.
+    Where the policy picks, `wanted` says what to feed next.
 
     With `incremental`, a step does only the work of its new pixels. That is far quicker, and the
     probabilities then differ from the environment's by rounding.
@@ -39,18 +41,54 @@ class Stream:
         env_id: str = "PixelReveal-v0",
         *,
         incremental: bool = False,
+        shape: Sequence[int] | Sequence[str] | None = None,
+        classes: Sequence[str] | int | None = None,
         **keywords: Any,
     ) -> None:
-        spec, self.classes, self._scale = _spec_and_classes(env_id, keywords)
+        self._begin(as_policy(policy), setting_of(env_id, keywords, shape, classes), incremental)
+
+    @classmethod
+    def load(
+        cls,
+        folder: PathLike,
+        *,
+        classifier: object = None,
+        reward: object = None,
+        trust: bool = False,
+    ) -> Self:
+        """An incremental stream from `save`. Pass a classifier or a reward of your own again.
+
+        `trust` allows a pickled model, which can run code.
+        """
+        stream = cls.__new__(cls)
+        setting, policy = load_stream(user_path(folder), classifier, reward, trust)
+        stream._begin(policy, setting, incremental=True)
+        return stream
+
+    def save(self, folder: PathLike, *, trust: bool = False) -> None:
+        """Write the classifier, the policy, the rules, the scale and the class names.
+
+        With `trust`, a model of your own is stored too, as a pickle. An estimator always is.
+        """
+        save_stream(user_path(folder), self._setting, self._policy, trust)
+
+    def _begin(self, policy: Policy, setting: Setting, incremental: bool) -> None:
+        self._setting, self.classes, spec = setting, setting.classes, setting.spec
         self._kind, self._rules = kind, rules = spec.kind, spec.rules
-        self._policy = copy.deepcopy(as_policy(policy))  # so that two streams can share one policy
+        self._policy = copy.deepcopy(policy)  # so that two streams can share one policy
         self._policy.check(spec)
+        if isinstance(spec.classifier, ReadyMade) and not spec.classifier.has_one_prior:
+            warn("the traces differ before any input, so give each one's first row to reset()")
         self._example: np.ndarray = np.zeros((1, *kind.shape), kind.dtype)
         # Where the agent picks, there are no traces to be exact to.
-        reader = spec.classifier.reader(rules, 1, exact=not (incremental or rules.picks))
-        beliefs = LiveBeliefs(reader, self._example, rules, 1)
-        self._episode = Episodes(spec, self._example, np.full(1, NO_LABEL), beliefs, 1)
+        self._reader = spec.classifier.reader(rules, 1, exact=not (incremental or rules.picks))
+        self._prior = self._reader.prior
         self.reset()
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        """The classifier's belief in each of `classes`, after the last whole step."""
+        return self._episode.probs()[0, : self._rules.classes]
 
     @property
     def revealed(self) -> float:
@@ -73,8 +111,20 @@ class Stream:
             raise RevealError("only a Stream of TableReveal-v0 wants columns")
         return [self._kind.columns[column] for column in self.wanted]
 
-    def reset(self) -> Answer:
-        """Start a new example. A policy may answer before it has seen anything."""
+    def reset(self, prior: ArrayLike | None = None) -> Answer:
+        """Start a new example. A policy may answer before it has seen anything.
+
+        On traces, `prior` is the belief before any input, if not the mean of the training ones.
+        """
+        if prior is not None and not isinstance(self._kind, Traces):
+            raise RevealError("only a Stream on traces takes a prior")
+        self._reader.prior = (
+            self._prior if prior is None else self._kind.arriving(np.asarray(prior))[0]
+        )
+        beliefs = LiveBeliefs(self._reader, self._example, self._rules, 1)
+        self._episode = Episodes(
+            self._setting.spec, self._example, np.full(1, NO_LABEL), beliefs, 1
+        )
         self._example[:] = self._received = 0
         self.answer: Answer = "wait"
         self._episode.start(ONLY, ONLY)
@@ -83,20 +133,21 @@ class Stream:
         return self.answer
 
     def feed(self, pixels: ArrayLike) -> Answer:
-        """Take one pixel or many: integers from 0 to 255, or floats from 0 to 1.
+        """Take one pixel or many: on the data's own scale, or as integers from 0 to 255.
 
         RGB pixels have three values each. A series takes its values as they are: one time point
-        (channels,), or several (channels, points). Once given, the answer stands until `reset`.
+        (channels,), or several (channels, points). A table takes the wanted values, or a dict,
+        and traces take a step's probabilities. Once given, the answer stands until `reset`.
         """
         units, state = self._rules.units, self._episode.state
         if not units.may_pick:
-            values = self._kind.fed(pixels, units.cells, self._scale)
+            values = self._kind.fed(pixels, units.cells, self._setting.scale)
             self._receive(values, units.cells, "an example", "call reset() for the next one")
             while self.answer == "wait" and units.counts[state.step.item() + 1] <= self._received:
                 self._move()
         elif self.answer == "wait":
             cells = self._kind.own_order[self.wanted].ravel()
-            values = self._kind.fed(pixels, cells[self._received :], self._scale)
+            values = self._kind.fed(pixels, cells[self._received :], self._setting.scale)
             self._receive(
                 values,
                 cells,
@@ -107,6 +158,18 @@ class Stream:
                 self._received = 0
                 self._move()
         return self.answer
+
+    def finish(self) -> int:
+        """The input has ended: answer now.
+
+        If the classifier was fitted on series of unequal length, the rest is padded as those were.
+        """
+        if self.answer == "wait" and self._setting.pads:
+            self.feed(np.full((self._kind.shape[0], self._kind.size - self._received), np.nan))
+        if self.answer == "wait":
+            self._episode.step([COMMIT])
+        self.answer = answer = self._episode.answers().item()
+        return answer
 
     def _receive(self, values: np.ndarray, cells: np.ndarray, what: str, advice: str) -> None:
         """Put values into the first of these cells that have none yet."""
@@ -129,26 +192,3 @@ class Stream:
                 episode.step(self._action)
         if episode.state.ended.item():
             self.answer = episode.answers().item()
-
-
-def _spec_and_classes(env_id: str, keywords: dict[str, Any]) -> tuple[GameSpec, list[str], str]:
-    """A loaded or saved classifier knows what it reads, so it needs no data set beside it."""
-    own = None
-    if keywords.get("dataset") is None:
-        own = without_data(keywords.get("classifier"), keywords.get("device", "cpu"))
-    if own is None:
-        game = make_game(env_id, **keywords)
-        return (
-            game,
-            list(game.classifier.identity.class_names) or game.dataset.classes,
-            game.dataset.scale,
-        )
-    given = {
-        key: value
-        for key, value in keywords.items()
-        if key not in ("dataset", "split", "render_mode")
-    }
-    given["classifier"] = own
-    is_fashion = (own.kind.shape, own.classes) == (fashion.SHAPE, len(fashion.CLASSES))
-    names = own.identity.class_names or (fashion.CLASSES if is_fashion else range(own.classes))
-    return resolve(id_of(parts_of(env_id).unit), None, **given), list(map(str, names)), ""

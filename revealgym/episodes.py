@@ -40,10 +40,17 @@ class Episodes:
     """One episode in each of `count` slots. Every array that leaves here is a new one."""
 
     def __init__(
-        self, spec: GameSpec, examples: np.ndarray, labels: np.ndarray, beliefs: Beliefs, count: int
+        self,
+        spec: GameSpec,
+        examples: np.ndarray,
+        labels: np.ndarray,
+        beliefs: Beliefs,
+        count: int,
+        lengths: np.ndarray | None = None,
     ) -> None:
         self.spec, self.rules, self.examples, self.labels = spec, spec.rules, examples, labels
         self.state, self.beliefs, self.count = State.of(spec.rules, count), beliefs, count
+        self._lengths = lengths  # of each example, in steps
         self.started, self._no_labels = False, np.full(count, NO_LABEL)
 
     def start(self, slots: np.ndarray, indices: np.ndarray) -> None:
@@ -61,6 +68,8 @@ class Episodes:
         state.reveal(moves, actions)
         self.beliefs.update(state, moves)
         state.ended = stops | state.out_of_time()
+        if self._lengths is not None:
+            state.ended |= state.step == self._lengths[state.index]
 
     def answers(self, slots: Slots = ALL) -> np.ndarray:
         """The class that each episode would end with now."""

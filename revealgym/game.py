@@ -16,7 +16,7 @@ from revealgym.classifiers.suitability import check_suitability
 from revealgym.data import SPLITS
 from revealgym.data.loading import dataset_for
 from revealgym.episodes import Beliefs, Episodes
-from revealgym.errors import check_choice, check_integer, warn
+from revealgym.errors import RevealError, check_choice, check_integer, warn
 from revealgym.ids import id_of, parts_of
 from revealgym.released import GameAliases
 from revealgym.spec import GameSpec, resolve
@@ -44,6 +44,7 @@ class Game(GameSpec, GameAliases):
         deadline: The episode ends with the last step that keeps within this price.
         steps: Reveal the input in this many even steps. SeriesReveal-v0 has 20.
         prices: For a table, a dict from a column or a bundle to its price, which is else 1.
+            For traces, a list with the price of each step.
         bundles: For a table, a dict from a name to the columns that come together.
         **cutting: Any further keywords of the kind's `cut`.
     """
@@ -88,6 +89,11 @@ class Game(GameSpec, GameAliases):
         self._held_out = self.classifier.held_out(self.dataset, split, self.rules.units.counts)
         # What believes this split's examples, and the form in which it is given them.
         self.believer, self.inputs = self.classifier.for_split(self.dataset, split)
+        self.lengths = self.kind.lengths(self.examples)  # in steps, if any ends early
+        if self.lengths is not None and len(self.rules.untimed) <= self.kind.size:
+            raise RevealError(
+                "traces of unequal length keep their own steps: leave the step size out"
+            )
         is_new = self._held_out is None and self.believer is self.classifier
         self.fitted_examples = (
             check_suitability(self.classifier, self.dataset, split) if is_new else 0
@@ -120,7 +126,11 @@ class Game(GameSpec, GameAliases):
         if self._held_out is None:
             return shared_store(self.inputs, self.believer, self.rules)
         ready = ReadyMade(
-            self.classifier.identity, self.kind, self.rules.classes, self.rules.units.counts
+            self.classifier.identity,
+            self.kind,
+            self.rules.classes,
+            self.rules.units.counts,
+            self._held_out[:, 0],
         )
         return shared_store(self._held_out, ready, self.rules)
 
@@ -134,7 +144,7 @@ class Game(GameSpec, GameAliases):
             )
         else:
             beliefs = TableBeliefs(self.store, count, private=not self.store.remembers(walk))
-        return Episodes(self, self.examples, self.labels, beliefs, count)
+        return Episodes(self, self.examples, self.labels, beliefs, count, self.lengths)
 
     def episodes_on(self, indices: ArrayLike) -> Episodes:
         """One new episode for each of these examples."""

@@ -45,6 +45,11 @@ class GameSpec:
         return IDS[self.env_id].unit
 
     @property
+    def measure(self) -> str:
+        """What prices count."""
+        return "price" if "prices" in self.rules.units.keywords else self.kind.measure
+
+    @property
     def signature(self) -> Json:
         """What decides the meaning of an observation and a reward. A fitted policy records it."""
         foreign = {
@@ -105,14 +110,14 @@ class GameSpec:
     @property
     def terms(self) -> str:
         """The reward and the deadline, in words."""
-        rules, measure = self.rules, self.kind.measure
+        rules, measure = self.rules, self.measure
         sentences = [rules.scoring.describe(measure)]
         if not rules.scoring.answers_top:
             sentences.append("The answer is the class with the best expected pay.")
         if rules.deadline is not None:
             sentences.append(
                 f"The budget is {rules.deadline:g}."
-                if rules.has_budget
+                if measure == "price"
                 else f"An answer is due within {rules.deadline} {measure}."
             )
         return " ".join(sentences)

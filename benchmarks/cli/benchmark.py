@@ -12,8 +12,8 @@ from revealgym.benchmarks.reports import tables
 from revealgym.benchmarks.reports.report import write_report
 from revealgym.benchmarks.scoring.benchmark import keep_earlier_run, run_benchmark, write_results
 from revealgym.benchmarks.scoring.lineup import build_lineup
-from revealgym.errors import RevealError, check_integer
-from revealgym.policies import calibrate_accuracy, save_policy, shipped_policy
+from revealgym.errors import RevealError, check_choice, check_integer
+from revealgym.policies import Stream, calibrate_accuracy, save_policy, shipped_policy
 from revealgym.policies.storage import suffix_of
 
 QUICK_IMAGES = 500
@@ -42,6 +42,8 @@ class Benchmark(OwnPolicyFlags):
     """Add the earliest threshold that is right this often, such as 0.9."""
     delta: float = 0.05
     """The chance that the guarantee of --accuracy fails."""
+    deploy: str | None = None
+    """Save this row with its classifier and rules in the folder stream, for Stream.load."""
 
     def run(self) -> None:
         with sole_run_in(self.out):
@@ -64,6 +66,16 @@ class Benchmark(OwnPolicyFlags):
         }
         if not lineup:
             raise RevealError("there is no policy to score: name one with --policies or --policy")
+        if self.deploy is not None:
+            check_choice("row to deploy", self.deploy, lineup)
+            chosen = lineup[self.deploy]
+            keywords = {"dataset": game.dataset, **game.arguments}
+            Stream(
+                chosen[0] if isinstance(chosen, list) else chosen,
+                self.env,
+                incremental=True,
+                **keywords,
+            ).save(self.out / "stream")
         benchmark = run_benchmark(lineup, game, limit, self.seed)
         benchmark.record.flags = json.loads(json.dumps(asdict(self), default=str))
         if kept := keep_earlier_run(benchmark.record, self.out):
@@ -88,4 +100,9 @@ class Benchmark(OwnPolicyFlags):
                 f"Rules fitted in this run saw {limit:,} images and shipped ones saw all, "
                 "so compare them in a full run."
             )
+        if self.deploy:
+            print(f"Deploy {self.deploy} with Stream.load({str(self.out / 'stream')!r}).")
+        else:
+            best = max(benchmark.record.policies, key=lambda row: row.mean_reward).name
+            print(f"To save the best row for Stream.load, repeat this with --deploy {best}")
         print(f"The report is {self.out / 'report.html'}")

@@ -56,7 +56,8 @@ class GameFlags(DataFlags):
     steps: int | None = None
     """Reveal the input in this many even steps. SeriesReveal-v0 has 20."""
     prices: str | None = None
-    """For a table: JSON such as '{"TSH": 22.78}', or a JSON file. Other columns cost 1."""
+    """For a table: JSON such as '{"TSH": 22.78}', or a JSON file. Other columns cost 1.
+    For traces: a list with the price of each step."""
     bundles: str | None = None
     """Columns that come together: JSON such as '{"panel": ["T3", "TT4"]}', or a JSON file."""
 

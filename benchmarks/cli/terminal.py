@@ -47,7 +47,7 @@ def play_in_terminal(
         ]
         for name, r in sorted(results.items(), key=lambda item: -item[1].mean_reward)
     ]
-    return Table(["player", "mean reward", "right", spent(game.kind.measure)], rows)
+    return Table(["player", "mean reward", "right", spent(game.measure)], rows)
 
 
 def _person_finishes(game: Game, episode: Episodes, ask: Callable[[str], str]) -> bool:

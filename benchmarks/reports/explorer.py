@@ -79,9 +79,17 @@ def _tracks(
     game: Game, results: Mapping[str, Result], indices: list[int]
 ) -> Iterable[list[_Track]]:
     if not game.rules.picks:
-        return ([_Track(game.traces([index])[0, :, : game.rules.classes])] for index in indices)
+        return ([_waiting(game, index)] for index in indices)
     paths = [result.taken[indices] for result in results.values() if result.taken is not None]
     return map(list, zip(*(_replay(game, indices, taken) for taken in paths), strict=True))
+
+
+def _waiting(game: Game, index: int) -> _Track:
+    probabilities = game.traces([index])[0, :, : game.rules.classes]
+    if game.lengths is None:
+        return _Track(probabilities)
+    own = slice(game.lengths[index] + 1)
+    return _Track(probabilities[own], None, game.rules.revealed[own].tolist())
 
 
 def _replay(game: Game, indices: list[int], taken: np.ndarray) -> list[_Track]:

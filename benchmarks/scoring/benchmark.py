@@ -78,7 +78,7 @@ def run_benchmark(
         pixels=game.rules.total,
         classes=game.dataset.classes,
         seed=seed,
-        unit=game.kind.measure,
+        unit=game.measure,
         fitted_examples=game.fitted_examples,
         policies=rows,
         bounds=[] if game.rules.picks else [_oracle(game, limit)],

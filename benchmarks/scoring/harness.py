@@ -71,5 +71,12 @@ def hindsight(game: Game, limit: int | None = None) -> Result:
         stops = (is_best * (1 + chunk.correct)).argmax(1)  # on a tie, the first that is right
         at = np.arange(len(stops)), stops
         answers = chunk.answers[at].astype(np.int64)
-        parts.append(Result(payoffs[at], game.rules.revealed[stops], answers, chunk.labels))
+        parts.append(
+            Result(
+                payoffs[at],
+                game.rules.revealed[chunk.reached(stops[:, None])[:, 0]],
+                answers,
+                chunk.labels,
+            )
+        )
     return Result.joined(parts)

@@ -93,6 +93,8 @@ def _finish(run: "_Run", report: Callable[[str], object]) -> None:
 
 
 def _longer_step(game: Game, stride: int) -> int | None:
+    if game.lengths is not None:
+        return None
     counts = game.rules.units.counts
     return min(counts.item(1) * stride, counts.item(game.rules.last_step)) if stride > 1 else None
 

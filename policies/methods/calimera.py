@@ -53,7 +53,8 @@ def fit_calimera(game: Game, limit: int | None = None) -> Calimera:
     value = payoffs[:, -1]  # what each example expects from the next step on
     for step in reversed(range(rules.last_step)):
         kernel, payoff = _kernel(features[step], centres[step]), payoffs[:, step]
-        gram = kernel.T @ kernel + RIDGE * kernel[:size] + JITTER * len(rows) * np.eye(size)
+        penalty, kernel = kernel[:size], kernel * endings.running(step)[rows, None]
+        gram = kernel.T @ kernel + RIDGE * penalty + JITTER * len(rows) * np.eye(size)
         weights[step] = np.linalg.solve(gram, kernel.T @ (value - payoff))
         value = np.where(kernel @ weights[step] <= 0, payoff, value)
     return Calimera(centres, weights, game.signature)

@@ -33,8 +33,10 @@ def calibrate_fixed_k(game: Game, limit: int | None = None) -> FixedK:
 def sweep_fixed_k(game: Game, limit: int | None = None) -> Sweep:
     """Outcomes of stopping at each step, shape (steps,)."""
     totals = [(each.payoffs().sum(0), each.correct.sum(0)) for each in endings(game, limit)]
-    reward, accuracy = np.sum(totals, 0) / game.count(limit)
-    return Sweep(reward, accuracy, game.rules.revealed)
+    (reward, accuracy), seen = np.sum(totals, 0) / game.count(limit), game.rules.revealed
+    if game.lengths is not None:
+        seen = np.minimum(seen, game.rules.untimed[game.lengths[: game.count(limit)], None]).mean(0)
+    return Sweep(reward, accuracy, seen)
 
 
 METHODS = [Method("fixed-k", FixedK, calibrate_fixed_k)]

@@ -7,15 +7,21 @@ import numpy as np
 
 from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.kinds.orders import check_permutation, random_order
 from revealgym.policies.base import Method
-from revealgym.policies.methods.looking import Looker, for_the_price, picking_classifier
+from revealgym.policies.methods.looking import (
+    Looker,
+    for_the_price,
+    picking_classifier,
+    shared_calls,
+)
 from revealgym.spec import GameSpec
 
 SEARCHED = 20  # places of the order; hardly an episode lasts longer
 QUICK_READS, SLOW_READS = 8_000_000, 300_000  # of the classifier, that a search may take
+FEWEST_ROWS = 50  # a smaller search takes fewer places
 SETTLED = 0.9  # an example with this top probability has no say in the later places
 
 
@@ -43,18 +49,31 @@ class FixedOrder(Looker):
             )
 
 
-def fit_random_order(game: Game, limit: int | None = None) -> FixedOrder:
-    """The seeded permutation of order="random", with its best threshold."""
-    picking_classifier(game)
-    return FixedOrder(random_order(game.rules.picks)).with_best_stop(game, limit).tuned_for(game)
+def fit_random_order(
+    game: Game, limit: int | None = None, *, seed: int | None = None, max_calls: int | None = None
+) -> FixedOrder:
+    """A random permutation with its best threshold. Without a seed, that of order="random"."""
+    _, calls = shared_calls(game, limit, 0, max_calls)
+    order = random_order(game.rules.picks)
+    if seed is not None:
+        order = np.random.RandomState(check_integer("seed", seed, 0, 2**32 - 1)).permutation(order)
+    return FixedOrder(order).with_best_stop(game, limit, calls).tuned_for(game)
 
 
-def fit_best_order(game: Game, limit: int | None = None) -> FixedOrder:
-    """Each place goes to the unit that lowers the log loss most for its price."""
+def fit_best_order(
+    game: Game, limit: int | None = None, *, max_calls: int | None = None
+) -> FixedOrder:
+    """Each place goes to the unit that lowers the log loss most for its price.
+
+    `max_calls` caps the examples that the classifier reads. By default, they take minutes at most.
+    """
     classifier, rules, left = picking_classifier(game), game.rules, list(range(game.rules.picks))
-    places = min(SEARCHED, rules.picks)
-    reads = QUICK_READS if classifier.is_quick else SLOW_READS
-    rows = np.arange(min(game.count(limit), max(reads // (places * rules.picks), 50)))
+    places, options = min(SEARCHED, rules.picks), rules.picks + 1
+    usual = QUICK_READS if classifier.is_quick else SLOW_READS
+    count = min(game.count(limit), max(usual // (places * rules.picks), FEWEST_ROWS))
+    reads, tuning = shared_calls(game, limit, count * places * options, max_calls)
+    places = int(np.clip(reads // (options * min(count, FEWEST_ROWS)), 1, places))
+    rows = np.arange(min(count, reads // (places * options)))
     order: list[int] = []
     for _ in progress_bar("best order", range(places)):
         examples, at_label = game.inputs[rows], (np.arange(len(rows)), game.labels[rows])
@@ -69,7 +88,7 @@ def fit_best_order(game: Game, limit: int | None = None) -> FixedOrder:
         order.append(left.pop(0))
         if (unsettled := tops[order[-1]] < SETTLED).any():
             rows = rows[unsettled]
-    return FixedOrder(order + left, game.signature).with_best_stop(game, limit)
+    return FixedOrder(order + left, game.signature).with_best_stop(game, limit, tuning)
 
 
 METHODS = [

@@ -7,7 +7,6 @@ each unit, the divergence between the beliefs after and before seeing it.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import rel_entr
 
 from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
@@ -16,8 +15,13 @@ from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.observations import TOP, free_units_of
 from revealgym.policies.base import Method
-from revealgym.policies.methods.looking import Looker, for_the_price, picking_classifier
-from revealgym.policies.methods.network import NetworkPolicy, Standardiser, from_layers
+from revealgym.policies.methods.looking import (
+    Looker,
+    for_the_price,
+    picking_classifier,
+    shared_calls,
+)
+from revealgym.policies.methods.network import SAMPLE, NetworkPolicy, Standardiser, from_layers
 from revealgym.spec import GameSpec
 
 WIDTH, LEARNING_RATE = 128, 4e-3
@@ -52,10 +56,19 @@ class Greedy(Looker):
 
 
 def fit_greedy(
-    game: Game, limit: int | None = None, *, updates: int | None = None, seed: int = 0
+    game: Game,
+    limit: int | None = None,
+    *,
+    updates: int | None = None,
+    seed: int = 0,
+    max_calls: int | None = None,
 ) -> Greedy:
-    """Learn the information of each unit along the policy's own paths. It needs no labels."""
+    """Learn the information of each unit along the policy's own paths. It needs no labels.
+
+    `max_calls` caps the examples that the classifier reads. By default, they take minutes at most.
+    """
     import torch  # slow to import, and only fitting needs it
+    from scipy.special import rel_entr
     from torch import nn
 
     from revealgym._support.devices import seeded
@@ -63,13 +76,20 @@ def fit_greedy(
     rules, count, quick = game.rules, game.count(limit), picking_classifier(game).is_quick
     updates = check_integer("updates", updates or (QUICK_UPDATES if quick else SLOW_UPDATES), 1)
     random = np.random.default_rng(seed)
-    episodes = game.episodes_on(
-        random.integers(count, size=QUICK_EPISODES if quick else SLOW_EPISODES)
+    width, sampled = QUICK_EPISODES if quick else SLOW_EPISODES, min(SAMPLE, len(game))
+    calls, tuning = shared_calls(
+        game, limit, usual := width * updates + sampled * (rules.picks + 1), max_calls
     )
+    if calls < usual:  # fewer episodes side by side, and then fewer updates
+        sampled = int(np.clip(calls // 8 // (rules.picks + 1), 1, sampled))
+        calls -= sampled * (rules.picks + 1) + 1
+        width = int(np.clip(calls // updates, min(16, calls), width))
+        updates = min(updates, calls // width)
+    episodes = game.episodes_on(random.integers(count, size=width))
     settled = (
         max(SETTLED, 1 - (1 - episodes.probs()[0, TOP]) / 20) if game.kind.has_names else SETTLED
     )
-    standardiser = Standardiser.of_game(game, risk=False)
+    standardiser = Standardiser.of_game(game, risk=False, sample=sampled)
     with seeded(seed):
         sizes = [(game.observation_size, WIDTH), (WIDTH, WIDTH), (WIDTH, rules.picks)]
         first, second, last = layers = [nn.Linear(*size, dtype=torch.float32) for size in sizes]
@@ -100,7 +120,9 @@ def fit_greedy(
     trained = standardiser.fold_into(
         from_layers([(each.weight, each.bias) for each in layers], "relu", "greedy")
     )
-    return Greedy(trained.weights, trained.biases, game.signature).with_best_stop(game, limit)
+    return Greedy(trained.weights, trained.biases, game.signature).with_best_stop(
+        game, limit, tuning
+    )
 
 
 METHODS = [Method("greedy", Greedy, fit_greedy, picks=True, ships=True)]

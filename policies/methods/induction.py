@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from revealgym._support.formats import Json
 from revealgym.errors import RevealError, check_number
@@ -60,6 +59,8 @@ def fit_backward_induction(
     `smoothing` is how far the expected pay stands in for the pay. By default it is 0, or 0.8 where
     mistakes cost unequally.
     """
+    from threadpoolctl import threadpool_limits  # a deployed policy does without it
+
     if smoothing is None:
         smoothing = usual_smoothing(game.rules)
     check_number("smoothing", smoothing, 0, 1)
@@ -73,6 +74,7 @@ def fit_backward_induction(
         for step in reversed(range(game.rules.last_step)):
             observations = traces[:, step].copy()
             basis = _basis(observations, game.rules, reads_risk).astype(np.float64)
+            basis *= endings.running(step)
             payoff = payoffs[:, step]
             gram = basis @ basis.T + ridge * np.eye(size)
             weights[step] = np.linalg.solve(gram, basis @ (value - payoff))

@@ -199,10 +199,16 @@ class Standardiser:
 
     @classmethod
     def of_game(
-        cls, game: Game, enabled: bool = True, *, marks: bool = True, risk: bool = True
+        cls,
+        game: Game,
+        enabled: bool = True,
+        *,
+        marks: bool = True,
+        risk: bool = True,
+        sample: int = SAMPLE,
     ) -> "Standardiser":
         """It turns marks into -1 and 1, and adds the risk if the answer weighs costs."""
-        rules, traces = game.rules, game.traces(np.arange(min(len(game), SAMPLE)))
+        rules, traces = game.rules, game.traces(np.arange(min(len(game), sample)))
         risk = risk and not rules.scoring.answers_top
         plain = cls.of(with_risk(traces, rules) if risk else traces, enabled)
         places = [rules.classes] * (rules.picks if marks else 0)

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.special import bdtr, betaincinv
 
 from revealgym.errors import RevealError, check_number
 from revealgym.game import Game
@@ -54,6 +53,8 @@ def calibrate_accuracy(
     The guarantee is for new examples that are drawn as `game`'s were. If no threshold can be
     certified, that is an error, which says what can be.
     """
+    from scipy.special import betaincinv  # a deployed policy does without SciPy
+
     check_number("the accuracy target", target, 0, 1)
     if not 0 < check_number("delta", delta, 0, 1) < 1:
         raise RevealError(f"delta must lie between 0 and 1, not {delta}")
@@ -87,6 +88,8 @@ def certified_level(gaps: np.ndarray, alpha: float, delta: float) -> int | None:
 
     p = P(Binomial(n, alpha) ≤ failures). A fixed order needs no correction for multiple tests.
     """
+    from scipy.special import bdtr
+
     check_number("alpha", alpha, 0, 1)
     check_number("delta", delta, 0, 1)
     rejected = bdtr(gaps.sum(0), len(gaps), alpha) <= delta

@@ -78,7 +78,7 @@ def fit_teaser(game: Game, limit: int | None = None) -> Teaser:
     steps, order = rules.last_step + 1, np.random.default_rng(0).permutation(len(endings.labels))
     gammas, levels, fitted = np.ones(steps), np.ones(steps), {}  # with no SVM, a step rejects all
     for step in range(1, rules.last_step):
-        rows = order[endings.correct[order, step]][:MOST_SAMPLES]
+        rows = order[(endings.correct[:, step] & endings.running(step))[order]][:MOST_SAMPLES]
         if len(rows) and np.ptp(endings.traces[:, step], axis=0).any():  # or else nothing is known
             right = _features(endings.traces[rows, step], rules).astype(np.float64)
             gammas[step] = 1 / (right.shape[1] * right.var() or 1)

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
 from revealgym.errors import RevealError, check_number
 from revealgym.game import Game
@@ -53,11 +51,18 @@ def fit_temperature(game: Game, limit: int | None = None) -> StepTemperature:
     at_knots = np.concatenate([traces[:, steps] for traces, _ in game.chunks(limit)])
     logits = np.log(np.maximum(probabilities_of(at_knots, game.rules), TINY), dtype=np.float64)
     labels = game.labels[: len(logits)]
-    temperatures = [_best_temperature(logits[:, knot], labels) for knot in range(len(steps))]
+    lengths = np.inf if game.lengths is None else game.lengths[: len(logits)]
+    reach = (np.broadcast_to(lengths >= min(step, np.max(lengths)), len(labels)) for step in steps)
+    temperatures = [
+        _best_temperature(logits[rows, knot], labels[rows]) for knot, rows in enumerate(reach)
+    ]
     return StepTemperature(at_knots[0, :, FRACTION].tolist(), temperatures)
 
 
 def _best_temperature(logits: np.ndarray, labels: np.ndarray) -> float:
+    from scipy.optimize import minimize_scalar  # a deployed policy does without SciPy
+    from scipy.special import log_softmax
+
     def loss(log_temperature: float) -> float:
         scaled = log_softmax(logits / np.exp(log_temperature), axis=1)
         # The penalty only settles ties, as when all classes are equally likely.

@@ -14,10 +14,12 @@ from revealgym.game import Game
 from revealgym.kinds.tables import LARGEST, Tables
 from revealgym.observations import free_units_of
 from revealgym.policies.base import Method, Savable
+from revealgym.policies.methods.looking import allowance
 from revealgym.policies.playing import play
 from revealgym.spec import Observations
 
 LEAVES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128)
+DEEPEST, MOST_PLAYED = 12, 10_000  # levels; rows
 MOST_ROWS, MOST_CATEGORIES = 20_000, 32  # the commonest of a column
 
 
@@ -63,7 +65,7 @@ class Tree(Savable):
         return np.where(buys, FIRST_UNIT + units, COMMIT)
 
 
-def fit_tree(game: Game, limit: int | None = None) -> Tree:
+def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = None) -> Tree:
     """Of scikit-learn's trees of several sizes, the one that earns most with its prices paid."""
     from sklearn.tree import DecisionTreeClassifier  # slow to import
 
@@ -86,12 +88,19 @@ def fit_tree(game: Game, limit: int | None = None) -> Tree:
     }
     for leaves, rule in progress_bar("trees", list(product(LEAVES, ("gini", "entropy")))):
         model = DecisionTreeClassifier(
-            criterion=rule, max_leaf_nodes=leaves, min_samples_leaf=5, random_state=0
+            criterion=rule,
+            max_leaf_nodes=leaves,
+            min_samples_leaf=5,
+            max_depth=DEEPEST,
+            random_state=0,
         )
         trees[f"{leaves} {rule}"] = _as_tree(
             model.fit(inputs, labels, stakes / stakes.mean()).tree_, features, game
         )
-    results = play(trees, game, count)
+    each = len(trees) * min(rules.picks, DEEPEST)  # calls for one row
+    results = play(
+        trees, game, max(allowance(game, min(count, MOST_PLAYED) * each, max_calls) // each, 1)
+    )
     return trees[max(results, key=lambda name: results[name].mean_reward)]
 
 

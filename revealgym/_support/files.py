@@ -6,7 +6,6 @@ import uuid
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 PathLike = str | os.PathLike[str]
 
@@ -21,6 +20,8 @@ def cache_folder() -> Path | None:
     """The folder for traces and downloads, or None if REVEALGYM_CACHE is "off"."""
     setting = os.environ.get("REVEALGYM_CACHE")
     if not setting:
+        import platformdirs  # a deployed policy does without it
+
         return platformdirs.user_cache_path("revealgym")
     return None if setting.lower() in ("off", "0") else user_path(setting)
 

@@ -54,6 +54,8 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "rocket": [_gains_fields],
     "suite": [],
     "set": [],
+    "posterior": [],
+    "stream": [],
 }
 
 

@@ -15,7 +15,6 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
 from revealgym._support.files import cache_folder
 from revealgym.errors import RevealError
@@ -102,7 +101,9 @@ class TraceFile:
         if hasattr(mmap, "MADV_DONTNEED"):
             self._map.madvise(mmap.MADV_DONTNEED)
 
-    def _lock(self) -> FileLock:
+    def _lock(self) -> contextlib.AbstractContextManager[object]:
+        from filelock import FileLock  # a deployed policy does without it
+
         # Also guards the file position, which forked workers share.
         return FileLock(self._folder / "lock", timeout=LOCK_SECONDS, poll_interval=0.002)
 

@@ -1,18 +1,16 @@
 """What the classifiers that run in NumPy share."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
-
-if TYPE_CHECKING:
-    import torch
 
 ZERO = np.zeros((), np.float32)  # quicker to compare with than a Python number
 
 
-def as_array(tensor: "torch.Tensor") -> np.ndarray:
-    return np.ascontiguousarray(tensor.cpu().numpy())
+def pixel_views() -> np.ndarray:
+    """`causal.views` of each of the 256 pixel values, (3, 256)."""
+    pixels = np.arange(256, dtype=np.float32) / 255
+    return np.stack([2 * pixels, pixels > 0, np.log1p(255 * pixels) / 3], dtype=np.float32)
 
 
 def relu_in_place(values: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -57,6 +58,7 @@ class Source(ClassifierAliases, ABC):
     classes: int
     fill: float | None = None  # what it reads in hidden cells, if it reads them
     device: Any = CPU  # or a torch.device
+    data_classes: tuple[str, ...] = ()  # those of the data that a user's model was loaded for
     batch = 1  # examples in one pass; fewer cost as much
     any_order = True  # or else it reads the cells only in the order in which they are stored
     is_portable = True  # whether it survives the move to another process
@@ -95,6 +97,10 @@ class Source(ClassifierAliases, ABC):
         """The same need as `held_out`, where the agent picks: a stand-in, and its examples."""
         return self, data.split(split)[0]
 
+    def save(self, folder: Path) -> bool:
+        """Write a folder that `load_classifier` reads, if this is one of ours."""
+        return False
+
     def __deepcopy__(self, memo: object) -> "Source":
         return self  # Gymnasium copies keywords for every wrapper, and nothing here changes.
 
@@ -131,12 +137,17 @@ class Classifier(Source):
 Own = TypeVar("Own", bound=Classifier)
 
 
+def made_up(kind: Kind, count: int) -> np.ndarray:
+    values = np.random.RandomState(0).rand(count, *kind.shape) * (
+        255 if kind.dtype is np.uint8 else 1
+    )
+    return (values.round() if kind.has_names else values).astype(kind.dtype)  # categories are whole
+
+
 def with_conduct(classifier: Own, examples: np.ndarray) -> Own:
     """Note what a user's code does: on real examples, and on made-up ones for a `Stream`."""
     kind, conduct = classifier.kind, {}
-    made_up = np.random.RandomState(0).rand(2, *kind.shape) * (255 if kind.dtype is np.uint8 else 1)
-    made_up = made_up.round() if kind.has_names else made_up  # a category is a whole number
-    for probe in filter(len, (made_up.astype(kind.dtype), examples[:8])):
+    for probe in filter(len, (made_up(kind, 2), examples[:8])):
         with contextlib.suppress(RevealError):
             conduct[sha256(probe)[:8]] = conduct_of(
                 classifier.trace(probe, even_steps(kind.size, 4)[1:])

@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-import torch
 
-from revealgym.classifiers.arrays import as_array, relu_in_place, softmax
+from revealgym.classifiers.arrays import pixel_views, relu_in_place, softmax
 from revealgym.classifiers.base import Reader
-from revealgym.classifiers.causal import CausalConvolution, views
+from revealgym.classifiers.folders import arrays_in
 from revealgym.rules import Rules
 from revealgym.state import State
 
@@ -17,17 +16,23 @@ class CausalSteps(Reader):
 
     def __init__(self, classifier: Any, rules: Rules) -> None:
         super().__init__(classifier.classify, classifier.kind, rules)
-        network, self._width = classifier.network, classifier.kind.cells[1]
+        _, height, self._width = classifier.kind.planes
         self.prior = np.full(rules.classes, 1 / rules.classes, np.float32)
-        self._weights = {name: as_array(values) for name, values in network.named_parameters()}
-        self._views = as_array(torch.stack(views(torch.arange(256) / 255)))
+        shapes = {
+            "row_position": (height,),
+            "column_position": (self._width,),
+            "output.bias": (rules.classes,),
+        }
+        self._weights = weights = arrays_in(classifier.saved, shapes)
+        self._views = pixel_views()
         self._layers = [
-            _Convolution(layer, *classifier.kind.cells)
-            for layer in network.modules()
-            if isinstance(layer, CausalConvolution)
+            _Convolution(weights[f"{name}.weight"], weights[f"{name}.bias"], height, self._width)
+            for name in ("stem", "blocks.0", "blocks.1")
         ]
-        by_column = network.project.weight.T.unflatten(0, (self._width, -1))
-        self._project, self._epsilon = as_array(by_column), network.norm.eps
+        by_column = weights["project.weight"].T.reshape(
+            self._width, -1, len(weights["project.weight"])
+        )
+        self._project = np.ascontiguousarray(by_column)
 
     def start(self, slots: np.ndarray) -> None:
         self._seen = 0
@@ -57,7 +62,7 @@ class CausalSteps(Reader):
         weights, positions = self._weights, self._weights["row_position"]
         if row:
             values = self._row_sum + positions[row - 1]
-            values = (values - values.mean()) / np.sqrt(values.var() + self._epsilon)
+            values = (values - values.mean()) / np.sqrt(values.var() + 1e-5)
             values = relu_in_place(values * weights["norm.weight"] + weights["norm.bias"])
             gates = weights["memory.weight_ih_l0"] @ values + weights["memory.bias_ih_l0"]
             gates += weights["memory.weight_hh_l0"] @ self._output + weights["memory.bias_hh_l0"]
@@ -74,12 +79,12 @@ class CausalSteps(Reader):
 class _Convolution:
     """Keeps its inputs so far. Its mask hides what an earlier image left in later places."""
 
-    def __init__(self, layer: CausalConvolution, height: int, width: int) -> None:
-        self._rows, self._columns = layer.mask.shape
-        self._kernel = as_array((layer.weight * layer.mask).permute(0, 2, 3, 1).flatten(1))
-        self._bias = as_array(layer.get_parameter("bias"))
+    def __init__(self, weight: np.ndarray, bias: np.ndarray, height: int, width: int) -> None:
+        outputs, inputs, self._rows, self._columns = weight.shape
+        weight[:, :, -1, self._columns // 2 + 1 :] = 0
+        self._kernel, self._bias = weight.transpose(0, 2, 3, 1).reshape(outputs, -1), bias
         padded = height + self._rows - 1, width + self._columns - 1
-        self._inputs = np.zeros((*padded, layer.in_channels), np.float32)
+        self._inputs = np.zeros((*padded, inputs), np.float32)
 
     def __call__(self, values: np.ndarray, row: int, column: int) -> np.ndarray:
         window = self._inputs[row : row + self._rows, column : column + self._columns]

@@ -1,20 +1,14 @@
 """Short hashes of the examples that a classifier was fitted on, so that it can recognise them."""
 
-import hashlib
 from pathlib import Path
 
 import numpy as np
 
 from revealgym._support.formats import read_arrays, write_arrays
+from revealgym.data.copies import fingerprints
 from revealgym.errors import RevealError
 
 FILE = "fitted.safetensors"
-
-
-def fingerprints(examples: np.ndarray) -> np.ndarray:
-    """64 bits for each example. Only an exact copy has the same."""
-    digests = (hashlib.blake2b(example.tobytes(), digest_size=8).digest() for example in examples)
-    return np.frombuffer(b"".join(digests), "<i8")
 
 
 def save_fingerprints(folder: Path, examples: np.ndarray) -> None:

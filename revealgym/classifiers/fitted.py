@@ -4,8 +4,8 @@ import numpy as np
 
 from revealgym._support.files import sha256
 from revealgym.classifiers.base import Identity
-from revealgym.classifiers.fingerprints import fingerprints
 from revealgym.data import Dataset
+from revealgym.data.copies import fingerprints
 
 
 def fitted_identity(name: str, recipe: str, data: Dataset, *settings: np.ndarray) -> Identity:

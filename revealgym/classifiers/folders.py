@@ -1,8 +1,11 @@
 """A classifier's folder, read without torch: config.json beside weights.safetensors."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
+import numpy as np
+import safetensors.numpy
 from msgspec import Meta, Struct, field
 
 from revealgym import limits
@@ -64,3 +67,18 @@ def read_folder(folder: Path) -> Saved:
 
 def damaged(folder: Path, cause: object) -> RevealError:
     return RevealError(f"the classifier in {folder} is damaged: {cause}")
+
+
+def arrays_in(saved: Saved, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, np.ndarray]:
+    """The weights as float32. `shapes` says how some of them must begin, to fit the config."""
+    try:
+        arrays = {
+            n: each.astype(np.float32) for n, each in safetensors.numpy.load(saved.weights).items()
+        }
+        if wrong := [n for n, shape in shapes.items() if arrays[n].shape[: len(shape)] != shape]:
+            raise ValueError(f"its array {wrong[0]} does not fit {CONFIG}")
+        if not all(np.isfinite(each).all() for each in arrays.values()):
+            raise ValueError("its weights hold NaN or infinity")
+    except (KeyError, ValueError, safetensors.SafetensorError) as error:
+        raise damaged(saved.folder, error) from error
+    return arrays

@@ -37,7 +37,7 @@ def build(name: str) -> object:
             is_estimator(built) or isinstance(built, torch.nn.Module)
         ):
             built = build_object(built, name)
-    if not (callable(built) or hasattr(built, "fit")):
+    if not (callable(built) or hasattr(built, "fit") or hasattr(built, "classify")):
         raise RevealError(f"{name}() must return a module or function, not {built!r}")
     return built
 
@@ -103,6 +103,7 @@ def _checked(
 ) -> Function:
     form = FORMS.get(type(dataset.kind), Function)
     classifier = form(identity, dataset.kind, len(dataset.classes), function, device, fixed_batch)
+    classifier.data_classes = tuple(dataset.classes)
     (examples, labels), size = dataset.split("train"), classifier.rows
     rows = np.arange(size) % len(examples)
     logits = _first_logits(classifier, classifier.inputs(examples[rows]))

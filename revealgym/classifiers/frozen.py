@@ -4,12 +4,15 @@ torch is slow to import, and a warm game needs none. So it is imported when a ne
 """
 
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from revealgym._support.files import write_atomically
+from revealgym._support.formats import write_record
 from revealgym.classifiers.base import Classifier, Identity, Reader
-from revealgym.classifiers.folders import Saved
+from revealgym.classifiers.folders import CONFIG, WEIGHTS, Saved
 from revealgym.kinds.images import Images
 from revealgym.rules import Rules
 
@@ -20,7 +23,7 @@ class Frozen(Classifier):
 
     def __init__(self, identity: Identity, saved: Saved, device: Any) -> None:
         config, usual = saved.config, self.usual_batch
-        self.identity, self._saved, self.device = identity, saved, device
+        self.identity, self.saved, self.device = identity, saved, device
         self.kind, self.classes = Images.of_planes(config.image_shape), len(config.classes)
         self.fill, self.batch = (
             config.fill,
@@ -33,7 +36,12 @@ class Frozen(Classifier):
         from revealgym.classifiers.storage import network_in
 
         self.device = check_device(self.device)
-        return network_in(self._saved).to(self.device)
+        return network_in(self.saved).to(self.device)
+
+    def save(self, folder: Path) -> bool:
+        write_atomically(folder / WEIGHTS, self.saved.weights)
+        write_record(folder / CONFIG, "classifier", self.saved.config)
+        return True
 
     def _from_whole_traces(self, rules: Rules) -> Reader:
         """A pass rounds by the steps that it is asked for, so an exact reader asks for all."""

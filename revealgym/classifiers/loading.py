@@ -14,11 +14,12 @@ import msgspec
 import numpy as np
 
 from revealgym._support.files import ASSETS, sha256, user_path
-from revealgym._support.naming import is_import_name
-from revealgym.classifiers import fingerprints, folders
+from revealgym._support.naming import import_object, is_import_name
+from revealgym.classifiers import fingerprints, folders, posterior
 from revealgym.classifiers.base import CPU, Classifier, Identity, Source
 from revealgym.classifiers.estimators import is_estimator
 from revealgym.classifiers.frozen import Frozen, FrozenCausal, FrozenPlain
+from revealgym.classifiers.own import Own, has_classify
 from revealgym.classifiers.ready import ReadyMade
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.series import rocket
@@ -26,6 +27,7 @@ from revealgym.classifiers.series.estimators import fit_estimators
 from revealgym.classifiers.tables import network
 from revealgym.classifiers.tables.choice import fit_on_table
 from revealgym.data import Dataset, fashion, load_dataset
+from revealgym.data.diagnoses import Diagnosis
 from revealgym.errors import RevealError, check_choice, check_number
 from revealgym.ids import SERIES_STEPS
 from revealgym.kinds.traces import Traces
@@ -51,7 +53,8 @@ def load_classifier(
     Args:
         source: A shipped name; a folder from `revealgym train-classifier`; a module or function
             from float (N, C, H, W) in [0, 1] to logits; "package.module:factory"; a torch.export
-            file; or a classifier from this function, which keeps its device.
+            file; any object with `classify(examples, shown)`; or a classifier from this function,
+            which keeps its device.
         dataset: Anything that `load_dataset` takes.
         fill: The value of masked pixels, if not the classifier's own.
         device: Where the classifier runs.
@@ -100,12 +103,11 @@ def without_data(source: object, device: str) -> Source | None:
         *SHIPPED,
         rocket.NAME,
         network.NAME,
+        posterior.NAME,
     ):
         folder = user_path(source)
         return (
-            _from_folder(folder, folder.resolve().name, _device(device))
-            if folder.is_dir()
-            else None
+            from_folder(folder, folder.resolve().name, _device(device)) if folder.is_dir() else None
         )
     return source if isinstance(source, Source) else None
 
@@ -155,7 +157,14 @@ def _resolve(
         if source not in (None, "causal"):
             raise RevealError(f"{data.name} holds precomputed traces, so it takes no classifier")
         identity = Identity("precomputed", sha256(data.split("train")[0][:64]))
-        return ReadyMade(identity, data.kind, len(data.classes), np.arange(data.kind.size + 1))
+        firsts = data.split("train")[0][:, 0]
+        return ReadyMade(
+            identity, data.kind, len(data.classes), np.arange(data.kind.size + 1), firsts
+        )
+    if isinstance(data, Diagnosis) and source == posterior.NAME:
+        return posterior.posterior_of(data)
+    if has_classify(source):
+        return Own(source, data)
     if data.kind.is_temporal and (source == rocket.NAME or is_estimator(source)):
         if times is None:
             times = units.counts if units else even_steps(data.kind.size, SERIES_STEPS)
@@ -171,16 +180,24 @@ def _resolve(
         return _shipped(str(source), device)
     if not (callable(source) or is_import_name(str(source))):
         return _from_path(user_path(str(source)), data, device, trust)
+    if callable(source):
+        from revealgym.classifiers import foreign
+
+        return foreign.freeze(source, data, device)
+    return _resolve(_built(str(source)), data, device, trust, times, units)
+
+
+def _built(name: str) -> object:
+    if has_classify(found := import_object(name)):
+        return found
     from revealgym.classifiers import foreign
 
-    if callable(source):
-        return foreign.freeze(source, data, device)
-    return _resolve(foreign.build(str(source)), data, device, trust, times, units)
+    return foreign.build(name)
 
 
 def _from_path(path: Path, data: Dataset, device: Any, trust: bool) -> Source:
     if path.is_dir():
-        return _from_folder(path, path.resolve().name, device)
+        return from_folder(path, path.resolve().name, device)
     if not path.exists():
         raise RevealError(
             f"the classifier {str(path)!r} is neither a path nor one of {', '.join(SHIPPED)}"
@@ -201,14 +218,16 @@ def _from_path(path: Path, data: Dataset, device: Any, trust: bool) -> Source:
 
 @functools.cache
 def _shipped(name: str, device: Any) -> Source:
-    return _from_folder(shipped_folder(name), name, device)
+    return from_folder(shipped_folder(name), name, device)
 
 
-def _from_folder(folder: Path, name: str, device: Any) -> Source:
+def from_folder(folder: Path, name: str, device: Any) -> Source:
     if (folder / rocket.FILE).is_file():
         return rocket.load_rocket(folder)
     if (folder / network.FILE).is_file():
         return network.load_set(folder)
+    if (folder / posterior.FILE).is_file():
+        return posterior.load_posterior(folder)
     saved, own = folders.read_folder(folder), folder / fingerprints.FILE
     config = saved.config
     fitted: Callable[[], np.ndarray] | None = None

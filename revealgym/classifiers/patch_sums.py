@@ -6,12 +6,10 @@ Its layers are so small that torch's cost for a call, or a trip to a GPU, would 
 from typing import Any
 
 import numpy as np
-import torch
 
-from revealgym.classifiers.arrays import as_array, relu_in_place, set_head
+from revealgym.classifiers.arrays import pixel_views, relu_in_place, set_head
 from revealgym.classifiers.base import Identity, Reader
-from revealgym.classifiers.causal import views
-from revealgym.classifiers.folders import Saved
+from revealgym.classifiers.folders import Saved, arrays_in, damaged
 from revealgym.classifiers.frozen import Frozen
 from revealgym.errors import RevealError
 from revealgym.kinds.orders import Order
@@ -24,11 +22,18 @@ class FrozenPatch(Frozen):
 
     def __init__(self, identity: Identity, saved: Saved, device: Any) -> None:
         super().__init__(identity, saved, device)
-        network, (colours, height, width) = self.network, self.kind.planes
-        self.side = side = network.side
+        (colours, height, width), side = self.kind.planes, saved.config.recipe.get("patch")
+        if not isinstance(side, int) or not 0 < side <= max(height, width):
+            raise damaged(saved.folder, f"the side of its patches is {side!r}")
+        self.side = side
         self.batch = self.usual_batch
         self._raster = Order(height, width, (side, side))
-        self._views = as_array(torch.stack(views(torch.arange(256) / 255), 1))
+        self._views = np.ascontiguousarray(pixel_views().T)
+        shapes = {
+            "own": (len(self._raster.units), 3 * colours * side**2),
+            "output.bias": (self.classes,),
+        }
+        weights = arrays_in(saved, shapes)
         # Where each patch's values lie in a flat image. Past the edge they get no weight.
         places = np.arange(height * width * colours).reshape(height, width, colours)
         places = np.pad(
@@ -36,14 +41,13 @@ class FrozenPatch(Frozen):
         )
         self.places = np.stack([places[self._raster.window(u)].ravel() for u in self._raster.units])
         inside = (self.places >= 0).repeat(3, axis=1)[..., None]
-        self._first = (
-            as_array(network.shared + network.own) * inside,
-            as_array(network.own_bias[:, 0]),
-        )
-        self._second = as_array(network.embed), as_array(network.embed_bias[:, 0])
-        self.nothing = as_array(network.nothing)
-        layers = network.wide, network.narrow, network.output
-        self._head = [(as_array(layer.weight.T), as_array(layer.bias)) for layer in layers]
+        self._first = (weights["shared"] + weights["own"]) * inside, weights["own_bias"][:, 0]
+        self._second = weights["embed"], weights["embed_bias"][:, 0]
+        self.nothing = weights["nothing"]
+        self._head = [
+            (np.ascontiguousarray(weights[f"{layer}.weight"].T), weights[f"{layer}.bias"])
+            for layer in ("wide", "narrow", "output")
+        ]
 
     def cutting(self, unit: str) -> dict[str, Any]:
         return {"patch": self.side} if unit == "patch" else {}

@@ -1,27 +1,30 @@
 """The exact posterior of a generated diagnosis."""
 
+from pathlib import Path
+
 import numpy as np
 
 from revealgym._support.files import sha256
+from revealgym._support.formats import read_arrays, write_arrays
 from revealgym.classifiers.base import Classifier, Identity, Reader
-from revealgym.data.diagnoses import Diagnosis
-from revealgym.kinds.base import Kind
+from revealgym.data.diagnoses import Diagnosis, table_of
+from revealgym.errors import RevealError
 from revealgym.observations import as_rows
 from revealgym.rules import Rules
 from revealgym.state import State
+
+NAME, FILE = "posterior", "posterior.safetensors"
 
 
 class Posterior(Classifier):
     is_quick = True
 
-    def __init__(self, task: Diagnosis) -> None:
-        self.take(task.name, task.classes, task.kind, task.prior, task.positive)
-
-    def take(
-        self, task: str, classes: list[str], kind: Kind, prior: np.ndarray, positive: np.ndarray
+    def __init__(
+        self, task: str, classes: list[str], prior: np.ndarray, positive: np.ndarray
     ) -> None:
+        kind = table_of(len(positive))
         digest = sha256(prior.astype(np.float32), positive.astype(np.float32))
-        self.identity = Identity("posterior", digest, False, tuple(classes), task)
+        self.identity = Identity(NAME, digest, False, tuple(classes), task)
         self.kind, self.classes, self.prior, self.positive = kind, len(prior), prior, positive
         self.likelihoods = np.stack([1 - positive, positive], 1)  # (tests, results, K)
 
@@ -31,9 +34,30 @@ class Posterior(Classifier):
         weights = self.prior * np.exp(sums - sums.max(1, keepdims=True))
         return (weights / weights.sum(1, keepdims=True)).astype(np.float32)
 
+    def save(self, folder: Path) -> bool:
+        about = {"task": self.identity.dataset, "classes": self.identity.class_names}
+        write_arrays(
+            folder / FILE, "posterior", about, {"prior": self.prior, "positive": self.positive}
+        )
+        return True
+
     def reader(self, rules: Rules, count: int, exact: bool = False) -> Reader:
         is_simple = rules.picks == self.kind.size and not exact
         return _Bayes(self, rules, count) if is_simple else super().reader(rules, count)
+
+
+def posterior_of(task: Diagnosis) -> Posterior:
+    posterior = Posterior(task.name, task.classes, task.prior, task.positive)
+    posterior.kind = task.kind  # with its prices
+    return posterior
+
+
+def load_posterior(folder: Path) -> Posterior:
+    about, arrays = read_arrays(folder / FILE, "posterior")
+    try:
+        return Posterior(about["task"], about["classes"], arrays["prior"], arrays["positive"])
+    except (LookupError, TypeError, ValueError) as error:
+        raise RevealError(f"{folder / FILE} is damaged: {error!r}") from error
 
 
 class _Bayes(Reader):

@@ -6,10 +6,10 @@ import numpy as np
 
 from revealgym._support.files import sha256
 from revealgym.classifiers.base import Source
-from revealgym.classifiers.fingerprints import fingerprints
 from revealgym.classifiers.fitted import rows_of
 from revealgym.classifiers.posterior import Posterior
 from revealgym.data import Dataset, fashion
+from revealgym.data.copies import copies, fingerprints
 from revealgym.errors import warn
 
 SAMPLE, LEAST = 256, 20  # examples
@@ -100,12 +100,12 @@ def _better_numbering(
 
 def _count_fitted(classifier: Source, data: Dataset, split: str) -> int:
     examples, fitted = data.split(split)[0], classifier.identity.fitted
-    count = 0 if fitted is None else int(np.isin(fingerprints(examples), known := fitted()).sum())
-    # Rows of few columns repeat by chance, as often as they do among the fitted ones.
-    if count and data.kind.has_names:
-        copies = np.unique(known, return_counts=True)[1]
-        expected = copies[copies > 1].sum() / len(known) * len(examples)
-        count = count if count > expected + 4 * np.sqrt(expected) + 0.01 * len(examples) else 0
+    if fitted is None:
+        return 0
+    if data.kind.has_names:  # rows of few columns repeat by chance
+        count = copies(examples, fitted())
+    else:
+        count = int(np.isin(fingerprints(examples), fitted()).sum())
     if count:
         warn(
             f"the classifier {classifier.identity.name} was fitted on {count:,} of the "

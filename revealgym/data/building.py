@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from revealgym import limits
 from revealgym.data import frames, splits
+from revealgym.data.copies import copies, fingerprints
 from revealgym.data.dataset import Dataset, SeriesDataset, TraceDataset
 from revealgym.data.labels import as_groups, as_labels
 from revealgym.errors import RevealError, check_choice, warn
@@ -66,7 +67,8 @@ def from_traces(
 ) -> Dataset:
     """A data set from probabilities (examples, steps, classes), for any early classification task.
 
-    `traces[:, t]` is the belief after t steps, so `traces[:, 0]` comes before any input.
+    `traces[:, t]` is the belief after t steps, so `traces[:, 0]` comes before any input. Traces of
+    unequal length come as a list.
     """
     return build(Found(_parts((traces, labels), val, test, groups), classes, Traces), name)
 
@@ -133,6 +135,12 @@ def build(found: Found, name: str, fit: bool = True) -> Dataset:
         shapes = ", ".join(f"{split} {part[0].shape[1:]}" for split, part in given.items())
         raise RevealError(f"the splits have mixed sizes: {shapes}")
     parts = splits.complete(given, kind, needs_fit=kind.has_fit_split and fit)
+    if (
+        found.kind is Traces
+        and "test" in given
+        and (count := copies(given["test"][0], fingerprints(given["train"][0])))
+    ):
+        warn(f"{count:,} test traces are copies of train ones, which flatters fitted policies")
     holder = next((h for h in (SeriesDataset, TraceDataset) if h.holds is found.kind), Dataset)
     data = holder(name, names, {split: (part[0], part[1]) for split, part in parts.items()}, kind)
     data.groups = {split: part[2] for split, part in parts.items() if part[2:]}

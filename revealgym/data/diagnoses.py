@@ -17,7 +17,7 @@ SIZES = {"train": 20_000, "val": 5_000, "test": 10_000}
 class Diagnosis(Dataset):
     """`positive[test, label]` is the chance that a test says 1."""
 
-    holds, classifier = Tables, "revealgym.classifiers.posterior:Posterior"
+    holds, classifier = Tables, "posterior"
 
     def __init__(self, seed: int, tests: int, classes: int) -> None:
         random = np.random.RandomState(seed)  # NumPy promises that this legacy stream never changes
@@ -36,18 +36,23 @@ class Diagnosis(Dataset):
             return (random.rand(count, tests) < self.positive.T[labels]).astype(np.float32), labels
 
         size = "" if (tests, classes) == (TESTS, CLASSES) else f"-{tests}x{classes}"
-        columns = tuple(f"test{number}" for number in range(tests))
         super().__init__(
             f"diagnosis-{seed}{size}",
             [f"disease{number}" for number in range(classes)],
             {split: drawn(count) for split, count in SIZES.items()},
-            Tables((tests,), columns, ((),) * tests, tuple(self.prices.tolist())),
+            table_of(tests, *self.prices.tolist()),
         )
 
     def chances(self, results: np.ndarray) -> np.ndarray:
         """The chance (rows, K) of each row of results together with each class."""
         logs = results @ np.log(self.positive) + (1 - results) @ np.log1p(-self.positive)
         return self.prior * np.exp(logs)
+
+
+def table_of(tests: int, *prices: float) -> Tables:
+    return Tables(
+        (tests,), tuple(f"test{number}" for number in range(tests)), ((),) * tests, prices
+    )
 
 
 def diagnosis(seed: int = 0, tests: int = TESTS, classes: int = CLASSES) -> Diagnosis:

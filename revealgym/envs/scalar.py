@@ -34,7 +34,9 @@ class TableEpisode:
             top = top_classes(trace := store.take(np.array(index)))
         trace, answers = self._game.timed(trace, top)
         self._trace, self._answers = trace, answers.tolist()
-        self._step, self.seen, self.answer = 0, 0, self._answers[0]
+        self._step, self.seen, self.answer = 0, self._revealed[0], self._answers[0]
+        if self._game.lengths is not None:
+            self._last_step = min(self._game.rules.last_step, self._game.lengths.item(index))
 
     def reveal(self, action: int) -> bool:
         """Returns whether time is up."""

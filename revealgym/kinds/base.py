@@ -44,6 +44,10 @@ class Kind(ABC):
     def picture(self, example: np.ndarray) -> np.ndarray:
         """uint8 (H, W) or (H, W, 3), in which the cells lie evenly on the `board`."""
 
+    def lengths(self, examples: np.ndarray) -> np.ndarray | None:
+        """How many cells each example has, if its episode ends with them and some have fewer."""
+        return None
+
     def class_names(
         self, labels: Sequence[ArrayLike], given: Sequence[str] | None
     ) -> Sequence[str] | None:

@@ -69,7 +69,7 @@ def scene_of(game: Game, moment: Moment) -> Scene:
         picture=np.broadcast_to(np.atleast_3d(picture), (*picture.shape[:2], 3)),
         visible=visible,
         bars=[(names[i], float(probabilities[i]), bool(i == answer)) for i in shown],
-        progress=progress_of(seen, rules.total, game.kind.measure),
+        progress=progress_of(seen, rules.total, game.measure),
         verdict=verdict,
         side=rules.units.side,
         lines=_lines(game, moment),

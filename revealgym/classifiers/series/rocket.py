@@ -61,6 +61,10 @@ class Rocket(Stepwise):
     def reader(self, rules: Rules, count: int, exact: bool = False) -> Reader:
         return _Scans(self, rules)
 
+    def save(self, folder: Path) -> bool:
+        save_rocket(self, folder)
+        return True
+
 
 class _Scans(Reader):
     def __init__(self, rocket: Rocket, rules: Rules) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 
 from revealgym._support.files import sha256
 from revealgym.classifiers.base import Classifier, Identity
-from revealgym.classifiers.fingerprints import fingerprints
 from revealgym.classifiers.fitted import fitted_identity, prior_of, rows_of
 from revealgym.data import Dataset
+from revealgym.data.copies import fingerprints
 from revealgym.errors import warn
 from revealgym.kinds.series import Series
 from revealgym.rules import Rules

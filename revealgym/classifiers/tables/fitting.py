@@ -13,7 +13,7 @@ from revealgym.classifiers.base import Identity
 from revealgym.classifiers.fitted import prior_of
 from revealgym.classifiers.tables.folds import FOLDS, Folds
 from revealgym.classifiers.tables.masks import random_masks
-from revealgym.classifiers.tables.network import CUTS, Bins, SetNetwork, Weights
+from revealgym.classifiers.tables.network import CUTS, Bins, SetNetwork, SetNetworks, Weights
 from revealgym.data import Dataset
 from revealgym.kinds.tables import Tables
 
@@ -58,7 +58,7 @@ def fit_networks(identity: Identity, data: Dataset, kind: Tables, of_cell: np.nd
         replace(w, output=sharpness * w.output, output_bias=sharpness * w.output_bias + shift)
         for w in weights
     ]
-    return Folds(identity, kind, [SetNetwork(kind, each) for each in weights], prior, folds)
+    return SetNetworks(identity, kind, [SetNetwork(kind, each) for each in weights], prior, folds)
 
 
 def _cuts(values: np.ndarray, labels: np.ndarray) -> np.ndarray:

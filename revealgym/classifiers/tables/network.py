@@ -113,6 +113,12 @@ class _Sums(Reader):
         return beliefs
 
 
+class SetNetworks(Folds):
+    def save(self, folder: Path) -> bool:
+        save_set(self, folder)
+        return True
+
+
 def save_set(folds: Folds, folder: Path) -> None:
     identity, kind = folds.identity, folds.kind
     assert isinstance(kind, Tables)
@@ -153,4 +159,4 @@ def load_set(folder: Path) -> Folds:
         identity = Identity(folder.resolve().name, about["sha256"], False, names, *hashes)
     except (LookupError, TypeError, ValueError) as error:
         raise RevealError(f"{folder / FILE} is damaged: {error!r}") from error
-    return Folds(identity, kind, models, arrays["prior"], arrays["folds"])
+    return SetNetworks(identity, kind, models, arrays["prior"], arrays["folds"])
