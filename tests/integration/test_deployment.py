@@ -101,7 +101,7 @@ def test_a_new_process_answers_as_evaluate_does(name):
 
 def test_finish_answers_at_once_with_the_costs_weighed():
     stream = Stream(
-        policies.FixedK(128), SERIES, reward=Cost(errors=[[0, 99, 99], [1, 0, 1], [1, 1, 0]])
+        policies.FixedK(128), SERIES, reward=Cost(errors=[[0, 1, 1], [99, 0, 99], [1, 1, 0]])
     )
     game = make_game(SERIES, split="test")
     assert stream.feed(game.examples[1][:, :16]) == "wait"
