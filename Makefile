@@ -7,7 +7,7 @@ AEON := .venv-aeon
 PRETRAINED := .venv-pretrained
 RELEASE_0_1 := b76891b
 
-.PHONY: benchmark test unit integration lint trainers aeon example-text example-images bare gpu floors data classifiers leaderboard rewards plain-sb3 series tables study speed docs
+.PHONY: benchmark test unit integration lint trainers aeon example-text example-images bare gpu floors data classifiers leaderboard rewards plain-sb3 series suite tables study speed docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
@@ -85,6 +85,7 @@ leaderboard: $(VENV)/.installed
 	$(BIN)/revealgym leaderboard --out out/leaderboard --ship policies/trained
 	cp out/leaderboard/leaderboard.json benchmarks/results/
 	cp out/leaderboard/*-pixel-causal.png out/leaderboard/frontier-pixel-masked.png docs/images/
+	$(BIN)/python scripts/race_orders.py
 	$(BIN)/revealgym play --policy ppo --index 17 --gif docs/images/episode.gif
 	$(BIN)/revealgym play --env PatchReveal-v0 --policy ppo --index 17 --gif docs/images/patches.gif
 	cp out/leaderboard/looks-patch-patch.png docs/images/looks.png
@@ -104,6 +105,13 @@ plain-sb3: $(VENV)/.installed-dev
 
 series: $(AEON)/.installed
 	$(AEON)/bin/python scripts/race_series.py
+	$(MAKE) docs
+
+# UCR is a folder with the data sets that docs/series.md names.
+suite: $(VENV)/.installed
+	$(BIN)/revealgym suite $(UCR) --out out/suite
+	cp out/suite/suite.json benchmarks/results/
+	cp out/suite/ranks.png docs/images/
 	$(MAKE) docs
 
 # THYROID is a folder with train.csv, test.csv and prices.json: see docs/tables.md.

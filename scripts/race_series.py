@@ -3,9 +3,11 @@
 Both sides get 20 even steps, one thread, and the cost 0.5 × wrong + 0.5 × share seen. aeon's TEASER
 has its defaults. Its threshold reads the same WEASEL or MUSE, since its own default would take
 hours. aeon compiles on a small set first, which is not timed. Times are processor time.
+Neither side may stop before 8 points. With --ours, aeon's stored figures are kept.
 """
 
 import json
+import sys
 import time
 import warnings
 from pathlib import Path
@@ -17,27 +19,38 @@ from aeon.classification.early_classification import TEASER, ProbabilityThreshol
 from threadpoolctl import threadpool_limits
 
 from revealgym._support.files import write_atomically
-from revealgym.benchmarks import evaluate
 from revealgym.data import cbf, load_dataset
 from revealgym.game import make_game
-from revealgym.policies import calibrate_threshold
+from revealgym.observations import FRACTION, TOP
+from revealgym.policies import ConfidenceThreshold
+from revealgym.policies.methods.threshold import SLOPES, THRESHOLDS
+from revealgym.policies.offline import first_reaching, sweep
 from revealgym.units import even_steps
 
-ENV_ID = "SeriesReveal-v0"
+ENV_ID, FIRST = "SeriesReveal-v0", 8  # points; aeon reads no fewer
 SETS = ("GunPoint", "ItalyPowerDemand", "ArrowHead", "OSULeaf", "ACSF1", "BasicMotions")
 FOLDER = Path(aeon.__file__).parent / "datasets" / "data"
 RESULTS = Path(__file__).parent.parent / "benchmarks" / "results" / "series.json"
 
 
 def ours(data):
-    policy = calibrate_threshold(make_game(ENV_ID, dataset=data))
-    return -evaluate(policy, ENV_ID, dataset=data).mean_reward
+    """`calibrate_threshold`, but it may not stop before aeon can."""
+    train = make_game(ENV_ID, dataset=data)
+
+    def stops(chunk):
+        for slope in SLOPES:
+            scores = ConfidenceThreshold(0, slope).score(
+                chunk.traces[..., TOP], chunk.traces[..., FRACTION]
+            )
+            yield first_reaching(np.where(train.rules.revealed >= FIRST, scores, -1), THRESHOLDS)
+
+    return -sweep(train.on("test"), None, stops).reward[sweep(train, None, stops).best]
 
 
 def theirs(build, data):
     (train, labels), (test, truth) = data.fitting(), data.split("test")
     length = train.shape[2]
-    points = [int(point) for point in even_steps(length, 20) if point >= 8]  # aeon's own least
+    points = [int(point) for point in even_steps(length, 20) if point >= FIRST]
     words = (MUSE if train.shape[1] > 1 else WEASEL)(support_probabilities=True, alphabet_size=4)
     model = build(classification_points=points, estimator=words, random_state=0)
     model.fit(train.astype(float), labels)
@@ -54,15 +67,17 @@ RIVALS = {
 
 def main():
     warnings.simplefilter("ignore")
+    only_ours = "--ours" in sys.argv
+    rivals = dict(list(RIVALS.items())[: 1 if only_ours else None])
     for channels in (1, 2):
         series, labels = cbf.generate(60, np.random.RandomState(0), 16)
         warm_up = series.repeat(channels, 1), labels
-        for rival in RIVALS.values():
+        for rival in rivals.values():
             rival(load_dataset(warm_up, kind="series"))
-    results = {}
+    results = json.loads(RESULTS.read_text())["sets"] if only_ours else {name: {} for name in SETS}
     for name in SETS:
-        data, results[name] = load_dataset(FOLDER / name, kind="series"), {}
-        for title, rival in RIVALS.items():
+        data = load_dataset(FOLDER / name, kind="series")
+        for title, rival in rivals.items():
             started = time.process_time()
             cost = rival(data)
             results[name][title] = {"cost": cost, "seconds": time.process_time() - started}

@@ -26,10 +26,11 @@ COMMANDS = {
     "sweep": ("sweep", "Sweep", "see how the policies fare as time gets dearer"),
     "suite": ("suite", "Suite", "benchmark a folder of data sets, and rank the policies"),
     "study": ("study", "Study", "study how classifiers cope with masked images"),
+    "cache": ("cache", "Cache", "show or clear the trace cache"),
     "leaderboard": ("leaderboard", "Leaderboard", "train and score everything on FashionMNIST"),
     "speed": ("speed", "Speed", "time each fast path beside its baseline"),
-    "cache": ("cache", "Cache", "show or clear the trace cache"),
 }
+MAINTAINERS = ("leaderboard", "speed")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -71,11 +72,19 @@ def _parse(arguments: list[str]) -> Any:
     parser = argparse.ArgumentParser(
         "revealgym",
         description="When has a classifier seen enough?",
-        epilog="`revealgym COMMAND --help` lists a command's flags, and --version the version.",
+        epilog="for maintainers:\n"
+        + "".join(f"    {name:<18}{COMMANDS[name][2]}\n" for name in MAINTAINERS)
+        + "\n`revealgym COMMAND --help` lists a command's flags, and --version the version.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    commands = parser.add_subparsers(dest="name", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(
+        title="commands", dest="name", metavar="COMMAND", required=True
+    )
     for name, (*_, summary) in COMMANDS.items():
-        commands.add_parser(name, help=summary)
+        if name in MAINTAINERS:
+            commands.add_parser(name)
+        else:
+            commands.add_parser(name, help=summary)
     name = parser.parse_args(arguments[:1]).name
     import tyro  # slow to import
 

@@ -87,8 +87,12 @@ class Benchmark(OwnPolicyFlags):
         classifier = game.classifier.identity.name
         print(f"{self.env}, {classifier}, {game.count(limit):,} {self.split} {game.kind.many}")
         print(f"{game.terms}\n")
-        print(tables.policy_table(benchmark.record, without=["harmonic mean"]).as_text())
+        print(
+            tables.policy_table(benchmark.record, without=["harmonic mean", "vs fixed-k"]).as_text()
+        )
         print(f"\n{tables.LEGEND}")
+        best = benchmark.record.best
+        print(f"The best is {best}. It was picked on this same split, which flatters its lead.")
         if names is None and not game.kind.is_temporal and "ppo" not in lineup:
             print("No agent ships for this game. `revealgym train-agent` trains one for --policy.")
         if (
@@ -97,12 +101,11 @@ class Benchmark(OwnPolicyFlags):
             and any(shipped_policy(name, train) for name in built_in)
         ):
             print(
-                f"Rules fitted in this run saw {limit:,} images and shipped ones saw all, "
-                "so compare them in a full run."
+                f"Rules fitted in this run saw {limit:,} {game.kind.many} and shipped ones saw "
+                "all, so compare them in a full run."
             )
         if self.deploy:
             print(f"Deploy {self.deploy} with Stream.load({str(self.out / 'stream')!r}).")
         else:
-            best = max(benchmark.record.policies, key=lambda row: row.mean_reward).name
             print(f"To save the best row for Stream.load, repeat this with --deploy {best}")
         print(f"The report is {self.out / 'report.html'}")

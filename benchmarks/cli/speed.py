@@ -7,7 +7,7 @@ from pathlib import Path
 from revealgym._support.devices import check_device
 from revealgym._support.formats import write_record
 from revealgym.benchmarks.reports import tables
-from revealgym.benchmarks.speed import commands, machine, races, records
+from revealgym.benchmarks.speed import commands, machine, races, records, share
 from revealgym.errors import RevealError, check_integer, check_number
 
 
@@ -40,8 +40,10 @@ class Speed:
         raced = races.run_races(self.repeats, self.effort, self.device, earlier=self.earlier)
         hardware = machine.hardware(self.device)
         record = records.Speed(hardware, self.repeats, raced, machine.peak_gb(), runs)
+        record.environment_share = share.environment_share(self.effort, self.device)
         write_record(self.out / "speed.json", "speed", record)
         print(
             f"\n{tables.race_table(record).as_text()}\n\n{tables.command_table(record).as_text()}"
         )
         print(f"\n{record.hardware}. Peak memory of the races: {record.peak_gb:.2f} GB.")
+        print(f"PPO spends {record.environment_share:.0%} of its time in the environment.")

@@ -7,11 +7,12 @@ from pathlib import Path
 import tyro
 
 from revealgym import __version__
-from revealgym._support.files import sha256
+from revealgym._support.files import sha256, write_atomically
 from revealgym._support.formats import read_record, write_record
 from revealgym._support.runs import set_aside, sole_run_in
 from revealgym.benchmarks.cli.flags import GameFlags, policy_names
-from revealgym.benchmarks.reports.tables import Table, number
+from revealgym.benchmarks.reports.ranks import rank_diagram, standings_table
+from revealgym.benchmarks.reports.style import to_png
 from revealgym.benchmarks.scoring import ranks
 from revealgym.benchmarks.scoring.benchmark import (
     RESULTS_FILE,
@@ -26,7 +27,7 @@ from revealgym.data import SPLITS
 from revealgym.data.readers.files import data_files, sets_in
 from revealgym.errors import RevealError
 
-SUITE_FILE = "suite.json"
+SUITE_FILE, DIAGRAM = "suite.json", "ranks.png"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +42,7 @@ class Suite(GameFlags):
     policies: tuple[str, ...] | None = None
     """Only these built-in policies, by their names in the benchmark's table."""
     out: Path = Path("out/suite")
-    """The folder for suite.json, and for each data set's results."""
+    """The folder for suite.json, ranks.png and for each data set's results."""
 
     def run(self) -> None:
         runs, failed, names = {}, {}, policy_names(self.policies)
@@ -104,13 +105,7 @@ class Suite(GameFlags):
         with contextlib.suppress(RevealError):
             is_other = read_record(file, "suite", ranks.Suite).rewards != suite.rewards
         if is_other:
-            print(f"The earlier ranks are now in {set_aside(self.out, [SUITE_FILE])}")
+            print(f"The earlier ranks are now in {set_aside(self.out, [SUITE_FILE, DIAGRAM])}")
         write_record(file, "suite", suite)
-
-
-def standings_table(suite: ranks.Suite) -> Table:
-    rows = [
-        [s.name, number(s.mean_rank, 2), number(s.mean_reward, 3), number(s.p_against_first, 3)]
-        for s in suite.standings
-    ]
-    return Table(["policy", "mean rank", "mean reward", "p"], rows)
+        if len(suite.standings) > 1:
+            write_atomically(self.out / DIAGRAM, to_png(rank_diagram, suite, size=(9, 3)))

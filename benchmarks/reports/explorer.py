@@ -3,8 +3,9 @@
 import base64
 import io
 import json
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import combinations, islice, zip_longest
+from itertools import chain, combinations, islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -14,24 +15,32 @@ from revealgym._support.formats import Json
 from revealgym.actions import COMMIT, FIRST_UNIT
 from revealgym.benchmarks.reports.pages import data_url
 from revealgym.game import Game
+from revealgym.kinds.base import spent as spent_words
 from revealgym.policies.playing import Result
 from revealgym.rendering.scene import MOST_CLASSES
+from revealgym.rules import Rules
 from revealgym.state import path_of
 
 BUDGET_BYTES = 3_400_000  # leaves room for the rest of a 5 MB page
 MOST_EPISODES, MOST_STEPS, MOST_SIDE = 400, 1000, 128
+WIDEST = 10  # gaps of each two policies, in any class
+MOST_CHANNELS, MOST_POINTS, MOST_LETTERS = 12, 600, 60
 
 
 def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
     rules, run, episodes = game.rules, _whole_run(results), []
     spent = min(len(json.dumps(run)), BUDGET_BYTES // 2)
     stride = 1 if rules.picks else -(-len(rules.revealed) // MOST_STEPS)
-    paid = {*rules.revealed.tolist()}
+    stakes: dict[int, dict[float, list[float]]] = {}
     indices = list(islice(_by_interest(results), MOST_EPISODES))
     for index, tracks in zip(indices, _tracks(game, results, indices), strict=True):
         episodes.append(_episode(game, results, index, tracks, stride))
-        paid.update(*(track.revealed or () for track in tracks))
-        if (spent := spent + len(json.dumps(episodes[-1], separators=(",", ":")))) > BUDGET_BYTES:
+        label = 0 if rules.scoring.answers_top else episodes[-1]["label"]
+        known = stakes.setdefault(label, {})
+        paid = {seen for track in tracks for seen in track.revealed or rules.revealed.tolist()}
+        known |= (new := _stakes(rules, label, sorted(paid - known.keys())))
+        spent += len(json.dumps([episodes[-1], new], separators=(",", ":")))
+        if spent > BUDGET_BYTES:
             break
     return {
         "classes": game.dataset.classes,
@@ -48,7 +57,13 @@ def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
         "unitOf": rules.units.of_cell.ravel().tolist(),
         "total": rules.total,
         "revealed": rules.revealed.tolist(),
-        "stakes": [(seen, _short(rules.pay_if(True, seen))) for seen in sorted(paid)],
+        "stakes": {
+            label: [[seen, *pays] for seen, pays in each.items()] for label, each in stakes.items()
+        },
+        "hasOneStake": rules.scoring.answers_top,
+        "spent": spent_words(unit),
+        "units": [*zip(rules.units.names, rules.units.prices.tolist(), strict=False)],
+        "channels": _channels(game),
         "stride": stride,
         "episodes": sorted(episodes, key=lambda episode: episode["index"]),
     }
@@ -63,6 +78,7 @@ def _whole_run(results: Mapping[str, Result]) -> Json:
     codes = [2 * (rewards > r.rewards).sum(0) + ~r.correct for r in results.values()]
     return {
         "labels": next(iter(results.values())).labels.tolist(),
+        "widest": _widest(results),
         "outcomes": ["".join(map(chr, ord("A") + row)) for row in codes],
     }
 
@@ -107,23 +123,68 @@ def _replay(game: Game, indices: list[int], taken: np.ndarray) -> list[_Track]:
     ]
 
 
-def _short(value: float) -> float:
-    return int(value) if value == int(value) else float(f"{value:.4g}")
+def _stakes(rules: Rules, label: int, paid: list[float]) -> dict[float, list[float]]:
+    """At each price paid: the pay of the right answer, and the least and most of a wrong one."""
+    answers = np.arange(2 if rules.scoring.answers_top else rules.classes)
+    pays = np.broadcast_to(
+        rules.pay(label, answers, np.array(paid)[:, None]), (len(paid), len(answers))
+    )
+    wrong = np.delete(pays, label, 1)
+    each = zip(paid, pays[:, label], wrong.min(1), wrong.max(1), strict=True)
+    return {seen: [float(f"{pay:.6g}") for pay in own] for seen, *own in each}
+
+
+def _channels(game: Game) -> list[str]:
+    count = game.kind.shape[0] if game.kind.is_temporal else 0
+    return (game.dataset.channels or [f"channel {i + 1}" for i in range(count)])[:MOST_CHANNELS]
+
+
+def _lane(values: np.ndarray) -> Json:
+    """One channel as bytes, of which 255 is a gap. A long one keeps each stretch's two extremes."""
+    if len(values) > MOST_POINTS:
+        starts = np.linspace(0, len(values), MOST_POINTS // 2, endpoint=False).astype(int)
+        values = np.c_[np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)].ravel()
+    low, high = np.nan_to_num([np.fmin.reduce(values), np.fmax.reduce(values)]).tolist()
+    heights = np.nan_to_num(
+        np.rint(254 * ((values.astype(float) - low) / (high - low or 1))), nan=255
+    )
+    packed = base64.b64encode(heights.astype(np.uint8).tobytes()).decode()
+    return {"low": f"{low:.3g}", "high": f"{high:.3g}", "heights": packed}
+
+
+def _values(game: Game, index: int) -> list[str]:
+    units, texts = game.rules.units, game.kind.texts(game.examples[index])
+    own = ([texts[cell][1] for cell in units.place(unit)] for unit in range(len(units.names)))
+    return [textwrap.shorten(", ".join(each), MOST_LETTERS, placeholder="…") for each in own]
+
+
+def _widest(results: Mapping[str, Result]) -> dict[str, list[int]]:
+    """For each two policies, the example with their widest gap in each class, or -1 if none."""
+    labels, found = next(iter(results.values())).labels, {}
+    members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+    for (one, first), (other, second) in combinations(enumerate(results.values()), 2):
+        gaps = np.abs(first.rewards - second.rewards)
+        found[f"{one},{other}"] = [
+            int(each[gaps[each].argmax()]) if gaps[each].any() else -1 for each in members
+        ]
+    return found
 
 
 def _by_interest(results: Mapping[str, Result]) -> Iterator[int]:
-    """Half by class, with each policy's mistakes in it, and half by the widest gaps in reward."""
-    labels = next(iter(results.values())).labels
-    kinds = [np.ones(len(labels), bool), *(~result.correct for result in results.values())]
-    by_class = [
-        _in_turn(np.flatnonzero(kind & (labels == label)) for kind in kinds)
-        for label in np.unique(labels)
-    ]
+    """The classes take turns, with each policy's first mistake and each two's widest gap first."""
+    labels, widest = next(iter(results.values())).labels, _widest(results).values()
+    kinds = [*(~result.correct for result in results.values()), np.ones(len(labels), bool)]
+    firsts, others = [], []
+    for label in np.unique(labels).tolist():
+        queues = [np.flatnonzero(kind & (labels == label)).tolist() for kind in kinds]
+        gaps = [each[label] for each in widest if each[label] >= 0]
+        firsts.append(list(dict.fromkeys([*(queue[0] for queue in queues if queue), *gaps])))
+        others.append(_in_turn(queues))
     by_gap = [
-        np.argsort(-np.abs(first.rewards - second.rewards), kind="stable")[:MOST_EPISODES]
+        np.argsort(-np.abs(first.rewards - second.rewards), kind="stable")[:WIDEST]
         for first, second in combinations(results.values(), 2)
     ]
-    return _in_turn([_in_turn(by_class), _in_turn(by_gap)])
+    return _in_turn([chain(_in_turn(firsts), _in_turn([_in_turn(others), _in_turn(by_gap)]))])
 
 
 def _in_turn(queues: Iterable[Iterable[int]]) -> Iterator[int]:
@@ -153,17 +214,18 @@ def _episode(
         }
 
     picture, png = Image.fromarray(game.kind.picture(game.examples[index])), io.BytesIO()
-    if not game.kind.is_temporal:
-        picture.thumbnail((MOST_SIDE, MOST_SIDE))
+    picture.thumbnail((MOST_SIDE // (1 + game.kind.is_temporal),) * 2)
     picture.save(png, "png")
     return {
         "index": index,
         "label": label,
         "picture": data_url(png.getvalue()),
+        "values": _values(game, index),
+        "lanes": [_lane(each) for each in game.examples[index][: len(_channels(game))]],
         "shown": shown.tolist(),
         "tracks": list(map(packed, tracks)),
         "stops": [
-            [r.revealed.item(index), int(r.predictions[index]), _short(r.rewards[index])]
+            [r.revealed.item(index), int(r.predictions[index]), r.rewards.item(index)]
             for r in results.values()
         ],
     }

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from revealgym.benchmarks.reports.style import short, to_png
+from revealgym.benchmarks.reports.tables import Table
 from revealgym.game import Game
 from revealgym.policies.playing import Result
 
@@ -30,18 +31,42 @@ def shares_taken(game: Game, results: Mapping[str, Result]) -> Maps:
 
 
 def looks_png(game: Game, results: Mapping[str, Result]) -> bytes | None:
-    maps = shares_taken(game, results)
+    maps = shares_taken(game, results) if game.rules.units.side else {}
     size = (11, 0.5 + 0.95 * len(maps))
-    return to_png(_draw, maps, game.dataset.classes, size=size) if maps else None
+    return to_png(_draw, maps, game, size=size) if maps else None
 
 
-def _draw(figure: Figure, maps: Maps, classes: list[str]) -> None:
+def bought_table(game: Game, results: Mapping[str, Result]) -> Table | None:
+    """Each unit's price, and the share of rows in which each policy that chooses bought it."""
+    units = game.rules.units
+    if not units.names:
+        return None
+    taken = {name: results[name].taken for name in shares_taken(game, results)}
+    shares = np.array([(each > 0).mean(0) for each in taken.values() if each is not None])
+    rows = [
+        [name, f"{price:g}", *(f"{share:.0%}" for share in own)]
+        for name, price, own in zip(units.names, units.prices, shares.T, strict=True)
+    ]
+    return Table(["column or bundle", "price", *taken], rows)
+
+
+def _draw(figure: Figure, maps: Maps, game: Game) -> None:
+    """The line in each panel is the outline of the class's mean image."""
+    side, outlines = game.rules.units.side, []
+    for label in range(min(game.rules.classes, MOST_CLASSES)):
+        members = game.examples[np.flatnonzero(game.labels == label)[:256]]
+        outlines.append(np.atleast_3d(members.sum(0)).mean(2))
     panels = figure.subplots(len(maps), len(next(iter(maps.values()))), squeeze=False)
     for row, (name, by_class) in zip(panels, maps.items(), strict=True):
-        for axes, shares in zip(row, by_class, strict=True):
-            image = axes.imshow(shares, cmap="viridis", vmin=0, vmax=1)
+        for axes, shares, outline in zip(row, by_class, outlines, strict=True):
+            edges = -0.5, shares.shape[1] * side - 0.5, shares.shape[0] * side - 0.5, -0.5
+            image = axes.imshow(shares, cmap="viridis", vmin=0, vmax=1, extent=edges)
+            if np.ptp(outline) and min(outline.shape) > 1:
+                axes.contour(
+                    outline, [outline.min() + 0.4 * np.ptp(outline)], colors="white", linewidths=0.8
+                )
             axes.set(xticks=[], yticks=[])
         row[0].set_ylabel(short(name), rotation=0, ha="right", va="center")
-    for axes, name in zip(panels[0], classes, strict=False):
+    for axes, name in zip(panels[0], game.dataset.classes, strict=False):
         axes.set_title(name[:12], size=9)
     figure.colorbar(image, ax=panels, label="share", fraction=0.02)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from revealgym.benchmarks.reports.style import legend_beside, line_style, point_style, short
+from revealgym.benchmarks.reports.tables import applying
 from revealgym.benchmarks.scoring.records import Results
 from revealgym.kinds.base import spent
 from revealgym.policies.curves import Point
@@ -14,14 +15,14 @@ from revealgym.policies.curves import Point
 def accuracy_against_pixels(figure: Figure, record: Results) -> None:
     """All families on the left, and a close-up of the better half of the policies on the right."""
     whole, close = figure.subplots(1, 2)
-    entries, pixels = record.policies, record.pixels
+    entries, pixels = applying(record), record.pixels
     ranked = sorted(entries, key=lambda entry: -entry.mean_reward)
     best = ranked[: max(2 * len(ranked) // 3, 1)]
     seen, right = np.array([(entry.mean_revealed, entry.accuracy) for entry in best]).T
-    whole.set(xlim=(0, pixels), ylim=(0, 1), ylabel="accuracy", title="Whole range")
+    whole.set(xlim=(0, pixels), ylim=(0, 1.03), ylabel="accuracy", title="Whole range")
     close.set(
-        xlim=(max(seen.min() - pixels / 50, 0), min(seen.max() + pixels / 50, pixels)),
-        ylim=(max(right.min() - 0.015, 0), min(right.max() + 0.015, 1)),
+        xlim=(seen.min() - pixels / 50, seen.max() + pixels / 50),
+        ylim=(max(right.min() - 0.015, 0), right.max() + 0.015),
         title="Around the best policies",
     )
     for axes in (whole, close):

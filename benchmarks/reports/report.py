@@ -1,28 +1,95 @@
-"""report.html: the tables, plots and episode explorer of a benchmark."""
+"""report.html: who won, what was at stake, what was missed, and the episodes behind it."""
 
 from pathlib import Path
 
+import numpy as np
+
+from revealgym._support.formats import Json
 from revealgym.benchmarks.reports import plots, tables
 from revealgym.benchmarks.reports.explorer import explorer_data
-from revealgym.benchmarks.reports.looks import looks_png
+from revealgym.benchmarks.reports.looks import bought_table, looks_png
 from revealgym.benchmarks.reports.pages import write_page
 from revealgym.benchmarks.reports.style import to_png
 from revealgym.benchmarks.scoring.benchmark import Benchmark
+from revealgym.benchmarks.scoring.lineup import ABOUT
+from revealgym.game import Game
+from revealgym.kinds.base import spent
+from revealgym.policies.playing import Result
+
+MOST_CLASSES = 40  # in a matrix
 
 
 def write_report(benchmark: Benchmark, out: Path) -> None:
-    record = benchmark.record
-    revealed = {name: result.revealed for name, result in benchmark.results.items()}
+    record, game = benchmark.record, benchmark.game
+    names = [row.name for row in tables.applying(record)]
+    results = {name: benchmark.results[name] for name in names}
+    counts = np.bincount(game.labels[: record.images], minlength=game.rules.classes).tolist()
+    alarm = int(counts[1] <= counts[0]) if len(counts) == 2 and min(counts) else None
     write_page(
         out / "report.html",
         "report.html",
         record=record,
-        leaderboard=tables.policy_table(record),
-        terms=benchmark.game.terms,
+        spent=spent(record.unit),
+        leaderboard=tables.policy_table(record, without=["vs fixed-k", "vs threshold"]),
+        about={name: ABOUT.get(name, "is a policy of this run's own") for name in names},
+        terms=game.terms,
         legend=tables.LEGEND,
+        pays=_pay_table(game),
+        prices=bought_table(game, results) or _step_prices(game),
         by_class=tables.class_table(record),
+        misses=tables.miss_table(record, counts),
+        alarm=None if alarm is None else record.classes[alarm],
+        alarms=None if alarm is None else tables.alarm_table(record, counts, alarm),
         frontier=to_png(plots.accuracy_against_pixels, record, size=(11, 4.4)),
-        stop_times=to_png(plots.stop_times, revealed, record, size=(11, 3.8)),
-        looks=looks_png(benchmark.game, benchmark.results),
-        explorer=explorer_data(benchmark.game, benchmark.results, record.unit),
+        stop_times=to_png(
+            plots.stop_times, {n: r.revealed for n, r in results.items()}, record, size=(11, 3.8)
+        ),
+        looks=looks_png(game, results),
+        most_classes=MOST_CLASSES,
+        explorer=explorer_data(game, results, record.unit) | _comparisons(benchmark, results),
+    )
+
+
+def _comparisons(benchmark: Benchmark, results: dict[str, Result]) -> Json:
+    """For each policy: all the others' differences from it, and what it took each class for."""
+    record, differences, confusions = benchmark.record, [], []
+    for reference, result in results.items():
+        gaps = (benchmark.resampling.difference(name, reference) for name in results)
+        differences.append([tables.difference(gap, record.digits) for gap in gaps])
+        pairs, counts = np.unique(
+            np.c_[result.labels, result.predictions], axis=0, return_counts=True
+        )
+        confusions.append(
+            np.c_[pairs, counts][(-counts).argsort(kind="stable")[: MOST_CLASSES**2]].tolist()
+        )
+    best = [*results].index(record.best) if record.best in results else 0
+    return {
+        "best": best,
+        "differences": differences,
+        "confusions": confusions,
+        "mostClasses": MOST_CLASSES,
+    }
+
+
+def _pay_table(game: Game) -> tables.Table | None:
+    """What each answer earns on each class before anything is paid, where mistakes differ."""
+    rules, names = game.rules, game.dataset.classes[:MOST_CLASSES]
+    if rules.scoring.answers_top:
+        return None
+    classes = np.arange(len(names))
+    paid = np.broadcast_to(
+        rules.pay(classes[:, None], classes, rules.untimed[0]), (len(names),) * 2
+    )
+    rows = [
+        [name, *(f"{each + 0.0:.6g}" for each in row)]
+        for name, row in zip(names, paid, strict=True)
+    ]
+    return tables.Table(["true class", *names], rows)
+
+
+def _step_prices(game: Game) -> tables.Table | None:
+    if game.measure != "price":
+        return None
+    return tables.Table(
+        ["step", "price"], [[str(i), f"{p:g}"] for i, p in enumerate(game.rules.units.prices, 1)]
     )

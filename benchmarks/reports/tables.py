@@ -51,29 +51,75 @@ def _cells(entry: Row, record: Results) -> dict[str, str]:
         "harmonic mean": number(entry.harmonic_mean, 3),
         "vs fixed-k": difference(entry.vs_fixed_k, digits),
         "vs threshold": difference(entry.vs_threshold, digits),
+        "vs best": difference(entry.vs_best, digits),
     }
 
 
 LEGEND = "± and [ ] are 95% intervals. ~ marks a difference that is within noise."
 
 
+def applying(record: Results) -> list[Row]:
+    """The policies, less any whose window is longer than an episode."""
+    windows = ((row, row.settings and row.settings.get("window")) for row in record.policies)
+    return [
+        row for row, size in windows if not (size and record.steps and size > record.steps)
+    ] or record.policies
+
+
 def policy_table(record: Results, without: Sequence[str] = ()) -> Table:
     """One row for each policy and bound. Columns with nothing in them are left out."""
-    rows = [_cells(entry, record) for entry in record.policies + record.bounds]
+    rows = [_cells(entry, record) for entry in applying(record) + record.bounds]
     header = [name for name in rows[0] if any(row[name] for row in rows) and name not in without]
     return Table(header, [[row[name] for name in header] for row in rows])
 
 
 def class_table(record: Results, names: Sequence[str] | None = None) -> Table:
     """Mean reward and, in brackets, mean pixels seen: one row for each class."""
-    entries = [entry for entry in record.policies if names is None or entry.name in names]
+    entries = [entry for entry in applying(record) if names is None or entry.name in names]
 
     def cell(entry: Row, label: int) -> str:
         reward, revealed = entry.by_class.reward[label], entry.by_class.revealed[label]
-        return "" if reward is None else f"{reward:.{record.digits - 1}f} ({revealed:.0f})"
+        return (
+            ""
+            if reward is None
+            else f"{reward:.{record.digits - 1}f} ({revealed:.{int(record.pixels < 100)}f})"
+        )
 
     rows = [[name, *(cell(e, i) for e in entries)] for i, name in enumerate(record.classes)]
     return Table(["class", *(entry.name for entry in entries)], rows)
+
+
+def miss_table(record: Results, counts: Sequence[int]) -> Table:
+    """Accuracy and, in brackets, the number missed: one row for each class."""
+    entries = applying(record)
+
+    def cell(entry: Row, label: int) -> str:
+        right = entry.by_class.accuracy[label]
+        return "" if right is None else f"{right:.2f} ({(1 - right) * counts[label]:.0f})"
+
+    rows = [
+        [name, str(counts[i]), *(cell(e, i) for e in entries)]
+        for i, name in enumerate(record.classes)
+    ]
+    return Table(["class", "count", *(entry.name for entry in entries)], rows)
+
+
+def alarm_table(record: Results, counts: Sequence[int], alarm: int) -> Table:
+    """For two classes, of which `alarm` is the one to catch."""
+    rows = []
+    for entry in applying(record):
+        caught, calm = (entry.by_class.accuracy[label] or 0.0 for label in (alarm, 1 - alarm))
+        missed, false = (1 - caught) * counts[alarm], (1 - calm) * counts[1 - alarm]
+        rows.append(
+            [
+                entry.name,
+                number(caught, 3),
+                number(missed, 0),
+                number(1 - calm, 3),
+                number(false, 0),
+            ]
+        )
+    return Table(["policy", "recall", "missed", "false alarm rate", "false alarms"], rows)
 
 
 def race_table(speed: Speed) -> Table:
@@ -86,7 +132,9 @@ def race_table(speed: Speed) -> Table:
                 for rate in (race.rate, race.baseline_rate)
             ),
             f"{race.ratio:.2f}×",
-            f"{race.target:.3g}×" + ("" if race.ratio >= race.target else ", missed"),
+            f"{race.target:.3g}×" + ("" if race.ratio >= race.target else ", missed")
+            if race.target
+            else "none",
         ]
         for race in speed.races
     ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from revealgym import __version__
 from revealgym._support.files import sha256
@@ -15,6 +16,7 @@ from revealgym.benchmarks.scoring import summary
 from revealgym.benchmarks.scoring.episodes_file import EPISODES_FILE, write_episodes
 from revealgym.benchmarks.scoring.harness import hindsight
 from revealgym.benchmarks.scoring.records import Results, Row
+from revealgym.benchmarks.scoring.statistics import Resampling
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies import Policy
@@ -32,6 +34,7 @@ class Benchmark:
     game: Game
     seeds: dict[str, list[Result]]
     record: Results
+    resampling: Resampling
 
     @property
     def results(self) -> dict[str, Result]:
@@ -58,7 +61,7 @@ def run_benchmark(
     played = play({title: policy for (_, title), policy in named.items()}, game, limit)
     seeds = {name: [played[title] for row, title in named if row == name] for name in groups}
 
-    rows = summary.compared_rows(seeds, game, seed)
+    rows = summary.compared_rows(seeds, game, resampling := summary.resampled(seeds, seed))
     firsts = {name: first for name, (first, *_) in groups.items()}
     best = best_value(game) if is_solvable(game) else None
     for row in rows:
@@ -79,12 +82,13 @@ def run_benchmark(
         classes=game.dataset.classes,
         seed=seed,
         unit=game.measure,
+        steps=game.rules.last_step,
         fitted_examples=game.fitted_examples,
         policies=rows,
         bounds=[] if game.rules.picks else [_oracle(game, limit)],
         curves=summary.family_curves(firsts, game, limit),
     )
-    return Benchmark(game, seeds, record)
+    return Benchmark(game, seeds, record, resampling)
 
 
 def _oracle(game: Game, limit: int | None) -> Row:
@@ -102,7 +106,9 @@ def keep_earlier_run(record: Results, out: Path) -> Path | None:
         old = read_record(out / RESULTS_FILE, "results", Results)
         new = msgspec.json.decode(msgspec.json.encode(record), type=Results)
         games = [(r.env_id, r.keywords, r.split_sha256, r.classifier_sha256) for r in (old, new)]
-        if games[0] == games[1] and all(row in new.policies for row in old.policies):
+        # Another row may become the best, which changes no score.
+        olds, news = ([replace(row, vs_best=None) for row in each.policies] for each in (old, new))
+        if games[0] == games[1] and all(row in news for row in olds):
             return None
     return set_aside(out, [RESULTS_FILE, EPISODES_FILE, "report.html", "policies"])
 

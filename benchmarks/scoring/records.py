@@ -23,6 +23,7 @@ class ByClass(Struct):
 
     reward: list[float | None]
     revealed: list[float | None]
+    accuracy: list[float | None] = []
 
 
 class Seed(Struct):
@@ -47,6 +48,7 @@ class Row(Struct, omit_defaults=True):
     by_class: ByClass
     vs_fixed_k: Difference | None = None
     vs_threshold: Difference | None = None
+    vs_best: Difference | None = None  # the best row of this run, on this same split
     settings: Json | UnsetType | None = UNSET  # a policy has these two, and a bound does not
     sha256: str | UnsetType | None = UNSET
     reachable: bool = True
@@ -80,7 +82,12 @@ class Results(Struct, omit_defaults=True):
     curves: dict[str, Family]
     flags: Json | None = None
     unit: str = "pixels"
+    steps: int | None = None  # the most in an episode
     fitted_examples: int = 0  # of the split, that the classifier was fitted on
+
+    @property
+    def best(self) -> str:
+        return max(self.policies, key=lambda row: row.mean_reward).name
 
     @property
     def digits(self) -> int:

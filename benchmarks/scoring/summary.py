@@ -32,24 +32,32 @@ def summarise(name: str, seeds: Sequence[Result], game: Game) -> Row:
         by_class=ByClass(
             statistics.mean_by_class(rewards, labels, rules.classes),
             statistics.mean_by_class(revealed, labels, rules.classes),
+            statistics.mean_by_class(
+                np.mean([each.correct for each in seeds], 0), labels, rules.classes
+            ),
         ),
     )
 
 
-def compared_rows(results: Mapping[str, Sequence[Result]], game: Game, seed: int) -> list[Row]:
-    """Each policy's figures, with its paired differences from the references that are there."""
+def resampled(results: Mapping[str, Sequence[Result]], seed: int) -> statistics.Resampling:
     rewards = {name: np.stack([each.rewards for each in seeds]) for name, seeds in results.items()}
-    resampling, rows = statistics.Resampling(rewards, seed), []
-    for name, seeds in results.items():
-        row = summarise(name, seeds, game)
+    return statistics.Resampling(rewards, seed)
+
+
+def compared_rows(
+    results: Mapping[str, Sequence[Result]], game: Game, resampling: statistics.Resampling
+) -> list[Row]:
+    """Each policy's figures, with its paired differences from the references that are there."""
+    rows = [summarise(name, seeds, game) for name, seeds in results.items()]
+    best = max(rows, key=lambda row: row.mean_reward).name
+    for row, (name, seeds) in zip(rows, results.items(), strict=True):
         row.ci95 = resampling.interval(name)
-        row.vs_fixed_k, row.vs_threshold = (
+        row.vs_fixed_k, row.vs_threshold, row.vs_best = (
             resampling.difference(name, other) if other in results and other != name else None
-            for other in ("fixed-k", "confidence-threshold")
+            for other in ("fixed-k", "confidence-threshold", best)
         )
         if len(seeds) > 1:
             row.seeds = tuple(Seed(number, each.mean_reward) for number, each in enumerate(seeds))
-        rows.append(row)
     return rows
 
 

@@ -142,7 +142,8 @@ def _table_races(effort: float, device: str) -> Iterator[Race]:
         "single environment, cold", "the plain CNN once a step", "steps/s", 15,
         cold, lambda: single_rate(per_step, random_actions(scaled(4_000))),
     )  # fmt: skip
-    for count, target in ((1024, 1), (4096, 1.25)):
+    target: float | None
+    for count, target in ((1024, 1), (4096, None)):
         shape = scaled(2_000_000 // count), count
         yield Race(
             f"vector environment, {count:,}, warm", "CartPole's native vector environment",

@@ -7,7 +7,7 @@ class RaceResult(Struct):
     what: str
     baseline: str
     unit: str
-    target: float
+    target: float | None
     rate: float
     baseline_rate: float
     ratio: float
@@ -25,3 +25,4 @@ class Speed(Struct):
     races: list[RaceResult]
     peak_gb: float
     runs: list[CommandResult]
+    environment_share: float | None = None  # of the time of a PPO run

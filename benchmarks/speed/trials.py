@@ -18,7 +18,7 @@ class Race:
     what: str
     baseline: str
     unit: str
-    target: float
+    target: float | None
     ours: Trial
     theirs: Trial
 

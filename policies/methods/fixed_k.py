@@ -39,4 +39,7 @@ def sweep_fixed_k(game: Game, limit: int | None = None) -> Sweep:
     return Sweep(reward, accuracy, seen)
 
 
-METHODS = [Method("fixed-k", FixedK, calibrate_fixed_k)]
+METHODS = [
+    Method("fixed-k", FixedK, calibrate_fixed_k),
+    Method("at-once", FixedK, lambda game, limit: FixedK(0)),
+]

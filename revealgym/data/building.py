@@ -31,6 +31,7 @@ class Found:
     classes: Sequence[str] | None = None
     kind: type[Kind] = Images
     notes: list[str] = field(default_factory=list)  # for the line on what was loaded
+    channels: list[str] = field(default_factory=list)
     has_columns: bool = False
     scale: str = ""  # if the reader has converted the values already
     knows_axes: bool = True  # or else channels and time may have been swapped
@@ -146,6 +147,7 @@ def build(found: Found, name: str, fit: bool = True) -> Dataset:
     data.groups = {split: part[2] for split, part in parts.items() if part[2:]}
     data.val_is_carved = "val" in parts and "val" not in given
     data.scale = found.scale or found.kind.scale_of([part[0] for part in found.parts.values()])
+    data.channels = found.channels
     data.notes = [note for note in found.notes if note]
     return data
 

@@ -39,6 +39,7 @@ class Dataset(DatasetAliases):
         self.name = name
         self.path: str | None = None  # where it was loaded from
         self.notes: list[str] = []  # on how it was read
+        self.channels: list[str] = []  # the names of a series' channels, where a table gave them
         self.groups: dict[str, np.ndarray] = {}  # by split: the subject or site of each example
         self.classes = list(classes)
         self._splits = dict(splits)

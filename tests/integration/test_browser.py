@@ -4,16 +4,21 @@ import io
 import os
 import shutil
 
+import gymnasium as gym
 import numpy as np
 import pytest
+from own_models import made
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from revealgym.benchmarks.reports.explorer import explorer_data
 from revealgym.benchmarks.reports.report import write_report
+from revealgym.benchmarks.reports.tables import difference
 from revealgym.benchmarks.scoring.benchmark import run_benchmark, write_results
-from revealgym.data import from_arrays
+from revealgym.data import diagnosis, from_arrays, from_series
 from revealgym.game import Game, make_game
-from revealgym.policies import ConfidenceThreshold, FixedK, FixedOrder
+from revealgym.policies import ConfidenceThreshold, FixedK, FixedOrder, shipped_policy, solve
+from revealgym.rewards import Cost
 
 MARKUP = '</script><img src=x onerror="document.title=1">$\\frac{$ {{7*7}}'
 LINEUP = {
@@ -74,7 +79,7 @@ def visit(browser):
 
 
 def listed(page):
-    titles = page.locator("#gallery img").evaluate_all("images => images.map(image => image.alt)")
+    titles = page.locator("#gallery > *").evaluate_all("all => all.map(each => each.ariaLabel)")
     return [int(title.split()[1].rstrip(":")) for title in titles]
 
 
@@ -105,7 +110,7 @@ def test_the_keyboard_picks_scrubs_and_plays_the_real_episode(report, visit):
     assert page.inner_text("#episode-title").startswith(f"Image {index}:")
     for key in ("Tab", "Tab", "Home", *["ArrowRight"] * 100):
         page.keyboard.press(key)
-    assert page.inner_text("#stake") == "100 of 784 pixels, 684 at stake"
+    assert page.inner_text("#stake") == "100 of 784 pixels. At stake: 684 if right, 0 if wrong"
     shown = [int(text[:-1]) / 100 for text in page.locator("#bars .number").all_inner_texts()]
     assert shown == pytest.approx(benchmark.game.traces([index])[0, 100, :10], abs=0.008)
 
@@ -226,12 +231,12 @@ def test_counts_are_the_runs_and_every_class_shows_its_mistakes(any_report, visi
     gaps = np.abs(first.rewards - second.rewards)
     widest = check(~second.correct & (gaps > 0))[0]
     gap = page.inner_text("#episode-title").split("Gap in reward ")[1].split()[0]
-    assert float(gap) == pytest.approx(gaps[widest], abs=0.002)
+    assert float(gap) == pytest.approx(gaps[widest], rel=1e-5)
 
 
 def test_the_reference_sorts_at_zero(report, visit):
     page = visit(report[1])
-    page.locator("#leaderboard th button", has_text="vs fixed-k").click()
+    page.locator("#leaderboard th button", has_text="vs ").click()
     rows = report[0].record.policies
     ranked = [row.name for row in sorted(rows, key=lambda row: -row.mean_reward)]
     assert page.locator("#leaderboard td:first-child").all_inner_texts()[:3] == ranked
@@ -243,7 +248,11 @@ def test_an_image_is_found_kept_and_played_from_its_start(report, visit):
     label = report[0].game.labels[index]
     page.select_option("#class-filter", str((label + 1) % 10))
     absent = min(set(range(600)) - set(page.evaluate("data.episodes.map(e => e.index)")))
-    for number, problem in ((absent, "not on this page"), (600, "from 0 to 599"), (index, "")):
+    for number, problem in (
+        (absent, "not on this page"),
+        (600, "from 0 to 599"),
+        (index, "were cleared"),
+    ):
         page.fill("#find", str(number))
         page.keyboard.press("Enter")
         assert problem in page.inner_text("#find-problem")
@@ -252,16 +261,172 @@ def test_an_image_is_found_kept_and_played_from_its_start(report, visit):
     assert page.evaluate("byId('play').click(), byId('scrub').value") == "0"
 
 
-def test_a_series_is_a_line_plot_that_is_masked_from_the_right(visit, tmp_path):
-    write_report(
-        run_benchmark({"half": FixedK(64)}, make_game("SeriesReveal-v0", split="val")), tmp_path
+def test_the_explorer_gives_every_class_its_turn_and_its_widest_gap():
+    benchmark = run_benchmark(LINEUP, make_game("RowReveal-v0", split="test"))
+    episodes = explorer_data(benchmark.game, benchmark.results, "pixels")["episodes"]
+    counts, shown = (
+        np.bincount([each["label"] for each in episodes]),
+        [each["index"] for each in episodes],
     )
-    page = visit(tmp_path / "report.html")
-    assert page.inner_text("#episode-title").startswith("Series ")
-    page.locator("#stops button").click()
-    assert page.inner_text("#stake").startswith("64 of 128 time points")
-    pixels = page.evaluate(
-        "[...byId('picture').getContext('2d').getImageData(0, 0, 280, 280).data]"
+    assert 30 <= counts.min() <= counts.max() <= 60
+    first, second, _ = benchmark.results.values()
+    gaps = np.abs(first.rewards - second.rewards) * (first.labels == np.arange(10)[:, None])
+    assert (gaps[:, shown].max(1) == gaps.max(1)).all()
+
+
+def test_the_explorers_paths_are_the_policys_own_actions():
+    for env_id in "PatchReveal-v0", "TableReveal-v0":
+        game = make_game(env_id, split="val")
+        policy, env = shipped_policy("ppo", game), gym.make(env_id, split="val")
+        results = run_benchmark({"ppo": policy}, game, limit=30).results
+        for episode in explorer_data(game, results, "pixels")["episodes"]:
+            observation, _ = env.reset(options={"index": episode["index"]})
+            path, ended = [], False
+            while not ended and (action := policy(observation[None])[0]) != 1:
+                path.append(action - 2 if action else env.unwrapped.action_masks()[2:].argmax())
+                observation, _, ended, _, _ = env.step(action)
+            assert episode["tracks"][0]["path"] == path
+
+
+@pytest.fixture(scope="module", params=["Row", "Patch", "Series", "Table"])
+def priced(request, tmp_path_factory):
+    """A report of each kind, in which missing the last class costs five times as much."""
+    data = {"Series": from_series(*made(400, 6, noise=6)), "Table": diagnosis(1, 8, 3)}.get(
+        request.param
     )
-    is_line = (np.reshape(pixels, (280, 280, 4)) == 255).all(2).any(0)
-    assert (is_line[2:138].all(), is_line[142:].any()) == (True, False)
+    errors = np.ones((size := len(data.classes) if data else 10, size))
+    errors[-1] = 5
+    game = make_game(
+        f"{request.param}Reveal-v0", dataset=data, split="test", reward=Cost(0.8, errors)
+    )
+    lineup = {
+        "at-once": FixedK(0),
+        "fixed-k": FixedK(game.rules.total / 4),
+        "sure": ConfidenceThreshold(0.9),
+    }
+    lineup |= {"optimal": solve(game)} if request.param == "Table" else {}
+    benchmark, out = run_benchmark(lineup, game, limit=80), tmp_path_factory.mktemp("priced")
+    write_report(benchmark, out)
+    return benchmark, out / "report.html"
+
+
+def cells(page, table):
+    return page.locator(f"#{table} tbody tr").evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+    )
+
+
+def test_a_reader_learns_whether_the_lead_is_real(priced, visit):
+    record, page = priced[0].record, visit(priced[1])
+    assert f"{record.best} earns most. It was picked on this same split" in page.inner_text("main")
+    assert "at-once answers before anything shows" in page.inner_text("#about")
+    for gap in "vs_best", "vs_fixed_k":
+        wanted = [
+            difference(getattr(row, gap), record.digits) or "0 (reference)"
+            for row in record.policies
+        ]
+        assert [row[-1] for row in cells(page, "leaderboard")][: len(wanted)] == wanted
+        page.select_option("#reference", label="fixed-k")
+    best = priced[0].results[record.best].mean_reward
+    assert record.policies[0].vs_best.mean == pytest.approx(record.policies[0].mean_reward - best)
+
+
+def test_a_reader_learns_what_was_at_stake(priced, visit):
+    game, page = priced[0].game, visit(priced[1])
+    assert [row[1] for row in cells(page, "pays")] == [
+        "0",
+        *["-0.8"] * (game.rules.classes - 2),
+        "-4",
+    ]
+    page.select_option("#class-filter", str(game.rules.classes - 1))
+    page.locator("#stops button").first.click()
+    assert page.inner_text("#stake").endswith("At stake: 0 if right, -4 if wrong")
+    if game.rules.units.names:
+        assert [float(row[1]) for row in cells(page, "prices")] == game.dataset.prices.tolist()
+        page.select_option("#followed", label="optimal")
+        index, taken = listed(page)[0], priced[0].results["optimal"].taken
+        bought = page.locator("#row .bought td:last-child").all_inner_texts()
+        order = taken[index].argsort()[(taken[index] == 0).sum() :]
+        assert list(map(float, bought)) == game.examples[index, order].tolist() != []
+
+
+def test_a_reader_learns_what_was_missed(priced, visit):
+    results, page = priced[0].results, visit(priced[1])
+    ends, size = results["fixed-k"], priced[0].game.rules.classes
+    confusion = np.bincount(ends.labels * size + ends.predictions, minlength=size**2).reshape(
+        size, size
+    )
+    page.select_option("#confused", label="fixed-k")
+    assert [list(map(int, row[1:])) for row in cells(page, "confusion")] == confusion.tolist()
+    missed = confusion.sum(1) - confusion.diagonal()
+    assert [row[3].split()[1] for row in cells(page, "misses")] == [f"({n})" for n in missed]
+    if size == 2:
+        alarm = int(confusion[1].sum() <= confusion[0].sum())
+        _, recall, _, _, false = cells(page, "alarms")[1]
+        assert float(recall) == pytest.approx(
+            confusion[alarm, alarm] / confusion[alarm].sum(), abs=1e-3
+        )
+        assert int(false) == missed[1 - alarm]
+    for menu, label in (
+        ("first-policy", "at-once"),
+        ("second-policy", "fixed-k"),
+        ("pair-filter", "A wrong and B right"),
+    ):
+        page.select_option(f"#{menu}", label=label)
+    assert (
+        sorted(listed(page)) == np.flatnonzero(~results["at-once"].correct & ends.correct).tolist()
+    )
+    assert f" {listed(page)[0]}:" in page.inner_text("#episode-title")
+
+
+def test_a_reader_can_share_the_view(priced, visit):
+    def view(page):
+        texts = (page.inner_text(each) for each in ("#leaderboard", "#episode", "#confusion"))
+        return listed(page), page.input_value("#followed"), page.input_value("#scrub"), *texts
+
+    page = visit(priced[1])
+    page.locator("#leaderboard th button", has_text="accuracy").click()
+    for menu in "reference", "confused", "wrong-filter":
+        page.select_option(f"#{menu}", label="at-once")
+    page.locator("#gallery > *").nth(2).click()
+    page.locator("#stops button").nth(1).click()
+    page.locator("#scrub").fill("1")
+    before, address = view(page), page.url
+    page.reload()
+    assert view(page) == before
+    page.locator("#gallery > *").first.click()
+    assert view(page) != before
+    page.go_back()
+    assert view(page) == before
+    colleague = visit(priced[1])
+    colleague.goto(address)
+    assert view(colleague) == before
+
+
+def test_a_phone_shows_the_slider_with_its_chart_and_a_desktop_every_column(priced, visit):
+    page = visit(priced[1])
+    assert page.locator("table").evaluate_all(
+        "all => all.every(t => t.getBoundingClientRect().right <= 1280)"
+    )
+    if priced[0].game.kind.is_temporal:
+        assert page.locator("#lanes .series").count() == 6
+        assert page.locator("#lanes").bounding_box()["width"] > 1000
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.locator("#chart").scroll_into_view_if_needed()
+    assert all(0 <= page.locator(each).bounding_box()["y"] < 700 for each in ("#scrub", "#chart"))
+
+
+def test_the_number_field_steps_to_examples_that_are_there_and_alt_left_is_the_browsers(
+    report, visit
+):
+    page = visit(report[1])
+    page.select_option("#class-filter", label="Shirt")
+    page.focus("#find")
+    for _ in range(3):
+        page.keyboard.press("ArrowUp")
+    assert (page.input_value("#find"), page.input_value("#class-filter")) == (
+        str(listed(page)[3]),
+        "6",
+    )
+    key = "new KeyboardEvent('keydown', {key: 'ArrowLeft', altKey: true, cancelable: true})"
+    assert page.evaluate(f"byId('gallery').dispatchEvent({key})")

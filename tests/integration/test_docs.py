@@ -94,7 +94,8 @@ def test_the_results_come_from_the_shipped_weights():
 def test_the_default_board_can_be_reproduced():
     board = committed("leaderboard")["boards"][0]
     record = run_benchmark(build_lineup(make_game()), make_game(split="test")).record
-    for now, then in zip(record.policies, board["policies"], strict=True):
+    for then in board["policies"]:
+        (now,) = [row for row in record.policies if row.name == then["name"]]
         (run,) = [run for run in then.get("seeds", [then]) if run.get("shipped", True)]
         # Another processor rounds otherwise, which moves a few stops by a pixel.
         assert now.mean_reward == pytest.approx(run["mean_reward"], abs=0.5), now.name

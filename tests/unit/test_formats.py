@@ -132,3 +132,15 @@ def test_regret_is_stored():
     assert read_record(SAMPLES / "curve-3.json", "curve", Curve).curve[-1].regret == pytest.approx(
         run.policies[1].regret
     )
+
+
+def test_the_newest_records_open():
+    (board,) = read_record(SAMPLES / "leaderboard-3.json", "leaderboard", Leaderboard).boards
+    (run,) = read_record(SAMPLES / "sweep-2.json", "sweep", AlphaSweep).runs
+    for record in board, run:
+        assert [row.name for row in record.policies if row.vs_best is None] == [record.best]
+    speed = read_record(SAMPLES / "speed-2.json", "speed", Speed)
+    assert (
+        0 < speed.environment_share < 1,
+        ["none"] in [row[-1:] for row in tables.race_table(speed).rows],
+    ) == (True, True)

@@ -2,8 +2,9 @@
 
 // Choosing an episode: the filters, the gallery and the image's number.
 
-const FILTERS = ["class-filter", "wrong-filter", "first-policy", "second-policy"];
+const FILTERS = ["class-filter", "wrong-filter", "first-policy", "second-policy", "pair-filter"];
 const pair = () => [byId("first-policy").value, byId("second-policy").value];
+const isWrongAndRight = () => byId("pair-filter").value === "wrong-right";
 const count = (number) => number.toLocaleString("en");
 
 function gapMeasure() {
@@ -14,17 +15,22 @@ function gapMeasure() {
 
 function matching(images) {
   const [label, wrong] = FILTERS.map((id) => byId(id).value);
-  const gap = gapMeasure();
+  const [gap, [first, second]] = [gapMeasure(), pair()];
   return images.filter((image) => (label === "" || image.label === Number(label))
     && (wrong === "" || (wrong === "any" ? image.stops.some((stop) => !stop.right) : !image.stops[wrong].right))
-    && (!gap || gap(image) > 0));
+    && (!gap || (isWrongAndRight() ? !image.stops[first].right && image.stops[second].right : gap(image) > 0)));
 }
 
 function advice() {
   const [first, second] = pair();
   if ((first === "") !== (second === "")) return "Choose a second policy to see gaps in reward.";
   if (first !== "" && first === second) return "Choose two different policies.";
-  return first === "" ? "Arrow keys move through the gallery, and along the slider." : "The widest gap comes first.";
+  if (first === "") return "Arrow keys move through the gallery, and along the slider.";
+  const [label, widest] = [byId("class-filter").value, data.run.widest[[first, second].sort((a, b) => a - b).join()]];
+  const absent = (label === "" ? widest : [widest[label] ?? -1]).filter((index) => index >= 0 && !numbered(index));
+  return absent.length || isWrongAndRight() || byId("wrong-filter").value !== ""
+    ? "The widest gap on this page comes first. episodes.csv may have wider ones."
+    : "The widest gap comes first.";
 }
 
 function applyFilters() {
@@ -41,8 +47,8 @@ function applyFilters() {
 function describe(episode) {
   const gap = gapMeasure();
   if (!gap) return episode.title;
-  const rewards = pair().map((row) => `${data.policies[row]} ${episode.stops[row].reward}`).join(", ");
-  return `${episode.title}. Gap in reward ${Number(gap(episode).toPrecision(6))} (${rewards})`;
+  const rewards = pair().map((row) => `${data.policies[row]} ${tidy(episode.stops[row].reward)}`).join(", ");
+  return `${episode.title}. Gap in reward ${tidy(gap(episode))} (${rewards})`;
 }
 
 function select(episode) {
@@ -73,25 +79,25 @@ const numbered = (index) => data.episodes.find((episode) => episode.index === in
 
 function findImage() {
   const index = byId("find").valueAsNumber;
-  const episode = numbered(index);
+  // The field's arrows move to the next example that the gallery has.
+  const direction = index - state.episode?.index;
+  const later = data.episodes.filter((each) => each.image.isConnected && (each.index - index) * direction >= 0);
+  const isStep = Math.abs(direction) === 1 && !state.isTyping;
+  const episode = isStep ? later.at(direction > 0 ? 0 : -1) ?? state.episode : numbered(index);
+  state.isTyping = false;
   if (!episode) {
     byId("find-problem").textContent = wholeRun[index]
       ? `Number ${index} is not on this page. episodes.csv has its results.`
       : `Numbers run from 0 to ${wholeRun.length - 1}.`;
     return;
   }
-  if (!episode.image.isConnected) {
+  const isFiltered = !episode.image.isConnected;
+  if (isFiltered) {
     for (const id of FILTERS) byId(id).value = "";
     applyFilters();
   }
   choose(episode);
-}
-
-// After Back, the browser refills the controls late, and fires no change event.
-function restore() {
-  const episode = numbered(byId("find").valueAsNumber);
-  applyFilters();
-  if (episode?.image.isConnected) choose(episode);
+  if (isFiltered) byId("find-problem").textContent = `The filters hid number ${episode.index}, so they were cleared.`;
 }
 
 function moveInGallery(event) {
@@ -102,7 +108,7 @@ function moveInGallery(event) {
     Home: byId("gallery").firstElementChild,
     End: byId("gallery").lastElementChild,
   }[event.key];
-  if (!target) return;
+  if (!target || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   target.click();
   target.focus();
@@ -111,17 +117,21 @@ function moveInGallery(event) {
 function fillMenu(id, extras, names) {
   const options = [...extras, ...names.map((name, index) => [name, index])];
   byId(id).append(...options.map(([text, value]) => new Option(text, value)));
-  byId(id).addEventListener("change", applyFilters);
+  byId(id).addEventListener("change", () => {
+    if (FILTERS.indexOf(id) > 1 && gapMeasure()) state.chosen = null; // so that the widest gap opens
+    applyFilters();
+  });
 }
 
 fillMenu("class-filter", [["all", ""]], data.classes);
 fillMenu("wrong-filter", [["(no filter)", ""], ["any policy", "any"]], data.policies);
 fillMenu("first-policy", [["(no filter)", ""]], data.policies);
 fillMenu("second-policy", [["(no filter)", ""]], data.policies);
+fillMenu("pair-filter", [["gaps in reward", ""], ["A wrong and B right", "wrong-right"]], []);
 for (const episode of data.episodes) {
   episode.image.addEventListener("click", () => choose(episode));
-  episode.image.addEventListener("load", () => state.episode === episode && drawPicture());
+  episode.image.addEventListener("load", () => state.episode === episode && drawInput());
 }
 byId("find").addEventListener("change", findImage);
 byId("gallery").addEventListener("keydown", moveInGallery);
-addEventListener("pageshow", restore);
+byId("find").addEventListener("input", (event) => { state.isTyping = /^(insert(Text|From)|delete)/.test(event.inputType); });

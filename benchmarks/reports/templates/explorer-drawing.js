@@ -1,42 +1,10 @@
 "use strict";
 
-// The picture, the bars and the chart.
+// The bars and the chart.
 
 const RIVAL_STYLES = [["#b34e00", "6 3"], ["#007a59", "2 2"], ["#a8508a", "8 2 2 2"]];
 const LANES_TOP = 292;
 const LANE_HEIGHT = 16;
-
-function drawPicture() {
-  const canvas = byId("picture");
-  const longest = Math.max(data.height, data.width);
-  canvas.width = Math.max((280 * data.width) / longest, 40);
-  canvas.height = data.isPlot ? 280 : Math.max((280 * data.height) / longest, 40);
-  const pen = canvas.getContext("2d");
-  pen.imageSmoothingEnabled = false;
-  pen.drawImage(state.episode.image, 0, 0, canvas.width, canvas.height);
-
-  const [across, down] = [canvas.width / data.width, canvas.height / data.height];
-  pen.save();
-  for (let y = 0; y < data.height; y++) {
-    for (let x = 0; x < data.width; x++) if (isMasked(x, y)) pen.rect(x * across, y * down, across, down);
-  }
-  pen.clip();
-  Object.assign(pen, { fillStyle: "#0072b2", strokeStyle: "#288cc6", lineWidth: 5 });
-  pen.fill();
-  pen.beginPath();
-  for (let x = 0; x < canvas.width + canvas.height; x += 14) {
-    pen.moveTo(x + 5, -5);
-    pen.lineTo(-5, x + 5);
-  }
-  pen.stroke();
-  pen.restore();
-  Object.assign(pen, { fillStyle: "#ffd75e", font: "12px sans-serif", lineWidth: 2, textBaseline: "top" });
-  state.track.path?.slice(0, data.side * across >= 16 ? state.step : 0).forEach((unit, turn) => {
-    const corner = data.unitOf.indexOf(unit);
-    const [x, y] = [corner % data.width, Math.floor(corner / data.width)];
-    for (const draw of ["strokeText", "fillText"]) pen[draw](turn + 1, x * across + 2, y * down + 2);
-  });
-}
 
 function drawBars() {
   const [{ shown }, { probability }] = [state.episode, state.track];
@@ -64,9 +32,9 @@ function drawChart() {
   for (const p of [0, 0.5, 1]) {
     parts.push(svg("line", { x1: x(0), x2: x(span()), y1: y(p), y2: y(p), stroke: "#d9dde4" }));
     parts.push(svg("text", { x: x(0) - 6, y: y(p) + 4, "text-anchor": "end" }, String(p)));
-    parts.push(svg("text", { x: x(p * span()), y: 257, "text-anchor": "middle" }, String(Math.round(p * span()))));
+    parts.push(svg("text", { x: x(p * span()), y: 257, "text-anchor": "middle" }, String(Number((p * span()).toPrecision(3)))));
   }
-  parts.push(svg("text", { x: x(span() / 2), y: 274, "text-anchor": "middle" }, `${data.unit} seen (● right commit, ✕ wrong)`));
+  parts.push(svg("text", { x: x(span() / 2), y: 274, "text-anchor": "middle" }, `${data.spent} (● right commit, ✕ wrong)`));
 
   // The true class and its strongest rivals get a line style of their own and a place in the key.
   const peak = (row) => (shown[row] === label ? 2 : Math.max(...steps.map((step) => probability(step, row))));

@@ -9,14 +9,17 @@ const state = { episode: null, chosen: null, track: null, step: 0, timer: null, 
 
 const lastStep = () => state.track.revealed.length - 1;
 const revealedAt = (step) => state.track.revealed[step];
-const span = () => Math.max(revealedAt(lastStep()), 1);
-const stepAt = (revealed) => state.track.revealed.indexOf(revealed);
+const span = () => revealedAt(lastStep()) || 1;
+// A unit may be free of charge, so only the end of a path tells its step.
+const stepAt = (revealed) => (state.track.path ? lastStep() : state.track.revealed.indexOf(revealed));
 const stopsOnTrack = () => state.episode.stops.filter((stop) => stop.track === state.track);
-const stakes = new Map(data.stakes);
+const tidy = (number) => String(Number(number.toPrecision(6)));
+const amount = (revealed) => (data.unit === "price" ? `paying ${tidy(revealed)}` : `${revealed} ${data.unit}`);
+const bytesOf = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 
 // A track is one way through an example. Where the agent picks, each policy has its own.
 function unpack({ probabilities, path, revealed }, count) {
-  const bytes = Uint8Array.from(atob(probabilities), (letter) => letter.charCodeAt(0));
+  const bytes = bytesOf(probabilities);
   const probability = (step, row) => bytes[Math.floor(step / data.stride) * count + row] / 255;
   return { probability, path, revealed: revealed ?? data.revealed };
 }
@@ -45,7 +48,10 @@ for (const episode of data.episodes) {
     { revealed, answer, reward, right: answer === episode.label, track: tracks[row] ?? tracks[0] }
   ));
   episode.title = `${data.one[0].toUpperCase()}${data.one.slice(1)} ${episode.index}: ${data.classes[episode.label]}`;
-  episode.image = html("img", { src: episode.picture, alt: episode.title });
+  episode.image = data.units.length
+    ? html("span", {}, `${episode.index}`, html("small", {}, data.classes[episode.label]))
+    : html("img", { src: episode.picture, alt: episode.title });
+  episode.image.setAttribute("aria-label", episode.title);
   episode.image.setAttribute("role", "option");
 }
 

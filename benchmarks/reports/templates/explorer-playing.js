@@ -31,16 +31,18 @@ function listStops() {
     const onclick = () => showCommit(row);
     return html("tr", {},
       html("td", {}, data.policies[row]),
-      html("td", {}, html("button", { type: "button", onclick }, `${stop.revealed} ${data.unit}`)),
+      html("td", {}, html("button", { type: "button", onclick }, amount(stop.revealed))),
       html("td", {}, `${stop.right ? "● right" : "✕ wrong"}: ${data.classes[stop.answer]}`),
-      html("td", { className: "number" }, String(stop.reward)));
+      html("td", { className: "number" }, tidy(stop.reward)));
   }));
 }
 
 function show(step) {
   state.step = step;
   const revealed = revealedAt(step);
-  const text = `${revealed} of ${data.total} ${data.unit}, ${stakes.get(revealed)} at stake`;
+  const [, right, low, high] = data.stakes[data.hasOneStake ? 0 : state.episode.label].find(([seen]) => seen === revealed);
+  const text = `${tidy(revealed)} of ${tidy(data.total)} ${data.unit === "price" ? "paid" : data.unit}. `
+    + `At stake: ${right} if right, ${low === high ? low : `${low} to ${high}`} if wrong`;
   byId("scrub").value = step;
   byId("scrub").setAttribute("aria-valuetext", text);
   byId("stake").textContent = text;
@@ -48,7 +50,7 @@ function show(step) {
   state.episode.stops.forEach((stop, row) => {
     byId("stops").tBodies[0].rows[row].className = stop.revealed <= revealed ? "committed" : "pending";
   });
-  drawPicture();
+  drawInput();
   drawBars();
 }
 
@@ -78,12 +80,14 @@ function togglePlay() {
   state.timer = setInterval(() => {
     const steps = Math.floor(((performance.now() - started) / 1000 / PLAY_SECONDS) * Math.max(lastStep(), 20));
     show(Math.min(from + steps, lastStep()));
-    if (state.step === lastStep()) pause();
+    if (state.step !== lastStep()) return;
+    pause();
+    remember();
   }, 30);
 }
 
 byId("followed").append(...data.policies.map((name, row) => new Option(name, row)));
-byId("followed").value = data.policies.length - 1;
+byId("followed").value = data.best;
 byId("followed").parentElement.hidden = !data.picks;
 byId("followed").addEventListener("change", (event) => showCommit(event.target.value));
 byId("scrub").addEventListener("input", (event) => jumpTo(Number(event.target.value)));

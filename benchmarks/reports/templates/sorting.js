@@ -1,9 +1,9 @@
 "use strict";
 
-function sortTable(table, heading) {
+function sortTable(table, heading, direction) {
   const isNumber = heading.classList.contains("number");
   const before = heading.getAttribute("aria-sort");
-  const descending = before ? before === "ascending" : isNumber;
+  const descending = direction ? direction === "descending" : before ? before === "ascending" : isNumber;
   for (const other of table.tHead.rows[0].cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
 
@@ -19,7 +19,13 @@ function sortTable(table, heading) {
   table.tBodies[0].append(...filled, ...rows.filter((row) => text(row) === ""));
 }
 
+function unsortTable(table) {
+  for (const heading of table.tHead.rows[0].cells) heading.removeAttribute("aria-sort");
+  table.tBodies[0].append(...table.unsorted);
+}
+
 for (const table of document.querySelectorAll("table.sortable")) {
+  table.unsorted = [...table.tBodies[0].rows];
   for (const heading of table.tHead.rows[0].cells) {
     heading.querySelector("button").addEventListener("click", () => sortTable(table, heading));
   }

@@ -137,6 +137,7 @@ def _read(
                     apart = tabular.open_labels(labels.path, table)
                     read += [labels] * bool(apart)
                 found.parts[split], found.has_columns = tables.read(table, apart), True
+                found.channels = tables.channels
                 found.notes = [
                     tables.note,
                     f"labels from {labels.path.name!r}" if labels and apart else "",

@@ -31,6 +31,12 @@ class Tables:
         self.reading, self.clock, self.note = reading, clock, ""
         self._first: tuple[Table, Layout] | None = None
 
+    @property
+    def channels(self) -> list[str]:
+        if self._first is None or not self.reading.is_long:
+            return []
+        return [self._first[0].names[column] for column in self._first[1].data]
+
     def open(self, paths: Sequence[Path]) -> Table:
         suffix, kind = parsed(paths[0]).suffix, self.reading.kind
         if suffix in (".parquet", ".arff"):
@@ -197,7 +203,7 @@ def read_frames(frames: Mapping[str, pd.DataFrame], reading: Reading) -> Found:
             if not isinstance(frames[split], pd.DataFrame):
                 raise RevealError("give a data frame for each split")
             parts[split] = tables.read(Table(frames[split]))
-    return Found(parts, kind=reading.kind, notes=[tables.note])
+    return Found(parts, kind=reading.kind, notes=[tables.note], channels=tables.channels)
 
 
 def open_labels(path: Path, table: Table) -> Table | None:

@@ -1,0 +1,55 @@
+"use strict";
+// The view lives in the address, so that reload, Back and a shared link restore it.
+const MENUS = [...FILTERS, "reference", "confused", "followed"].filter(byId);
+const SORTED = [...document.querySelectorAll("table.sortable")];
+const usual = (id) => (FILTERS.includes(id) ? "" : String(data.best));
+let remembered;
+
+function currentView() {
+  const view = new URLSearchParams(MENUS.filter((id) => byId(id).value !== usual(id)).map((id) => [id, byId(id).value]));
+  for (const table of SORTED) {
+    const heading = table.querySelector("[aria-sort]");
+    if (heading) view.set(table.id, `${heading.cellIndex}-${heading.ariaSort}`);
+  }
+  if (!byId("episode").hidden) {
+    view.set("example", state.episode.index);
+    view.set("step", state.step);
+  }
+  return view.toString();
+}
+
+// Moving through an episode makes no entry of its own in the history.
+function remember() {
+  const view = currentView();
+  if (view === remembered) return;
+  const [now, before] = [view, remembered].map((each) => each.replace(/&?step=\d+/, ""));
+  history[now === before ? "replaceState" : "pushState"](null, "", `#${view}`);
+  remembered = view;
+}
+
+function restore() {
+  const view = new URLSearchParams(location.hash.slice(1));
+  for (const id of MENUS) {
+    byId(id).value = view.get(id) ?? usual(id);
+    if (byId(id).selectedIndex < 0) byId(id).value = usual(id);
+  }
+  SORTED.forEach(unsortTable);
+  compare();
+  drawConfusion();
+  for (const table of SORTED) {
+    const [column, direction] = view.get(table.id)?.split("-") ?? [];
+    const heading = table.tHead.rows[0].cells[Number(column)];
+    if (heading) sortTable(table, heading, direction);
+  }
+  Object.assign(state, { episode: null, chosen: numbered(Number(view.get("example") ?? NaN)) });
+  applyFilters();
+  const step = Number(view.get("step") ?? NaN);
+  if (state.episode && state.episode === state.chosen && Number.isInteger(step) && step >= 0) jumpTo(Math.min(step, lastStep()));
+  remembered = currentView();
+}
+
+for (const type of ["click", "change"]) addEventListener(type, remember);
+// After Back, the browser refills the controls late, and fires no change event.
+addEventListener("pageshow", restore);
+addEventListener("popstate", restore);
+restore();
