@@ -37,6 +37,8 @@ class Setting:
     classes: list[str]
     scale: str = ""
     pads: bool = False  # whether the classifier learnt from short series, padded with NaN
+    shortest: int = 0  # of those
+    channels: tuple[str, ...] = ()  # their names
 
 
 class Stored(Struct):
@@ -55,6 +57,8 @@ class Stored(Struct):
     is_traces: bool
     has_own_model: bool
     policy: str
+    shortest: int = 0
+    channels: tuple[str, ...] = ()
 
 
 def setting_of(env_id: str, keywords: Json, shape: Any, classes: Any) -> Setting:
@@ -77,8 +81,13 @@ def setting_of(env_id: str, keywords: Json, shape: Any, classes: Any) -> Setting
                 f"the stream takes your classifier for one of {data.name}, with {data.kind}: if it "
                 "is not, give shape= and classes="
             )
-        pads = game.kind.is_temporal and np.isnan(data.split("train")[0][..., -1]).all(1).any()
-        return Setting(game, names or data.classes, data.scale, bool(pads))
+        shortest = game.kind.size
+        if game.kind.is_temporal:
+            shortest -= int(np.isnan(data.split("train")[0][..., ::-1]).all(1).argmin(1).max())
+        pads = shortest < game.kind.size
+        return Setting(
+            game, names or data.classes, data.scale, pads, shortest, tuple(data.channels)
+        )
     given: Json = {
         k: v for k, v in keywords.items() if k not in ("dataset", "split", "render_mode")
     }
@@ -164,6 +173,8 @@ def _write(folder: Path, setting: Setting, policy: Policy, trust: bool) -> None:
         classes=setting.classes,
         scale=setting.scale,
         pads=setting.pads,
+        shortest=setting.shortest,
+        channels=setting.channels,
         shape=kind.shape,
         columns=getattr(kind, "columns", ()),
         categories=getattr(kind, "categories", ()),
@@ -200,7 +211,9 @@ def load_stream(
             f"({'; '.join(differences.values())}): give the one that it was made with"
         )
     policy = read_policy(folder / Path(stored.policy).name)
-    return Setting(spec, stored.classes, stored.scale, stored.pads), policy
+    return Setting(
+        spec, stored.classes, stored.scale, stored.pads, stored.shortest, stored.channels
+    ), policy
 
 
 def _source_of(folder: Path, stored: Stored, classifier: object, trust: bool) -> Source:

@@ -12,7 +12,7 @@ from revealgym.actions import COMMIT
 from revealgym.beliefs.live import LiveBeliefs
 from revealgym.classifiers.ready import ReadyMade
 from revealgym.episodes import NO_LABEL, Episodes
-from revealgym.errors import RevealError, warn
+from revealgym.errors import RevealError, some_of, warn
 from revealgym.kinds.tables import Tables
 from revealgym.kinds.traces import Traces
 from revealgym.policies.adapters import as_policy
@@ -140,6 +140,8 @@ class Stream:
         and traces take a step's probabilities. Once given, the answer stands until `reset`.
         """
         units, state = self._rules.units, self._episode.state
+        if self._setting.channels and hasattr(pixels, "keys"):
+            pixels = _by_channel(pixels, self._setting.channels)
         if not units.may_pick:
             values = self._kind.fed(pixels, units.cells, self._setting.scale)
             self._receive(values, units.cells, "an example", "call reset() for the next one")
@@ -164,7 +166,8 @@ class Stream:
 
         If the classifier was fitted on series of unequal length, the rest is padded as those were.
         """
-        if self.answer == "wait" and self._setting.pads:
+        is_usual = 2 * self._received >= self._setting.shortest  # or else padding would mislead
+        if self.answer == "wait" and self._setting.pads and is_usual:
             self.feed(np.full((self._kind.shape[0], self._kind.size - self._received), np.nan))
         if self.answer == "wait":
             self._episode.step([COMMIT])
@@ -192,3 +195,13 @@ class Stream:
                 episode.step(self._action)
         if episode.state.ended.item():
             self.answer = episode.answers().item()
+
+
+def _by_channel(given: Any, channels: Sequence[str]) -> list[Any]:
+    """A dict, a data frame or one of its rows, in the order of the training data's columns."""
+    named = {str(name): values for name, values in given.items()}
+    if lacking := [name for name in channels if name not in named]:
+        raise RevealError(
+            f"the stream needs the channels {some_of(channels)}, and lacks {lacking[0]!r}"
+        )
+    return [named[name] for name in channels]

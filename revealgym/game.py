@@ -71,6 +71,10 @@ class Game(GameSpec, GameAliases):
         **cutting: Any,
     ) -> None:
         check_choice("split", split, SPLITS)
+        if misplaced := sorted(cutting.keys() & {"label", "id", "time", "group", "columns", "fit"}):
+            raise RevealError(
+                f"{misplaced[0]}= belongs to load_dataset: pass its result as dataset="
+            )
         self.split, self.dataset = split, dataset_for(env_id := id_of(unit), dataset)
         cutting |= {
             "order": order,

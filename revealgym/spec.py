@@ -84,8 +84,11 @@ class GameSpec:
                 found["conduct"] = (
                     "its classifier was fitted by 0.2.0, and the fit is now corrected"
                 )
+            elif key == "prices" and now.get(key) != value:
+                found[key] = "its prices differ, so give the same prices="
             elif now.get(key) != value:
-                found[key] = f"its {key} is {_brief(value)}, not {_brief(now.get(key))}"
+                name = "total price" if (key, self.measure) == ("pixels", "price") else key
+                found[key] = f"its {name} is {_brief(value)}, not {_brief(now.get(key))}"
         return found
 
     @property

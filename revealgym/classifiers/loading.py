@@ -153,6 +153,8 @@ def _resolve(
         return source
     if isinstance(source, type) and issubclass(source, Classifier):
         return source(data)  # type: ignore[call-arg]
+    if isinstance(source, type) and hasattr(source, "classify"):
+        raise RevealError(f"{source.__name__} is a class: pass an instance of it")
     if isinstance(data.kind, Traces):
         if source not in (None, "causal"):
             raise RevealError(f"{data.name} holds precomputed traces, so it takes no classifier")

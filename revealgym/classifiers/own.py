@@ -60,6 +60,6 @@ class Own(Classifier):
         if not (found.min() >= 0 and np.abs(found.sum(1) - 1).max() < 0.01):
             raise RevealError(
                 f"{title} must return probabilities that sum to 1, and no NaN, also when nothing "
-                "shows: apply a softmax to logits"
+                "shows or a value is missing (NaN). Apply a softmax to logits"
             )
         return np.minimum(found, 1)

@@ -70,7 +70,7 @@ def _check_answers(classifier: Source, data: Dataset, split: str) -> None:
         f"the classifier {classifier.identity.name} is right on {(answers == labels).mean():.2f} "
         f"of {len(labels)} whole {split} examples of {data.name}"
     )
-    if swap := _better_numbering(answers, labels, len(data.classes)):
+    if np.ptp(answers) and (swap := _better_numbering(answers, labels, len(data.classes))):
         warn(
             f"{score}, and far more often with the classes numbered otherwise: it answers "
             f"{data.classes[swap[0]]!r} for {data.classes[swap[1]]!r}. Give the labels as numbers "

@@ -1,5 +1,6 @@
 """Time series: their one form, and their picture."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -48,6 +49,9 @@ class Series(Kind):
         return picture, self.stretched(shown, picture)
 
     def arriving(self, values: np.ndarray, scale: str = "") -> np.ndarray:
+        if values.dtype == object:  # as None and a row of a mixed data frame give
+            with contextlib.suppress(TypeError, ValueError):
+                values = values.astype(float)
         channels = self.shape[0]
         is_flat = values.shape == (channels,) or (channels == 1 and values.ndim < 2)
         if values.dtype.kind not in "biuf" or (np.abs(values * 1.0) > np.finfo("f").max).any():

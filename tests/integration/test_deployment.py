@@ -16,7 +16,7 @@ from sklearn.naive_bayes import GaussianNB
 from revealgym import policies
 from revealgym.benchmarks import evaluate, hindsight
 from revealgym.benchmarks.cli import main
-from revealgym.data import from_arrays, from_series, from_table, from_traces
+from revealgym.data import from_arrays, from_series, from_table, from_traces, load_dataset
 from revealgym.errors import RevealError, RevealWarning
 from revealgym.game import make_game
 from revealgym.policies import Stream
@@ -275,3 +275,28 @@ def test_a_slow_classifier_gets_a_cap_and_says_so(monkeypatch):
     monkeypatch.setattr("revealgym.policies.methods.looking.USUAL_SECONDS", 1e-9)
     with pytest.warns(RevealWarning, match="is slow, so this fit makes 128 of"):
         policies.fit_greedy(make_game(TABLE, classifier=Mine(), **own_games()[TABLE]))
+
+
+def test_a_stream_of_a_long_table_takes_channels_by_name_and_pads_no_stub():
+    series, labels = made(60, 3)
+    rows = [
+        (i, *(series[i, :, t] * [1, 0.1, -1]), labels[i])
+        for i in range(60)
+        for t in range(12 + i % 9)
+    ]
+    table = pd.DataFrame(rows, columns=["run", "a", "b", "c", "label"])
+    data = load_dataset(table, kind="series", id="run")
+    Stream(policies.FixedK(20), SERIES, dataset=data).save("a")
+    stream, first, beliefs = Stream.load("a"), table[:3].assign(note="text").iloc[:, ::-1], []
+    for parts in (
+        [table[["a", "b", "c"]][:3].to_numpy().T],
+        [first],
+        [first.iloc[i] for i in range(3)],
+    ):
+        stream.reset()
+        assert {stream.feed(part) for part in parts} == {"wait"}
+        beliefs.append(stream.probabilities.tolist())
+    assert beliefs[0] == beliefs[1] == beliefs[2]
+    assert (stream.finish(), stream.revealed) == (0, 3)
+    with pytest.raises(RevealError, match="belongs to load_dataset"):
+        make_game(SERIES, dataset=table, id="run")
