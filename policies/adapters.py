@@ -40,7 +40,7 @@ class ModelPolicy(Policy):
     def __init__(self, model: Any, seed: int | None = None) -> None:
         self.model, self._seed, self._state = model, seed, None
         self._random = None if seed is None else np.random.default_rng(seed)
-        self.is_random = seed is not None
+        self.is_random, self.trained_steps = seed is not None, getattr(model, "num_timesteps", None)
         self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
 
     def reset(self, rules: Rules, episodes: int) -> None:

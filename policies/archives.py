@@ -70,12 +70,14 @@ def read_archive(path: Path, trust: bool) -> Policy:
             f"{path} is more than an MLP with Tanh or ReLU, so its weights alone do not define it. "
             "Loading the rest can run code: pass --trust or trust=True if you trust it"
         )
-    return from_action_scores(
+    policy = from_action_scores(
         [(state[f"{n}weight"], state[f"{n}bias"]) for n in layers],
         activation,
         "dqn" if "DQN" in name else "ppo" if "clip_range" in data else "a2c",
         "masked" if name == "MaskablePPO" else "top",
     )
+    policy.trained_steps = data.get("num_timesteps")
+    return policy
 
 
 def _was_normalised(data: dict[str, Any]) -> bool:

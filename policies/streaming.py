@@ -17,8 +17,9 @@ from revealgym.kinds.tables import Tables
 from revealgym.kinds.traces import Traces
 from revealgym.policies.adapters import as_policy
 from revealgym.policies.base import Policy
-from revealgym.policies.deployed import Setting, load_stream, save_stream, setting_of
 from revealgym.policies.playing import act
+from revealgym.policies.stream_folders import load_stream, save_stream
+from revealgym.policies.stream_settings import Setting, setting_of
 
 Answer = int | Literal["wait"]
 ONLY = np.zeros(1, np.int64)  # slot, and example

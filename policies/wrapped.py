@@ -82,6 +82,10 @@ class Behind(Policy):
     def is_random(self) -> bool:  # type: ignore[override]
         return self.policy.is_random
 
+    @property
+    def trained_steps(self) -> int | None:  # type: ignore[override]
+        return self.policy.trained_steps
+
     def sampling(self, seed: int) -> Policy:
         return replace(self, policy=self.policy.sampling(seed))
 
@@ -137,9 +141,8 @@ class Behind(Policy):
     ) -> np.ndarray:
         for change in self._changes:
             shown = change(shown, starts_of(own, self._rules))
-        return self.policy.decide(
-            shown if self.policy.reads_images else probs_in(shown), own, legal
-        )
+        shown = shown if self.policy.reads_images else probs_in(shown)
+        return self.policy.decide(shown, own, *([] if legal is None else [legal]))
 
     def _wrap(self, env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
         for wrapper in self.wrappers:

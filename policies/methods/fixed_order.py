@@ -11,12 +11,8 @@ from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.kinds.orders import check_permutation, random_order
 from revealgym.policies.base import Method
-from revealgym.policies.methods.looking import (
-    Looker,
-    for_the_price,
-    picking_classifier,
-    shared_calls,
-)
+from revealgym.policies.methods.calls import picking_classifier, shared_calls
+from revealgym.policies.methods.looking import Looker, for_the_price
 from revealgym.spec import GameSpec
 
 SEARCHED = 20  # places of the order; hardly an episode lasts longer

@@ -15,12 +15,8 @@ from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.observations import TOP, free_units_of
 from revealgym.policies.base import Method
-from revealgym.policies.methods.looking import (
-    Looker,
-    for_the_price,
-    picking_classifier,
-    shared_calls,
-)
+from revealgym.policies.methods.calls import picking_classifier, shared_calls
+from revealgym.policies.methods.looking import Looker, for_the_price
 from revealgym.policies.methods.network import SAMPLE, NetworkPolicy, Standardiser, from_layers
 from revealgym.spec import GameSpec
 

@@ -1,6 +1,5 @@
 """What the policies share that rank the units and stop at a threshold."""
 
-import time
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -10,9 +9,7 @@ import numpy as np
 
 from revealgym._support.progress import progress_bar
 from revealgym.actions import COMMIT, FIRST_UNIT
-from revealgym.classifiers import Classifier
 from revealgym.episodes import Episodes
-from revealgym.errors import RevealError, check_integer, warn
 from revealgym.game import Game
 from revealgym.observations import FRACTION, TOP, free_units_of
 from revealgym.policies.base import Savable
@@ -20,7 +17,6 @@ from revealgym.policies.methods.threshold import THRESHOLDS, ConfidenceThreshold
 from revealgym.policies.offline import first_reaching
 from revealgym.rules import Rules
 
-USUAL_SECONDS, FEWEST_WALKS = 240, 8  # of a fit; through whole examples
 # Steeper than for raster order, because these policies stop within the first tenth of an image.
 SLOPES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
 
@@ -86,46 +82,3 @@ def for_the_price(gains: np.ndarray, rules: Rules) -> np.ndarray:
     """What is free of charge comes first."""
     prices = rules.units.prices
     return np.where(prices > 0, gains / np.where(prices > 0, prices, 1), 1e30)
-
-
-def shared_calls(
-    game: Game, limit: int | None, search: int, max_calls: int | None
-) -> tuple[int, int]:
-    """The calls for a search and for tuning its threshold. Under a cap, each may take half."""
-    tuning = game.count(limit) * (game.rules.picks + 1)
-    allowed = allowance(game, search + tuning, max_calls)
-    tuning = min(tuning, max(allowed // 2, allowed - search))
-    return allowed - tuning, tuning
-
-
-def allowance(game: Game, wanted: int, max_calls: int | None) -> int:
-    """How many examples a fit may classify. Without a cap, a slow classifier is timed for one."""
-    classifier = picking_classifier(game)
-    if max_calls is not None:
-        return min(wanted, check_integer("max_calls", max_calls, FEWEST_WALKS * game.rules.picks))
-    if classifier.is_quick:
-        return wanted
-    seconds, count = 0.0, 2
-    while count <= 256 and seconds < 0.5:  # small batches would overrate the cost of a call
-        examples, count = game.inputs[np.arange(2 * count) % len(game)], 2 * count
-        started = time.perf_counter()
-        classifier.classify(examples, np.ones((count, *game.kind.cells), bool))
-        seconds = time.perf_counter() - started
-    # A power of two, so that most runs on one machine agree.
-    cap = max(2 ** int(np.log2(USUAL_SECONDS * count / seconds)), FEWEST_WALKS * game.rules.picks)
-    if cap < wanted:
-        warn(
-            f"the classifier {classifier.identity.name} is slow, so this fit makes {cap:,} of its "
-            f"usual {wanted:,} calls: give max_calls to fit better, or to repeat it exactly"
-        )
-    return min(cap, wanted)
-
-
-def picking_classifier(game: Game) -> Classifier:
-    """The classifier of a game in which the agent picks. Any other game is refused."""
-    if not (game.rules.picks and isinstance(game.believer, Classifier)):
-        raise RevealError(
-            f"this policy chooses patches or columns, and {game.env_id} has none: use "
-            "PatchReveal-v0 or TableReveal-v0"
-        )
-    return game.believer

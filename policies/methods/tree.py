@@ -14,7 +14,7 @@ from revealgym.game import Game
 from revealgym.kinds.tables import LARGEST, Tables
 from revealgym.observations import free_units_of
 from revealgym.policies.base import Method, Savable
-from revealgym.policies.methods.looking import allowance
+from revealgym.policies.methods.calls import allowance
 from revealgym.policies.playing import play
 from revealgym.spec import Observations
 

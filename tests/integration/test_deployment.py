@@ -272,7 +272,7 @@ def test_a_fitter_keeps_to_its_cap_on_calls(fit):
 
 
 def test_a_slow_classifier_gets_a_cap_and_says_so(monkeypatch):
-    monkeypatch.setattr("revealgym.policies.methods.looking.USUAL_SECONDS", 1e-9)
+    monkeypatch.setattr("revealgym.policies.methods.calls.USUAL_SECONDS", 1e-9)
     with pytest.warns(RevealWarning, match="is slow, so this fit makes 128 of"):
         policies.fit_greedy(make_game(TABLE, classifier=Mine(), **own_games()[TABLE]))
 
