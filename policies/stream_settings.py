@@ -44,7 +44,7 @@ def setting_of(env_id: str, keywords: Json, shape: Any, classes: Any) -> Setting
     if own is None:
         game = make_game(env_id, **keywords)
         data, names = game.dataset, list(game.classifier.identity.class_names)
-        if keywords.get("dataset") is None and not names:
+        if keywords.get("dataset") is None and source is not None and not names:
             warn(
                 f"the stream takes your classifier for one of {data.name}, with {data.kind}: if it "
                 "is not, give shape= and classes="

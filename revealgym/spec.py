@@ -47,7 +47,8 @@ class GameSpec:
     @property
     def measure(self) -> str:
         """What prices count."""
-        return "price" if "prices" in self.rules.units.keywords else self.kind.measure
+        is_priced = isinstance(self.kind, Traces) and "prices" in self.rules.units.keywords
+        return "price" if is_priced else self.kind.measure
 
     @property
     def signature(self) -> Json:
@@ -72,6 +73,7 @@ class GameSpec:
         Only the keys that it has count, since an earlier release recorded fewer.
         """
         now, identity, found = self.signature, self.classifier.identity, {}
+        is_estimator = identity.fit_sha256 and identity.conduct
         then = {"steps": None, **then}  # they are named only if given
         for key, value in then.items():
             if key == "conduct":
@@ -84,6 +86,9 @@ class GameSpec:
                 found["conduct"] = (
                     "its classifier was fitted by 0.2.0, and the fit is now corrected"
                 )
+            elif key == "classifier_sha256" and value != now[key] and is_estimator:
+                # Its hash covers its default settings, which move with its library's version.
+                found["conduct"] = "its classifier had other settings or data"
             elif key == "prices" and now.get(key) != value:
                 found[key] = "its prices differ, so give the same prices="
             elif now.get(key) != value:

@@ -15,7 +15,7 @@ from revealgym.policies.methods import METHODS
 from revealgym.rewards import Cost
 
 ALPHAS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
-BLIND_TO_REWARD = ("sliding-window-30-of-50", "risk-controlled")
+BLIND_TO_REWARD = ("at-once", "sliding-window-30-of-50", "risk-controlled")
 
 
 class AlphaSweep(Struct):

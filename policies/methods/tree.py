@@ -78,7 +78,7 @@ def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = No
         for c, known in enumerate(game.kind.categories)
         for value in _values(rows[:, c], known)
     ]
-    inputs = np.transpose([rows[:, c] if np.isnan(v) else rows[:, c] != v for c, v in features])
+    inputs = np.transpose([_feature(rows[:, c], value) for c, value in features])
     paid = np.broadcast_to(
         rules.pay(classes[:, None], classes, rules.untimed[0]), (len(classes),) * 2
     )
@@ -105,20 +105,27 @@ def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = No
 
 
 def _values(column: np.ndarray, categories: tuple[str, ...]) -> list[float]:
-    """The categories that a node may ask for, or NaN for a column of numbers."""
+    """What a node may ask: a category, NaN for a cut, or inf for whether the value is known."""
     values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-    return (
-        values[(-counts).argsort(kind="stable")[:MOST_CATEGORIES]].tolist()
-        if categories
-        else [np.nan]
-    )
+    commonest = values[(-counts).argsort(kind="stable")[:MOST_CATEGORIES]].tolist()
+    return (commonest if categories else [np.nan]) + [np.inf] * bool(np.isnan(column).any())
+
+
+def _feature(column: np.ndarray, value: float) -> np.ndarray:
+    if np.isnan(value):
+        return column
+    return np.isnan(column) if np.isinf(value) else column != value
 
 
 def _as_tree(grown: Any, features: list[tuple[int, float]], game: Game) -> Tree:
     columns, values = np.array(features)[grown.feature.clip(0)].T
     is_number, left, right = np.isnan(values), grown.children_left, grown.children_right
     ranges = np.c_[np.full(len(left), -LARGEST), grown.threshold.clip(max=LARGEST)]
-    bounds = np.where(is_number[:, None], ranges, values[:, None])
+    bounds = np.where(
+        is_number[:, None],
+        ranges,
+        np.where(np.isinf(values)[:, None], [-LARGEST, LARGEST], values[:, None]),
+    )
     children = np.c_[left, right, np.where(is_number & (grown.missing_go_to_left > 0), left, right)]
     return Tree(np.where(left < 0, -1, columns).astype(np.int64), bounds, children, game.signature)
 

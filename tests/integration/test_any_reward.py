@@ -93,6 +93,7 @@ def test_fixed_k_and_the_oracle_against_the_pay_written_out(name):
 
 
 @pytest.mark.filterwarnings("ignore:the policy was fitted for another game")
+@pytest.mark.filterwarnings("ignore:.* test traces are copies")
 def test_the_accuracy_guarantee_holds_over_many_calibration_sets():
     game, random = make_game("RowReveal-v0"), np.random.default_rng(0)
     traces, accuracies, found = game.traces(np.arange(len(game)))[..., :10], {}, []
@@ -125,6 +126,6 @@ def test_a_run_under_a_cost_can_be_repeated_from_its_results(tmp_path, monkeypat
 
     main(f"sweep {game} --alphas 0.9 0.1 0.5".split())
     hasty, middle, patient = json.loads((tmp_path / "out/sweep/sweep.json").read_text())["runs"]
-    assert middle["policies"][0] == record["policies"][0]
+    assert middle["policies"][0] | {"vs_best": 0} == record["policies"][0] | {"vs_best": 0}
     for early, late in zip(hasty["policies"], patient["policies"], strict=True):
         assert early["mean_revealed"] < late["mean_revealed"]

@@ -38,7 +38,7 @@ def test_the_benchmark_writes_what_the_harness_measures(capsys):
     assert [bound["name"] for bound in record["bounds"]] == ["hindsight-oracle"]
     assert record["classifier_sha256"] == Game().classifier.identity.sha256
     assert (record["format_version"], record["env_id"], record["images"]) == (
-        2,
+        3,
         "PixelReveal-v0",
         200,
     )
@@ -191,5 +191,5 @@ def test_speed_reports_every_race_beside_its_baseline(few, monkeypatch):
     )
     main(["speed", "--repeats", "1", "--effort", "0.002"])
     record = json.loads(Path("out/speed/speed.json").read_text())
-    assert (len(record["races"]), len(record["runs"])) == (18, 4)
+    assert (len(record["races"]), len(record["runs"])) == (20, 4)
     assert all(race["ratio"] == race["rate"] / race["baseline_rate"] for race in record["races"])

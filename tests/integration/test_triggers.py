@@ -82,6 +82,7 @@ def test_a_trigger_stops_as_soon_as_the_label_shows(name):
     assert stops(policy, data, reward=Cost(0.5)) == [1, 3] * 18
 
 
+@pytest.mark.filterwarnings("ignore:.* test traces are copies")
 def test_the_stopping_rule_by_hand():
     data = given(trace(0.9), trace(0.6), trace(0.5))
     assert stops(policies.StoppingRule(-1, 1, 0.9), data) == [2, 5, 6]
@@ -89,6 +90,7 @@ def test_the_stopping_rule_by_hand():
     assert stops(policies.StoppingRule(0, 0, 0), data) == [10, 10, 10]
 
 
+@pytest.mark.filterwarnings("ignore:.* test traces are copies")
 def test_a_rejection_another_answer_or_a_new_episode_breaks_a_streak():
     sure = np.tile([[1.0, 0, 1], [0, 1, 1]], (11, 1, 1))
     policy = policies.Teaser(sure, np.ones((11, 2)), np.full(11, 9.0), np.full(11, 0.5), streak=3)

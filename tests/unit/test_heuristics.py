@@ -139,6 +139,7 @@ def test_calibration_finds_the_known_best():
     assert stop(calibrate_sliding_window(game), [p for p, _ in wrong_then_right]) == 4
 
 
+@pytest.mark.filterwarnings("ignore:.* test traces are copies")
 def test_temperature_scaling_undoes_a_known_distortion():
     traces, labels = Coins().data.split("train")
     sharpened = traces.astype(float) ** np.linspace(2, 4, traces.shape[1])[:, None]

@@ -13,7 +13,7 @@ from toys import by_hand, play_episode
 
 from revealgym import ENV_IDS
 from revealgym.benchmarks import evaluate
-from revealgym.data import load_dataset
+from revealgym.data import from_table, load_dataset
 from revealgym.data.cbf import generate
 from revealgym.errors import RevealError
 from revealgym.policies import ConfidenceThreshold, SlidingWindow
@@ -60,7 +60,9 @@ def test_every_autoreset_mode_equals_gymnasiums_own_loop(env_id, own, mode, obse
 @pytest.mark.parametrize("policy", [ConfidenceThreshold(0.8), SlidingWindow(6, 5, floor=0.7)])
 def test_all_four_ways_give_the_same_reward_image_by_image(env_id, policy, few):
     series = load_dataset(generate(240, np.random.RandomState(0), 40), kind="series")
-    keywords = {"dataset": series if env_id == "SeriesReveal-v0" else few, "split": "test"}
+    table = from_table(series.split("train")[0][:, 0, 4:28:2], series.split("train")[1])
+    data = {"SeriesReveal-v0": series, "TableReveal-v0": table}.get(env_id, few)
+    keywords = {"dataset": data, "split": "test"}
     expected = evaluate(policy, env_id, **keywords).rewards
     count = len(expected)
     assert len(set(expected)) > 3
