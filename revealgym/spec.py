@@ -209,4 +209,4 @@ def _check_kind(env_id: str, kind: Kind, holder: str) -> None:
     """Traces stand for any kind."""
     suited = [each for each, parts in IDS.items() if isinstance(kind, resolve_name(parts.kind))]
     if suited and env_id not in suited:
-        raise RevealError(f"{holder} holds {kind.name}, so use {suited[0]} and not {env_id}")
+        raise RevealError(f"{holder} holds {kind}, so use {suited[0]} and not {env_id}")

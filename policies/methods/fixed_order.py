@@ -70,6 +70,8 @@ def fit_best_order(
     reads, tuning = shared_calls(game, limit, count * places * options, max_calls)
     places = int(np.clip(reads // (options * min(count, FEWEST_ROWS)), 1, places))
     rows = np.arange(min(count, reads // (places * options)))
+    rare = 1 - np.bincount(game.labels).max() / len(game)
+    settled = max(SETTLED, 1 - rare / 5)  # or else a common class would be settled from the start
     order: list[int] = []
     for _ in progress_bar("best order", range(places)):
         examples, at_label = game.inputs[rows], (np.arange(len(rows)), game.labels[rows])
@@ -82,7 +84,7 @@ def fit_best_order(
             tops[unit] = probabilities.max(1)
         left.sort(key=(-for_the_price(losses[-1] - losses[:-1], rules)).__getitem__)
         order.append(left.pop(0))
-        if (unsettled := tops[order[-1]] < SETTLED).any():
+        if (unsettled := tops[order[-1]] < settled).any():
             rows = rows[unsettled]
     return FixedOrder(order + left, game.signature).with_best_stop(game, limit, tuning)
 

@@ -64,7 +64,7 @@ def _listed(scene: Scene) -> Image.Image:
         _write(draw, (0, middle), title, 12, VALUES_LEFT - 6)
         _write(draw, (VALUES_LEFT, middle), values or "", 12, PICTURE - VALUES_LEFT)
         if values is None:
-            draw.rectangle((VALUES_LEFT, middle - 4, PICTURE, middle + 4), tuple(MASK_STRIPES[0]))
+            draw.text((VALUES_LEFT, middle), "hidden", BAR, _font(12), "lm")
     return image
 
 

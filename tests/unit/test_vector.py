@@ -60,7 +60,8 @@ def test_every_autoreset_mode_equals_gymnasiums_own_loop(env_id, own, mode, obse
 @pytest.mark.parametrize("policy", [ConfidenceThreshold(0.8), SlidingWindow(6, 5, floor=0.7)])
 def test_all_four_ways_give_the_same_reward_image_by_image(env_id, policy, few):
     series = load_dataset(generate(240, np.random.RandomState(0), 40), kind="series")
-    table = from_table(series.split("train")[0][:, 0, 4:28:2], series.split("train")[1])
+    values, labels = generate(240, np.random.RandomState(0), 12)
+    table = from_table(values[:, 0], labels)
     data = {"SeriesReveal-v0": series, "TableReveal-v0": table}.get(env_id, few)
     keywords = {"dataset": data, "split": "test"}
     expected = evaluate(policy, env_id, **keywords).rewards
