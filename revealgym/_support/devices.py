@@ -1,7 +1,7 @@
 """What the `device` keyword may be, and how torch runs without touching the caller's state."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from typing import Any
 
 import torch
@@ -51,6 +51,11 @@ def torch_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+def fork_safe() -> AbstractContextManager[None]:
+    """A forked child has none of its parent's threads, and would wait for them for ever."""
+    return torch_threads(1 if is_forked() else torch.get_num_threads())
+
+
 @contextmanager
 def undisturbing(draws: bool = False) -> Iterator[None]:
     """Run a frozen network in float32, whatever the caller's autocast and precision.
@@ -58,12 +63,10 @@ def undisturbing(draws: bool = False) -> Iterator[None]:
     With `draws`, the random state is put back afterwards. That would also rewind another thread's
     draws, so code that is known to draw nothing leaves it out.
     """
-    # A forked child has none of its parent's threads, and would wait for them for ever.
-    threads = torch_threads(1 if is_forked() else torch.get_num_threads())
     random_state = torch.random.fork_rng(_started_gpus(), enabled=draws)
     # A user's code, which is all that draws, keeps the user's default type.
     with (
-        threads,
+        fork_safe(),
         random_state,
         torch.no_grad(),
         _full_precision(),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from revealgym._support.devices import undisturbing
+from revealgym._support.devices import fork_safe, undisturbing
 from revealgym.classifiers.base import Classifier, Identity, Reader
 from revealgym.classifiers.passes import as_tensor, keep_freed_memory
 from revealgym.classifiers.series.kernels import carried_forward
@@ -124,7 +124,8 @@ class ImageFunction(Function):
     ) -> np.ndarray:
         """One row for each entry of `image`. `shown` gives the masks of some of those rows."""
         keep_freed_memory()
-        pixels = self.inputs(images)
+        with fork_safe():
+            pixels = self.inputs(images)
 
         def inputs_of(rows: np.ndarray) -> torch.Tensor:
             hidden = torch.from_numpy(~shown(rows)).to(self.device)[:, None]

@@ -104,12 +104,16 @@ def test_workers_run_after_the_parent_used_torch(kind, empty_cache):
 @pytest.mark.filterwarnings("ignore:.*fork.*")
 @pytest.mark.filterwarnings("ignore:the classifier .*near chance")
 def test_a_forked_child_keeps_its_threads():
-    with torch_threads(2), multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply(threads_after_a_reset) == 2
+    with torch_threads(2):
+        torch.ones(10**6).exp()  # starts the threads that the child then lacks
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.apply_async(threads_after_a_reset).get(120) == 2
 
 
 def threads_after_a_reset():
     gym.make("RowReveal-v0", classifier=lambda images: images.flatten(1)[:, :10] - 1).reset()
+    rows = np.random.default_rng(0).normal(size=(40, 30))
+    gym.make("TableReveal-v0", dataset=(rows, np.arange(40) % 2)).reset()
     return torch.get_num_threads()
 
 
