@@ -49,11 +49,8 @@ class Optimal(Savable):
 
 def solve(game: Game) -> Optimal:
     """The best possible policy of a game on `revealgym.data.diagnosis`, under its own rules."""
-    if (
-        not isinstance(game.classifier, Posterior)
-        or game.classifier.identity.dataset != task_of(game).name
-    ):
-        task_of(game)
+    task, classifier = task_of(game), game.classifier
+    if not isinstance(classifier, Posterior) or classifier.identity.dataset != task.name:
         raise RevealError("the optimal policy reads the exact posterior: leave the classifier out")
     joint, values, actions = induction(game)
     states, reached = [(0,) * game.rules.picks], []

@@ -1,8 +1,11 @@
 """What the classifiers share that are fitted on the very examples that policies then learn on."""
 
+from pathlib import Path
+
 import numpy as np
 
 from revealgym._support.files import sha256
+from revealgym._support.formats import Json, digest_of, write_arrays
 from revealgym.classifiers.base import Identity
 from revealgym.data import Dataset
 from revealgym.data.copies import fingerprints
@@ -30,3 +33,23 @@ def rows_of(identity: Identity, data: Dataset, split: str) -> slice | None:
 
 def prior_of(labels: np.ndarray, classes: int) -> np.ndarray:
     return (np.bincount(labels, minlength=classes) / len(labels)).astype(np.float32)
+
+
+def save_fitted(
+    path: Path, kind: str, identity: Identity, arrays: dict[str, np.ndarray], **more: object
+) -> None:
+    """A classifier's arrays, with its identity and a hash of them all."""
+    arrays = arrays | {"fitted": identity.fitted() if identity.fitted else np.zeros(0, np.int64)}
+    about = {
+        "sha256": identity.sha256,
+        "classes": identity.class_names,
+        "dataset": identity.dataset,
+        "fit_sha256": identity.fit_sha256,
+    }
+    write_arrays(path, kind, about | more | {"arrays_sha256": digest_of(arrays)}, arrays)
+
+
+def saved_identity(folder: Path, about: Json, arrays: dict[str, np.ndarray]) -> Identity:
+    names = tuple(map(str, about["classes"]))
+    hashes = about["dataset"], about["fit_sha256"], arrays["fitted"].copy
+    return Identity(folder.resolve().name, about["sha256"], False, names, *hashes)

@@ -57,7 +57,7 @@ def train_classifier(
         return _fit_on_series(out, recipe, data, SERIES_STEPS if steps is None else steps, report)
     if data.kind.has_names and steps is None:
         _check_unused(out, recipe)
-        sets.save_set(fit_on_table(sets.NAME, data, None), out)
+        fit_on_table(sets.NAME, data, None).save(out)
         return out
     if steps is not None:
         raise RevealError(
@@ -88,7 +88,7 @@ def _fit_on_series(
     _check_unused(out, recipe)
     times = even_steps(data.kind.size, check_integer("steps", steps, 1, 2**16))
     fitted = rocket.fit_rocket(data, times)
-    rocket.save_rocket(fitted, out)
+    fitted.save(out)
     accuracy = (predict(fitted.left_out[:, -1]) == data.fitting()[1]).mean()
     report(f"leave-one-out accuracy on whole series: {accuracy:.3f}")
     return out

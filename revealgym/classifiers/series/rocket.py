@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from revealgym._support.formats import digest_of, read_arrays, write_arrays
+from revealgym._support.formats import digest_of, read_arrays
 from revealgym._support.progress import progress_bar
 from revealgym.classifiers.arrays import softmax
 from revealgym.classifiers.base import Identity, Reader
-from revealgym.classifiers.fitted import prior_of
+from revealgym.classifiers.fitted import prior_of, save_fitted, saved_identity
 from revealgym.classifiers.series.kernels import NO_REACH, TAPS, Kernels, Scan
 from revealgym.classifiers.series.ridge import fit_head
 from revealgym.classifiers.series.stepwise import Stepwise, identity_of, pooled
@@ -62,7 +62,9 @@ class Rocket(Stepwise):
         return _Scans(self, rules)
 
     def save(self, folder: Path) -> bool:
-        save_rocket(self, folder)
+        arrays = {f"kernels.{name}": values for name, values in asdict(self.kernels).items()}
+        arrays |= {name: getattr(self, name) for name in ARRAYS}
+        save_fitted(folder / FILE, "rocket", self.identity, arrays)
         return True
 
 
@@ -122,20 +124,6 @@ def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
     )
 
 
-def save_rocket(rocket: Rocket, folder: Path) -> None:
-    identity = rocket.identity
-    about = {
-        "sha256": identity.sha256,
-        "classes": identity.class_names,
-        "dataset": identity.dataset,
-    }
-    about |= {"fit_sha256": identity.fit_sha256}
-    arrays = {f"kernels.{name}": values for name, values in asdict(rocket.kernels).items()}
-    arrays |= {name: getattr(rocket, name) for name in ARRAYS}
-    arrays["fitted"] = identity.fitted() if identity.fitted else np.zeros(0, np.int64)
-    write_arrays(folder / FILE, "rocket", about | {"arrays_sha256": digest_of(arrays)}, arrays)
-
-
 def load_rocket(folder: Path) -> Rocket:
     about, arrays = read_arrays(folder / FILE, "rocket")
     try:
@@ -143,7 +131,8 @@ def load_rocket(folder: Path) -> Rocket:
             stored := arrays
         )
         kernels = Kernels(*(arrays[f"kernels.{field.name}"] for field in fields(Kernels)))
-        names, times = tuple(map(str, about["classes"])), arrays["times"]
+        identity, times = saved_identity(folder, about, arrays), arrays["times"]
+        names = identity.class_names
         (groups, count), channels, steps = kernels.biases.shape, len(kernels.mean), len(times)
         wanted = {
             "kernels.dilations": (groups,),
@@ -160,8 +149,6 @@ def load_rocket(folder: Path) -> Rocket:
             raise ValueError("its times, dilations or scales are out of range")
         if about.get("arrays_sha256") not in (None, digest_of(stored)):
             raise ValueError("its arrays do not match their hash")
-        hashes = about["dataset"], about["fit_sha256"], arrays["fitted"].copy
-        identity = Identity(folder.resolve().name, about["sha256"], False, names, *hashes)
     except (LookupError, TypeError, ValueError) as error:
         raise RevealError(f"{folder / FILE} is damaged: {error!r}") from error
     return Rocket(identity, kernels=kernels, **{name: arrays[name] for name in ARRAYS})

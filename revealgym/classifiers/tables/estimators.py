@@ -22,7 +22,6 @@ class _Estimator(Classifier):
 
     kind: Tables
     model: Any
-    __hash__, __eq__ = object.__hash__, object.__eq__
 
     def __init__(self, kind: Tables, classes: int, rows: np.ndarray) -> None:
         known = np.ma.masked_invalid(rows.astype(float))

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from revealgym._support.formats import Json, digest_of, read_arrays, write_arrays
+from revealgym._support.formats import digest_of, read_arrays
 from revealgym.classifiers.arrays import set_head
-from revealgym.classifiers.base import Classifier, Identity, Reader
+from revealgym.classifiers.base import Classifier, Reader
+from revealgym.classifiers.fitted import save_fitted, saved_identity
 from revealgym.classifiers.tables.folds import Folds
 from revealgym.errors import RevealError
 from revealgym.kinds.tables import Tables
@@ -50,7 +51,6 @@ class Weights:
 
 class SetNetwork(Classifier):
     is_quick = True
-    __hash__, __eq__ = object.__hash__, object.__eq__
 
     def __init__(self, kind: Tables, weights: Weights) -> None:
         self.kind, self.classes, self.weights, self._bins = (
@@ -115,30 +115,16 @@ class _Sums(Reader):
 
 class SetNetworks(Folds):
     def save(self, folder: Path) -> bool:
-        save_set(self, folder)
+        kind = self.kind
+        assert isinstance(kind, Tables)
+        weights = [model.weights for model in self.models if isinstance(model, SetNetwork)]
+        arrays = {
+            f.name: np.stack([getattr(each, f.name) for each in weights]) for f in fields(Weights)
+        }
+        arrays |= {"prior": self.prior, "folds": self.folds}
+        about = {"columns": kind.columns, "categories": kind.categories}
+        save_fitted(folder / FILE, "set", self.identity, arrays, **about)
         return True
-
-
-def save_set(folds: Folds, folder: Path) -> None:
-    identity, kind = folds.identity, folds.kind
-    assert isinstance(kind, Tables)
-    weights = [model.weights for model in folds.models if isinstance(model, SetNetwork)]
-    arrays = {
-        f.name: np.stack([getattr(each, f.name) for each in weights]) for f in fields(Weights)
-    }
-    arrays |= {"prior": folds.prior, "folds": folds.folds}
-    arrays["fitted"] = identity.fitted() if identity.fitted else np.zeros(0, np.int64)
-    about: Json = {
-        "sha256": identity.sha256,
-        "classes": identity.class_names,
-        "dataset": identity.dataset,
-    }
-    about |= {
-        "fit_sha256": identity.fit_sha256,
-        "columns": kind.columns,
-        "categories": kind.categories,
-    }
-    write_arrays(folder / FILE, "set", about | {"arrays_sha256": digest_of(arrays)}, arrays)
 
 
 def load_set(folder: Path) -> Folds:
@@ -146,17 +132,15 @@ def load_set(folder: Path) -> Folds:
     try:
         if about["arrays_sha256"] != digest_of(arrays):
             raise ValueError("its arrays do not match their hash")
-        columns, names = tuple(about["columns"]), tuple(map(str, about["classes"]))
+        identity, columns = saved_identity(folder, about, arrays), tuple(about["columns"])
         kind = Tables((len(columns),), columns, tuple(map(tuple, about["categories"])))
-        if (Bins(kind).sizes.sum(), len(names)) != (
+        if (Bins(kind).sizes.sum(), len(identity.class_names)) != (
             arrays["embeddings"].shape[1],
             len(arrays["prior"]),
         ):
             raise ValueError("its columns or classes do not fit its arrays")
         each = zip(*(arrays[field.name] for field in fields(Weights)), strict=True)
         models = [SetNetwork(kind, Weights(*weights)) for weights in each]
-        hashes = about["dataset"], about["fit_sha256"], arrays["fitted"].copy
-        identity = Identity(folder.resolve().name, about["sha256"], False, names, *hashes)
     except (LookupError, TypeError, ValueError) as error:
         raise RevealError(f"{folder / FILE} is damaged: {error!r}") from error
     return SetNetworks(identity, kind, models, arrays["prior"], arrays["folds"])
