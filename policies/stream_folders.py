@@ -12,7 +12,7 @@ from msgspec import Struct
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import Json, read_record, write_record
 from revealgym.classifiers.base import CPU, Identity, Source
-from revealgym.classifiers.loading import from_folder
+from revealgym.classifiers.loading import from_folder, with_prefix_scaling
 from revealgym.classifiers.ready import ReadyMade
 from revealgym.errors import RevealError, located
 from revealgym.ids import id_of, parts_of
@@ -152,7 +152,7 @@ def _source_of(folder: Path, stored: Stored, classifier: object, trust: bool) ->
         source = own_model(classifier, own, stored.classes, trust=trust)
         if stored.prior:
             source.prior = prior  # type: ignore[attr-defined]
-        return source
+        return with_prefix_scaling(source) if stored.signature.get("prefix_scaling") else source
     if not (folder / PICKLE).exists():
         raise RevealError(f"{folder} was saved without your model {name}: pass it as classifier=")
     if not trust:

@@ -80,7 +80,9 @@ class Stream:
         self._policy.check(spec)
         if isinstance(spec.classifier, ReadyMade) and not spec.classifier.has_one_prior:
             warn("the traces differ before any input, so give each one's first row to reset()")
-        self._example: np.ndarray = np.zeros((1, *kind.shape), kind.dtype)
+        # A raw signal may lie far from 0, where float32 would round its shape away.
+        dtype = np.float64 if spec.classifier.scales_prefixes else kind.dtype
+        self._example: np.ndarray = np.zeros((1, *kind.shape), dtype)
         # Where the agent picks, there are no traces to be exact to.
         self._reader = spec.classifier.reader(rules, 1, exact=not (incremental or rules.picks))
         self._prior = self._reader.prior

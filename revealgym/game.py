@@ -1,6 +1,6 @@
 """A game: a `GameSpec`, with one split of a data set to play it on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -124,6 +124,11 @@ class Game(GameSpec, GameAliases):
         if pixels_per_step is not None:
             changes |= {"pixels_per_step": pixels_per_step, "steps": None}
         return Game(split=split, dataset=self.dataset, unit=self.unit, **self.arguments | changes)
+
+    def transformed(self, transform: Callable[[np.ndarray], np.ndarray]) -> "Game":
+        """The same game on changed examples."""
+        data = self.dataset.with_examples(self.split, transform(self.examples))
+        return Game(split=self.split, dataset=data, unit=self.unit, **self.arguments)
 
     @cached_property
     def store(self) -> TraceStore:

@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from revealgym._support.formats import Json
 from revealgym.classifiers.base import Source
-from revealgym.classifiers.loading import load_classifier, with_fill
+from revealgym.classifiers.loading import load_classifier, shipped_name, with_fill
 from revealgym.data import Dataset
 from revealgym.errors import RevealError, check_choice
 from revealgym.ids import IDS
@@ -53,7 +53,8 @@ class GameSpec:
     @property
     def signature(self) -> Json:
         """What decides the meaning of an observation and a reward. A fitted policy records it."""
-        foreign = {
+        where_given = {
+            "prefix_scaling": self.classifier.scales_prefixes,
             "conduct": self.classifier.identity.conduct,
             "reward_sha256": self.rules.reward_sha256,
         }
@@ -65,7 +66,7 @@ class GameSpec:
             **self.rules.units.signature,
             "reward": self.rules.scoring.to_json(self.rules.classes, self.rules.total),
             "deadline": self.rules.deadline,
-        } | {key: value for key, value in foreign.items() if value}
+        } | {key: value for key, value in where_given.items() if value}
 
     def differences(self, then: Json) -> dict[str, str]:
         """How a stored signature differs from this game's, in words, by key.
@@ -74,7 +75,7 @@ class GameSpec:
         """
         now, identity, found = self.signature, self.classifier.identity, {}
         is_estimator = identity.fit_sha256 and identity.conduct
-        then = {"steps": None, **then}  # they are named only if given
+        then = {"steps": None, "prefix_scaling": None, **then}  # they are named only if given
         for key, value in then.items():
             if key == "conduct":
                 shared = (probe for probe in identity.conduct if probe in value)
@@ -89,6 +90,10 @@ class GameSpec:
             elif key == "classifier_sha256" and value != now[key] and is_estimator:
                 # Its hash covers its default settings, which move with its library's version.
                 found["conduct"] = "its classifier had other settings or data"
+            elif key == "prefix_scaling" and now.get(key) != value:
+                found[key] = f"its data was loaded with prefix_scaling={bool(value)}"
+            elif key == "classifier_sha256" and value != now[key] and (name := shipped_name(value)):
+                found[key] = f'it needs classifier="{name}", or --classifier {name}'
             elif key == "prices" and now.get(key) != value:
                 found[key] = "its prices differ, so give the same prices="
             elif now.get(key) != value:

@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+import tyro
+
 from revealgym._support.files import user_path
 from revealgym._support.formats import load_json
 from revealgym._support.naming import build_object, import_object, is_import_name
@@ -25,11 +27,15 @@ class DataFlags(Roles):
     Of a series: CHANNELS LENGTH."""
     fit: bool = True
     """Set images aside for train-classifier. With a pretrained classifier, say --no-fit."""
+    prefix_scaling: tyro.conf.DisallowNone[bool | None] = None
+    """Scale each prefix of a series by itself. By default, if the file was normalised as a whole.
+    --no-prefix-scaling reads such a file as published results do."""
     device: str = "cpu"
     """Where the classifier runs: cpu or cuda."""
 
     def data(self, env_id: str = "PixelReveal-v0") -> Dataset:
         said = self.roles | {"columns": listed(self.columns), "shape": self.shape, "fit": self.fit}
+        said["prefix_scaling"] = self.prefix_scaling
         return announced(dataset_for(env_id, self.dataset, **said))
 
 

@@ -1,14 +1,15 @@
 """`revealgym study`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from revealgym._support.files import sha256
 from revealgym.benchmarks.cli.flags import DataFlags
 from revealgym.benchmarks.study import tables
-from revealgym.benchmarks.study.run import CLASSIFIERS, run_study
+from revealgym.benchmarks.study.run import CLASSIFIERS, UNDER_NOISE_ONLY, run_study
 from revealgym.classifiers.folders import CONFIG, read_config
 from revealgym.classifiers.loading import shipped_recipe
+from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import Dataset
 from revealgym.errors import RevealError, check_integer
@@ -17,7 +18,7 @@ from revealgym.game import Game
 
 @dataclass(frozen=True, kw_only=True)
 class Study(DataFlags):
-    """Study classifiers: rows, fill, fixed stops and early exit. Writes a report."""
+    """Study classifiers: rows, fill, fixed stops, early exit and noise. Writes a report."""
 
     out: Path = Path("out/study")
     """The folder for study.json, the figures and report.html."""
@@ -44,11 +45,28 @@ class Study(DataFlags):
             Game(classifier=s, dataset=data, device=self.device, trust=self.trust) for s in sources
         ]
         priors = None if self.priors is None else {"given": self.priors}
-        study = run_study(games, self.out, self.limit, priors, workers=self.workers)
+        study = run_study(
+            games,
+            self.out,
+            self.limit,
+            priors,
+            under_noise_only=self._other_shipped_games(data),
+            workers=self.workers,
+        )
         print(f"\n{tables.policies(study).as_text()}\n\nThe report is {self.out / 'report.html'}")
 
+    def _other_shipped_games(self, data: Dataset) -> list[Game]:
+        """The default study shows every shipped classifier under noise."""
+        if self.retrain or self.classifiers != CLASSIFIERS:
+            return []
+        games = []
+        for name in UNDER_NOISE_ONLY:
+            unit = "patch" if shipped_recipe(name).architecture == "patch" else "pixel"
+            games.append(Game(classifier=name, dataset=data, device=self.device, unit=unit))
+        return games
+
     def _retrained(self, data: Dataset) -> list[Path]:
-        recipes = {self.out / "classifiers" / n: shipped_recipe(n) for n in self.classifiers}
+        recipes = {self.out / "classifiers" / n: _from_scratch(n) for n in self.classifiers}
         digest = sha256(data.split("fit")[0])
         for folder, recipe in recipes.items():
             if (folder / CONFIG).exists() and read_config(folder).fit_sha256 == digest:
@@ -57,3 +75,11 @@ class Study(DataFlags):
                 print(f"training {folder}")
                 train_classifier(folder, recipe, data, device=self.device)
         return list(recipes)
+
+
+def _from_scratch(name: str) -> Recipe:
+    """A shipped recipe. One that continues from FashionMNIST's weights would suit no other data."""
+    recipe = shipped_recipe(name)
+    if recipe.start_from is None:
+        return recipe
+    return replace(shipped_recipe(recipe.start_from), noise=recipe.noise)

@@ -10,6 +10,7 @@ from revealgym.benchmarks.reports.style import legend_beside, line_style, short,
 from revealgym.benchmarks.study.records import (
     EarlyExit,
     Fill,
+    Noise,
     Rows,
     Study,
 )
@@ -30,6 +31,7 @@ def draw_all(study: Study) -> dict[str, bytes]:
         "thresholds": sweeps,
     }.items():
         figures[name] = to_png(_one_panel_each, draw, study["early_exit"], size=panels)
+    figures["noise"] = to_png(noise, study["noise"], size=(8, 3.9))
     return figures
 
 
@@ -80,6 +82,18 @@ def masking(figure: Figure, study: Study) -> None:
         handles = [axes.plot(line, **line_style(i))[0] for i, line in enumerate(each)]
         axes.set(xlabel="visible rows k", ylabel=key, ylim=(0, None))
     legend_beside(axes, handles, [curve["classifier"] for curve in curves])
+
+
+def noise(figure: Figure, parts: list[Noise]) -> None:
+    axes = figure.subplots()
+    handles = [
+        axes.plot(part["reward"], **line_style(index), marker=".")[0]
+        for index, part in enumerate(parts)
+    ]
+    deviations = parts[0]["deviations"]
+    axes.set_xticks(range(len(deviations)), map(str, deviations))
+    axes.set(xlabel="deviation of Gaussian noise, in grey levels of 255", ylabel="mean reward")
+    legend_beside(axes, handles, [part["classifier"] for part in parts])
 
 
 def reliability(axes: Axes, part: EarlyExit) -> str:

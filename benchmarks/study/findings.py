@@ -1,6 +1,6 @@
 """The sentence that ends each part of the study's report, from that run's own figures."""
 
-from revealgym.benchmarks.study.records import EarlyExit, Study
+from revealgym.benchmarks.study.records import EarlyExit, Noise, Study
 
 NEARLY = 0.9  # of the accuracy on whole images
 
@@ -11,6 +11,7 @@ def findings(study: Study) -> list[str]:
         _fill(study),
         _fixed_stops(study),
         " ".join(map(_early, study["early_exit"])),
+        " ".join(map(_noise, study["noise"])),
     ]
 
 
@@ -42,6 +43,11 @@ def _fixed_stops(study: Study) -> str:
         for part in sorted(study["masking"], key=lambda p: -p["best_pixel_count"]["test_reward"])
     )
     return f"At best, {first}; at worst, {others[-1]}." if others else f"{first}."
+
+
+def _noise(part: Noise) -> str:
+    worst = min(*part["reward"], *part["others"].values())
+    return f"{part['classifier']} goes from {part['reward'][0]:.1f} to {worst:.1f} at worst."
 
 
 def _early(part: EarlyExit) -> str:

@@ -81,6 +81,14 @@ class EarlyExit(TypedDict):
     policies: list[Json]  # rows as in results.json
 
 
+class Noise(TypedDict):
+    classifier: str
+    policy: str
+    deviations: list[int]  # of Gaussian noise, from 0
+    reward: list[float]  # at each of them
+    others: dict[str, float]  # the reward under other changes, by name
+
+
 class Study(TypedDict):
     package_version: str
     dataset: str
@@ -92,3 +100,4 @@ class Study(TypedDict):
     fill: Fill | None
     masking: list[Masking]
     early_exit: list[EarlyExit]
+    noise: list[Noise]

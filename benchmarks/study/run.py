@@ -19,6 +19,7 @@ from revealgym.benchmarks.study.early_exit import study_early_exit
 from revealgym.benchmarks.study.fill import checked_priors, study_fill
 from revealgym.benchmarks.study.findings import findings
 from revealgym.benchmarks.study.masking import study_masking
+from revealgym.benchmarks.study.noise import study_noise
 from revealgym.benchmarks.study.records import (
     EarlyExit,
     Fill,
@@ -33,7 +34,8 @@ from revealgym.game import Game
 from revealgym.kinds.images import Images
 
 UNFINISHED = "unfinished-parts"
-CLASSIFIERS = ("plain", "masked-broad", "masked-narrow", "causal")
+CLASSIFIERS = ("plain", "masked-broad", "masked-narrow", "robust")
+UNDER_NOISE_ONLY = ("causal", "patch", "patch-robust")
 # Which images are common moves the best pair, so FashionMNIST comes with two examples.
 FASHION_PRIORS = {
     "80% tops": [16, 4, 16, 16, 16, 4, 16, 4, 4, 4],
@@ -47,10 +49,13 @@ def run_study(
     limit: int | None = None,
     priors: Mapping[str, Sequence[float]] | None = None,
     *,
+    under_noise_only: Sequence[Game] = (),
     workers: int = 1,
     report: Callable[[str], object] = print,
 ) -> Study:
     """Questions 1 and 2 are about the first game's classifier, and 3 and 4 compare them all.
+
+    Question 5 also covers the games `under_noise_only`, which may be of patches.
 
     A user's own module may not survive the move to another process, so it keeps the study in this
     one, whatever `workers` says. So does a GPU.
@@ -74,19 +79,26 @@ def run_study(
     for number, game in enumerate(games, 1):
         name = f"masking and early exit, classifier {number} ({game.classifier.identity.name})"
         jobs[name] = resumable(_masking_and_early_exit, game, limit)
+    all_games = [*games, *under_noise_only]
+    for number, game in enumerate(all_games, 1):
+        name = f"noise, classifier {number} ({game.classifier.identity.name})"
+        jobs[name] = resumable(study_noise, game, limit)
     report(f"the study has {len(jobs)} parts, which can take some minutes each")
-    (rows, fill), *compared = run_jobs(jobs, workers_for(games, workers), report).values()
+    (rows, fill), *parts = run_jobs(jobs, workers_for(all_games, workers), report).values()
+    compared = parts[: len(games)]
+    identities = [game.classifier.identity for game in all_games]
     study = Study(
         package_version=__version__,
         dataset=subject.dataset.name,
         classes=subject.dataset.classes,
         images=subject.count(limit),
         limit=limit,
-        classifier_sha256={g.classifier.identity.name: g.classifier.identity.sha256 for g in games},
+        classifier_sha256={identity.name: identity.sha256 for identity in identities},
         rows=rows,
         fill=fill,
         masking=[masking for masking, _ in compared],
         early_exit=[early_exit for _, early_exit in compared],
+        noise=parts[len(games) :],
     )
 
     pictures = figures.draw_all(study)

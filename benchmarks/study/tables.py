@@ -5,6 +5,7 @@ import numpy as np
 from revealgym.benchmarks.reports.tables import Table, number
 from revealgym.benchmarks.study.records import (
     Fill,
+    Noise,
     Scored,
     Study,
 )
@@ -17,6 +18,8 @@ def all_tables(study: Study) -> dict[str, Table]:
             "fill": fill_choices(study["fill"]),
             "classes": by_class(study["fill"], study["classes"]),
         }
+    if study["noise"]:
+        found["noise"] = noise(study["noise"])
     return found | {"remedies": remedies(study), "policies": policies(study)}
 
 
@@ -91,6 +94,16 @@ def faint(study: Study) -> Table:
         for part in study["masking"]
     ]
     return Table(["visible rows", *map(str, ks)], body)
+
+
+def noise(parts: list[Noise]) -> Table:
+    body = []
+    for part in parts:
+        rewards = [*part["reward"], *part["others"].values()]
+        body.append([part["classifier"], part["policy"], *map(number, rewards)])
+    noises = [f"noise {deviation}" for deviation in parts[0]["deviations"][1:]]
+    header = ["classifier", "policy", "clean", *noises, *parts[0]["others"]]
+    return Table(header, body, text_columns=2)
 
 
 def remedies(study: Study) -> Table:

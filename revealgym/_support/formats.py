@@ -50,15 +50,15 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
         lambda old: {"boards": list(map(_name_the_keywords, old["boards"]))},
         _gains_fields,
     ],
-    "study": [],
+    "study": [lambda old: old | {"noise": []}],
     "speed": [_gains_fields],
     "sweep": [_gains_fields],
     "fingerprints": [],
-    "rocket": [_gains_fields],
+    "rocket": [_gains_fields, lambda old: old | {"scales_prefixes": False}],
     "suite": [],
     "set": [],
     "posterior": [],
-    "stream": [],
+    "stream": [_gains_fields],
 }
 
 

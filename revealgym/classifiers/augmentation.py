@@ -7,6 +7,14 @@ from torch.nn import functional as F
 
 from revealgym.classifiers.recipes import Masking
 
+# Of the images that `add_noise` changes, these shares get Gaussian noise and a constant offset.
+GAUSSIAN_SHARE = 0.8
+OFFSET_SHARE = 0.5
+# In grey levels of 255.
+LEAST_DEVIATION = 0.5
+MOST_DEVIATION = 16.0
+MOST_OFFSET = 8.0
+
 
 class RandomMask(torch.nn.Module):
     """Mask float images (N, C, H, W) or (C, H, W), each in its own way.
@@ -57,6 +65,22 @@ def jitter(
     columns = torch.arange(1, width + 1, device=images.device) + moves.view(-1, 1, 1, 1)
     moved = F.pad(images, (1, 1)).gather(3, columns.expand_as(images))
     return (gains * moved).clamp(max=1), moves
+
+
+def add_noise(images: torch.Tensor, share: float) -> torch.Tensor:
+    """Images (N, C, H, W) in [0, 1], of which a random `share` gets faint noise or an offset.
+
+    A network that has seen only clean images relies on a background of exactly 0.
+    """
+    if share == 0:
+        return images
+    is_changed, gets_gaussian, gets_offset, loudness, lift = torch.rand(5, len(images), 1, 1, 1)
+    deviation = LEAST_DEVIATION * (MOST_DEVIATION / LEAST_DEVIATION) ** loudness
+    gaussian = deviation * torch.randn(images.shape) * (gets_gaussian < GAUSSIAN_SHARE)
+    offset = MOST_OFFSET * (2 * lift - 1) * (gets_offset < OFFSET_SHARE)
+    levels = 255 * images + (gaussian + offset).to(images.device)
+    noisy = levels.round().clamp(0, 255) / 255
+    return torch.where((is_changed < share).to(images.device), noisy, images)
 
 
 def _place(uniform: torch.Tensor, length: torch.Tensor, room: int) -> torch.Tensor:

@@ -62,6 +62,7 @@ class Source(ClassifierAliases, ABC):
     batch = 1  # examples in one pass; fewer cost as much
     any_order = True  # or else it reads the cells only in the order in which they are stored
     is_portable = True  # whether it survives the move to another process
+    scales_prefixes = False  # whether it reads each prefix of a series scaled by itself
 
     @abstractmethod
     def trace(

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from revealgym._support.formats import read_arrays, write_arrays
 from revealgym.data.copies import fingerprints
@@ -11,8 +12,10 @@ from revealgym.errors import RevealError
 FILE = "fitted.safetensors"
 
 
-def save_fingerprints(folder: Path, examples: np.ndarray) -> None:
-    write_arrays(folder / FILE, "fingerprints", {}, {"fitted": np.unique(fingerprints(examples))})
+def save_fingerprints(folder: Path, examples: np.ndarray, earlier: ArrayLike = ()) -> None:
+    """Those of `examples`, and any `earlier` fingerprints."""
+    fitted = np.union1d(fingerprints(examples), np.asarray(earlier, np.int64))
+    write_arrays(folder / FILE, "fingerprints", {}, {"fitted": fitted})
 
 
 def read_fingerprints(path: Path) -> np.ndarray:

@@ -24,11 +24,13 @@ from revealgym.classifiers.ready import ReadyMade
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.series import rocket
 from revealgym.classifiers.series.estimators import fit_estimators
+from revealgym.classifiers.series.scaling import PrefixScaled
+from revealgym.classifiers.series.stepwise import Stepwise
 from revealgym.classifiers.tables import network
 from revealgym.classifiers.tables.choice import fit_on_table
 from revealgym.data import Dataset, fashion, load_dataset
 from revealgym.data.diagnoses import Diagnosis
-from revealgym.errors import RevealError, check_choice, check_number
+from revealgym.errors import RevealError, check_choice, check_number, warn
 from revealgym.ids import SERIES_STEPS
 from revealgym.kinds.traces import Traces
 from revealgym.units import Units, even_steps
@@ -81,7 +83,22 @@ def load_classifier(
             f"{data.path or 'PATH'} --out DIR`, and pass DIR as the classifier"
         )
     _check_class_order(classifier.identity, data)
+    if data.prefix_scaling:
+        classifier = with_prefix_scaling(classifier)
     return with_fill(classifier, fill)
+
+
+def with_prefix_scaling(classifier: Source) -> Source:
+    if classifier.scales_prefixes or not isinstance(classifier, Classifier):
+        return classifier
+    if isinstance(classifier, Stepwise):  # it was fitted earlier, and must answer as it did
+        warn(
+            f"the classifier {classifier.identity.name} was fitted without prefix scaling, so this "
+            "game is that of prefix_scaling=False, in which a prefix tells of later values: fit "
+            "the classifier again for a score that a live sensor could reach"
+        )
+        return classifier
+    return PrefixScaled(classifier)
 
 
 def with_fill(classifier: Source, fill: float | None) -> Source:
@@ -116,9 +133,18 @@ def shipped_folder(name: str) -> Path:
     return ASSETS / ALIASES.get(name, name)
 
 
+def shipped_name(digest: str) -> str | None:
+    """The shipped classifier whose weights have this hash, if there is one."""
+    for name in SHIPPED:
+        if folders.read_config(shipped_folder(name)).sha256 == digest:
+            return name
+    return None
+
+
 def shipped_recipe(name: str) -> Recipe:
     check_choice("shipped classifier", name, SHIPPED)
-    return msgspec.convert(folders.read_config(shipped_folder(name)).recipe, Recipe)
+    stored = folders.read_config(shipped_folder(name)).recipe
+    return msgspec.convert({"noise": 0.0} | stored, Recipe)  # a recipe that names none had none
 
 
 def _check_class_order(identity: Identity, data: Dataset) -> None:

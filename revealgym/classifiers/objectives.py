@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from revealgym.classifiers.augmentation import RandomMask, jitter
+from revealgym.classifiers.augmentation import RandomMask, add_noise, jitter
 from revealgym.classifiers.causal import CHANNELS, SUMMARY, CausalCNN
 from revealgym.classifiers.patch import WIDE, PatchNetwork
 from revealgym.classifiers.plain import PlainCNN
@@ -20,14 +20,17 @@ SETS = 8  # of patches, for each image
 class PlainObjective(nn.Module):
     def __init__(self, network: PlainCNN, recipe: Recipe) -> None:
         super().__init__()
-        self.network, self.mask = network, RandomMask(recipe.masking)
+        self.network = network
+        self.recipe = recipe
+        self.mask = RandomMask(recipe.masking)
         network.convolutions.to(memory_format=torch.channels_last)
 
     def dense_weights(self) -> list[torch.Tensor]:
         return [self.network.hidden.weight]
 
     def forward(self, images: torch.Tensor, labels: torch.Tensor, _: torch.Tensor) -> torch.Tensor:
-        return F.cross_entropy(self.network(self.mask(images)), labels)
+        noisy = add_noise(images, self.recipe.noise)
+        return F.cross_entropy(self.network(self.mask(noisy)), labels)
 
 
 class CausalObjective(nn.Module):
@@ -52,7 +55,8 @@ class CausalObjective(nn.Module):
         network, (count, _, height, width) = self.network, images.shape
         images, shifts = jitter(images, self.recipe.shift, self.recipe.brightness)
         rows = height if torch.rand(()) < self.recipe.whole_share else math.ceil(TOP_SHARE * height)
-        features = network.features(images[:, :, :rows], mirrored + 2 * shifts).flatten(2)
+        noisy = add_noise(images[:, :, :rows], self.recipe.noise)
+        features = network.features(noisy, mirrored + 2 * shifts).flatten(2)
         cut = torch.randint(width, (count, rows)).to(images.device)
         columns = torch.arange(width, device=images.device)
         up_to = (columns.repeat_interleave(CHANNELS) <= columns[:, None]).to(features.dtype)
@@ -95,7 +99,8 @@ class PatchObjective(nn.Module):
         variety = self.network.patches(images).std(1, correction=0).mean(1).cpu() + 1e-3
         ranks = (-torch.rand(count, SETS, patches).log() / variety).argsort(2).argsort(2)
         shown = (ranks < sizes).to(images)
-        logits, wide = self.network(images, shown, torch.stack([mirrored, across, down], 1))
+        noisy = add_noise(images, self.recipe.noise)
+        logits, wide = self.network(noisy, shown, torch.stack([mirrored, across, down], 1))
         loss = F.cross_entropy(logits.flatten(0, 1), labels.repeat_interleave(SETS))
 
         target = F.adaptive_avg_pool2d(images, SKETCH_SIDE).view(count, 1, -1).expand(-1, SETS, -1)

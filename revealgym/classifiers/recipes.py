@@ -67,6 +67,10 @@ class Recipe:
     """Seeds the weights, the order of the images and the augmentation."""
     patch: int = 4
     """patch: the side of a patch."""
+    noise: float = 0.4
+    """The share of images that get Gaussian noise or an offset, of a few grey levels."""
+    start_from: str | None = None
+    """The name or folder of a classifier whose weights the run starts from, instead of new ones."""
 
     def __post_init__(self) -> None:
         check_choice("architecture", self.architecture, get_args(Architecture))
@@ -79,6 +83,7 @@ class Recipe:
             "shift",
             "brightness",
             "whole_share",
+            "noise",
         ):
             check_number(name, getattr(self, name), 0, 1)
         check_number("mirror", self.mirror or 0, 0, 1)

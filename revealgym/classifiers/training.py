@@ -1,7 +1,7 @@
 """Train a classifier on the fit split, resumably."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,7 +19,7 @@ from revealgym._support.runs import sole_run_in
 from revealgym.classifiers import storage
 from revealgym.classifiers.fingerprints import save_fingerprints
 from revealgym.classifiers.folders import CONFIG
-from revealgym.classifiers.loading import load_classifier
+from revealgym.classifiers.loading import SHIPPED, load_classifier, shipped_folder
 from revealgym.classifiers.muon import Muon
 from revealgym.classifiers.objectives import objective_of
 from revealgym.classifiers.passes import as_tensor
@@ -103,8 +103,7 @@ def _train(
 ) -> None:
     if (out / CONFIG).exists():
         raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
-    if not _was_begun_with(out, recipe):
-        recipe = recipe.for_size(len(data.split("fit")[1]))
+    recipe = _settled(out, recipe, data)
     with seeded(recipe.seed, device), in_float32():
         run = _Run(recipe, data, device)
         settings = asdict(recipe) | {"images": sha256(run.images)}
@@ -125,16 +124,42 @@ def _train(
         "fit_sha256": settings["images"],
         "recipe": asdict(recipe),
     }
-    save_fingerprints(out, run.images)
+    save_fingerprints(out, run.images, _seen_before(recipe, data))
     storage.save_network(out, run.average.module, config)
     checkpoint.path.unlink()
 
 
-def _was_begun_with(out: Path, recipe: Recipe) -> bool:
-    """An unfinished run keeps its schedule, even if this release would choose another."""
+def _settled(out: Path, recipe: Recipe, data: Dataset) -> Recipe:
+    """An unfinished run keeps what it began with, even if this release would choose otherwise."""
     path = out / CHECKPOINT_FILE
     stored = read_arrays(path, "checkpoint")[0].get("settings", {}) if path.exists() else {}
-    return (stored.get("epochs"), stored.get("batch_size")) == (recipe.epochs, recipe.batch_size)
+    if stored and "noise" not in stored:
+        recipe = replace(recipe, noise=0.0)
+    if (stored.get("epochs"), stored.get("batch_size")) == (recipe.epochs, recipe.batch_size):
+        return recipe
+    return recipe.for_size(len(data.split("fit")[1]))
+
+
+def _start_from(source: str, network: torch.nn.Module) -> None:
+    folder = shipped_folder(source) if source in SHIPPED else user_path(source)
+    start, config = storage.load_network(folder)
+    try:
+        network.load_state_dict(start.state_dict())
+    except RuntimeError as error:
+        raise RevealError(
+            f"cannot start from {source}, which is a {config.architecture} network for "
+            f"{len(config.classes)} classes of shape {config.image_shape}: the recipe and the data "
+            "must agree with it"
+        ) from error
+
+
+def _seen_before(recipe: Recipe, data: Dataset) -> np.ndarray:
+    """The fingerprints of the images that the starting weights were fitted on."""
+    if recipe.start_from is not None:
+        fitted = load_classifier(recipe.start_from, data, defer=True).identity.fitted
+        if fitted is not None:
+            return fitted()
+    return np.zeros(0, np.int64)
 
 
 class _Run:
@@ -150,6 +175,8 @@ class _Run:
 
         size = Images.required(data.kind).planes, len(data.classes), recipe.patch
         self.network = network = storage.build_network(recipe.architecture, *size).to(device)
+        if recipe.start_from is not None:
+            _start_from(recipe.start_from, network)
         self.objective = objective_of(network, recipe).to(device)
         decay = 1 - 1 / max(AVERAGED_SHARE * self.updates, 1)
         self.average: Any = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay))

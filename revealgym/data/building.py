@@ -12,6 +12,7 @@ from revealgym.data import frames, splits
 from revealgym.data.copies import copies, fingerprints
 from revealgym.data.dataset import Dataset, SeriesDataset, TraceDataset
 from revealgym.data.labels import as_groups, as_labels
+from revealgym.data.normalisation import was_normalised
 from revealgym.errors import RevealError, check_choice, warn
 from revealgym.kinds import pixels
 from revealgym.kinds.base import Kind, stacked
@@ -83,10 +84,15 @@ def from_series(
     classes: Sequence[str] | None = None,
     name: str = "series",
     groups: Any = None,
+    prefix_scaling: bool | None = None,
 ) -> Dataset:
-    """A data set from an array (N, length) or (N, channels, length), or a list of series."""
+    """A data set from an array (N, length) or (N, channels, length), or a list of series.
+
+    `prefix_scaling` is as in `load_dataset`.
+    """
     parts = _parts((series, labels), val, test, groups)
-    return build(Found(parts, classes, Series, knows_axes=hasattr(series, "columns")), name)
+    found = Found(parts, classes, Series, knows_axes=hasattr(series, "columns"))
+    return build(found, name).with_prefix_scaling(prefix_scaling)
 
 
 def from_table(
@@ -148,6 +154,7 @@ def build(found: Found, name: str, fit: bool = True) -> Dataset:
     data.val_is_carved = "val" in parts and "val" not in given
     data.scale = found.scale or found.kind.scale_of([part[0] for part in found.parts.values()])
     data.channels = found.channels
+    data.prefix_scaling = kind.is_temporal and was_normalised(data.split("train")[0])
     data.notes = [note for note in found.notes if note]
     return data
 

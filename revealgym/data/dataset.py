@@ -1,5 +1,6 @@
 """A data set, split by what each example may be used for."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Self
 
@@ -28,6 +29,7 @@ class Dataset(DatasetAliases):
     classifier = ""  # its own, in place of the id's
     val_is_carved = False  # out of "train"; one that a user gives is never fitted
     scale = ""  # how its values were given, where the kind converts them: see `Kind.scale_of`
+    prefix_scaling = False  # whether classifiers get each prefix of a series scaled by itself
 
     def __init__(
         self,
@@ -91,7 +93,27 @@ class Dataset(DatasetAliases):
         """One line on what was loaded."""
         sizes = ", ".join(f"{len(labels):,} {name}" for name, (_, labels) in self._splits.items())
         classes = f"{len(self.classes)} classes ({some_of(self.classes, 3)})"
-        return "; ".join([f"{self.name}: {sizes}", classes, *self.notes, str(self.kind)])
+        parts = [f"{self.name}: {sizes}", classes, *self.notes, str(self.kind)]
+        if self.prefix_scaling:
+            parts.append("each prefix is scaled by itself, as normalised series tell their future")
+        return "; ".join(parts)
+
+    def with_examples(self, split: str, examples: np.ndarray) -> Self:
+        """This data set with other examples, in their kind's form, in one of its splits."""
+        examples.flags.writeable = False
+        changed = copy.copy(self)
+        changed._splits = self._splits | {split: (examples, self.split(split)[1])}
+        return changed
+
+    def with_prefix_scaling(self, wanted: bool | None) -> Self:
+        """This data set with prefix scaling on or off. None leaves it as it is."""
+        if wanted is None or wanted == self.prefix_scaling:
+            return self
+        if not self.kind.is_temporal:
+            raise RevealError(f"only series have prefixes, and {self.name} holds {self.kind.name}")
+        changed = copy.copy(self)
+        changed.prefix_scaling = bool(wanted)
+        return changed
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # Gymnasium copies keywords for every wrapper, and the arrays are read-only.

@@ -37,6 +37,7 @@ def load_dataset(
     group: str | None = None,
     columns: Sequence[str] | None = None,
     fit: bool = True,
+    prefix_scaling: bool | None = None,
 ) -> Dataset:
     """Load a data set, and carve out the splits that it lacks.
 
@@ -53,6 +54,9 @@ def load_dataset(
         group: The column of subjects or sites, whose examples stay in one split.
         columns: The columns that are data, if not all the others.
         fit: Whether to set images aside for fitting a classifier. A pretrained one needs none.
+        prefix_scaling: Whether classifiers get each prefix of a series scaled by itself. By
+            default they do if every series was centred or scaled as a whole, because a prefix
+            would then tell of later values. False reads such a file as published results do.
     """
     kinds = {each.name: each for each in (resolve_name(parts.kind) for parts in IDS.values())}
     if kind is not None:
@@ -70,10 +74,10 @@ def load_dataset(
         source = diagnoses.diagnosis(*(int(number) for number in named.groups() if number))
     if isinstance(source, Dataset):
         _refuse_roles(said, source.name)
-        return source
+        return source.with_prefix_scaling(prefix_scaling)
     if not isinstance(source, str | os.PathLike):
         found, name = _from_memory(source, chosen or Images, shape, said)
-        return build(_shaped(found, shape), name, fit)
+        return build(_shaped(found, shape), name, fit).with_prefix_scaling(prefix_scaling)
     from revealgym.data.readers import choice  # Pillow is slow to import
 
     if not (path := user_path(source)).exists():
@@ -90,7 +94,7 @@ def load_dataset(
     except (ValueError, OSError, zlib.error, zipfile.BadZipFile, csv.Error) as error:
         raise RevealError(f"cannot load {path}: {error}") from error
     dataset.path = str(source)
-    return dataset
+    return dataset.with_prefix_scaling(prefix_scaling)
 
 
 def dataset_for(env_id: str, source: object, **options: Any) -> Dataset:

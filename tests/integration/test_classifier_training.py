@@ -10,11 +10,13 @@ from PIL import Image
 from torchvision import transforms
 
 from revealgym.benchmarks import evaluate
-from revealgym.classifiers.augmentation import RandomMask
+from revealgym.classifiers import load_classifier
+from revealgym.classifiers.augmentation import RandomMask, add_noise
 from revealgym.classifiers.loading import shipped_recipe
 from revealgym.classifiers.muon import Muon
 from revealgym.classifiers.recipes import Masking, MaskKind, Recipe
 from revealgym.classifiers.training import train_classifier
+from revealgym.data import from_arrays
 from revealgym.errors import RevealError
 from revealgym.policies import FixedK
 
@@ -51,8 +53,29 @@ def test_a_resumed_run_equals_an_uninterrupted_one(recipe, colour, tmp_path):
         train_classifier(tmp_path / "whole", recipe, colour)
 
 
-def test_the_default_recipe_is_the_shipped_one():
-    assert shipped_recipe("causal") == Recipe()
+def test_the_default_recipe_is_the_first_shipped_one_with_noise():
+    assert replace(shipped_recipe("causal"), noise=0.4) == Recipe()
+
+
+def test_noise_changes_its_share_of_the_images_by_a_few_levels():
+    torch.manual_seed(0)
+    levels = 255 * add_noise(torch.full((4000, 1, 8, 8), 100 / 255), 0.4) - 100
+    is_changed = levels.abs().amax((1, 2, 3)) > 0.5
+    assert is_changed.float().mean() == pytest.approx(0.4 * 0.9, abs=0.03)  # 0.1 draw neither kind
+    assert 1 < levels[is_changed].abs().median() < 5
+
+
+@pytest.mark.filterwarnings("ignore:.*near chance")
+def test_a_run_starts_from_another_classifier_and_remembers_its_images(colour, tmp_path):
+    first = train_classifier(tmp_path / "first", Recipe("plain", epochs=1), colour)
+    other = from_arrays(*colour.split("test"))
+    frozen = Recipe("plain", epochs=1, muon_rate=0, adam_rate=0, start_from=str(first))
+    second = train_classifier(tmp_path / "second", frozen, other)
+    before, after = (load_classifier(folder, colour).identity for folder in (first, second))
+    assert before.sha256 == after.sha256
+    assert set(before.fitted()) < set(after.fitted())
+    with pytest.raises(RevealError, match="cannot start from causal"):
+        train_classifier(tmp_path / "third", replace(frozen, start_from="causal"), colour)
 
 
 def hidden(kind, size, count=1, **settings):

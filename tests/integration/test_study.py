@@ -10,8 +10,8 @@ from toys import by_hand
 
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.cli import main
-from revealgym.benchmarks.scoring import statistics
-from revealgym.benchmarks.study import study_early_exit, study_fill, study_rows
+from revealgym.benchmarks.scoring import corruptions, statistics
+from revealgym.benchmarks.study import study_early_exit, study_fill, study_noise, study_rows
 from revealgym.benchmarks.study.run import run_study
 from revealgym.game import Game
 from revealgym.policies import FixedK, SlidingWindow
@@ -69,10 +69,19 @@ def test_the_command_retrains_on_other_data(colour, tmp_path, monkeypatch):
     assert (
         (tmp_path / "report.html").read_text().count("<img")
         == len(list(tmp_path.glob("*.png")))
-        == 7
+        == 8
     )
     recorded = np.loadtxt(tmp_path / "row-predictions.csv", delimiter=",", skiprows=1)
     assert (recorded[:, 2:] == recorded[:, 1:2]).mean(0).tolist() == study["rows"]["accuracy"]
+
+
+def test_noise_by_hand():
+    found = study_noise(Game(**by_hand()))
+    assert (found["policy"], found["reward"][0]) == ("threshold on rows", 1.5)
+    assert found["others"]["lift 8"] == 1.5
+    assert corruptions.lifted(np.array([[[0, 250]]], np.uint8), 8).tolist() == [[[8, 255]]]
+    grey = np.full((50, 8, 8), 100, np.uint8)
+    assert corruptions.with_noise(grey, 4).std() == pytest.approx(4, abs=0.15)
 
 
 def test_intervals_agree_with_scipy():
@@ -99,5 +108,5 @@ def test_a_study_of_one_classifier_describes_only_that(few, tmp_path):
     assert (
         f"causal earns {best['test_reward']:.1f} on test by stopping at {best['pixels']} " in page
     )
-    assert page.count('class="finding"') == 4
+    assert page.count('class="finding"') == 5
     assert not re.search("with masks|tells the two|each classifier</h2>", page)

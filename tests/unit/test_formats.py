@@ -118,6 +118,12 @@ def test_a_released_run_can_be_repeated_from_its_results():
     assert again.mean_reward == run.policies[0].mean_reward
 
 
+def test_a_study_with_noise_opens():
+    study = read_record(SAMPLES / "study-2.json", "study", Study)
+    assert all_tables(study)["noise"].rows[0][:2] == ["classifier-1", "threshold on rows"]
+    assert "noise" not in all_tables(read_record(SAMPLES / "study-1.json", "study", Study))
+
+
 def test_a_suite_opens():
     suite = read_record(SAMPLES / "suite-1.json", "suite", Suite)
     assert [(each.name, each.mean_rank) for each in suite.standings] == [("fixed-k", 1)]

@@ -14,6 +14,7 @@ from revealgym.classifiers.series.stepwise import (
     Stepwise,
     identity_of,
     pooled,
+    prefixes_of,
     warn_of_short_prefixes,
 )
 from revealgym.data import Dataset
@@ -28,9 +29,8 @@ class Estimators(Stepwise):
     def believe(self, prefixes: np.ndarray) -> np.ndarray:
         step = self.steps_at(prefixes.shape[2]).item()
         model = self.fitted[step]
-        return probabilities_from(
-            model, _inputs(model, prefixes[:, :, : self.times[step]]), self.classes
-        )
+        prefixes = prefixes_of(prefixes, self.times[step], self.scales_prefixes)
+        return probabilities_from(model, _inputs(model, prefixes), self.classes)
 
 
 def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimators:
@@ -40,7 +40,8 @@ def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimato
     left_out = np.tile(prior_of(labels, classes), (len(series), len(times), 1))
     fitted: dict[int, Any] = {}
     for step, seen in enumerate(progress_bar("fitting", times[1:]), 1):
-        inputs, beliefs = _inputs(estimator, series[:, :, :seen]), left_out[:, step].copy()
+        inputs = _inputs(estimator, prefixes_of(series, seen, data.prefix_scaling))
+        beliefs = left_out[:, step].copy()
         try:
             for apart in (folds == fold for fold in np.unique(folds)):
                 model = fitted_clone(estimator, inputs[~apart], labels[~apart])
@@ -56,9 +57,8 @@ def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimato
         warn_of_short_prefixes(name, times[min(fitted) - 1], cause)
     identity = identity_of(name, f"{recipe} cloned", data, times, former=recipe)
     identity = replace(identity, conduct={identity.fit_sha256[:8]: conduct_of(left_out)})
-    classifier = Estimators(
-        identity, series.shape[1], times, pooled(left_out, series, labels, times)
-    )
+    left_out = pooled(left_out, data, times)
+    classifier = Estimators(identity, series.shape[1], times, left_out, data.prefix_scaling)
     classifier.fitted, classifier.shortest = fitted, times[min(fitted)]
     return classifier
 

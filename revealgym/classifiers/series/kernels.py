@@ -7,7 +7,9 @@ then give the features of every prefix in one pass.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from revealgym.classifiers.series.scaling import scaled
 from revealgym.kinds.series import usual_reach
 
 TAPS, DILATIONS, MOST_CHANNELS = 9, 8, 3  # channels that one kernel reads
@@ -99,9 +101,9 @@ class Scan:
     def take(self, points: np.ndarray) -> np.ndarray:
         """Append points (N, channels, new), and return which times have any value."""
         start, new = self._pad + self.seen, points.shape[2]
-        scaled = (points.transpose(0, 2, 1) - self._kernels.mean) / self._kernels.scale
-        scaled = scaled.clip(-self._kernels.reach, self._kernels.reach)
-        joined = np.concatenate([self._values[:, start - 1 : start], scaled], 1)
+        values = (points.transpose(0, 2, 1) - self._kernels.mean) / self._kernels.scale
+        values = values.clip(-self._kernels.reach, self._kernels.reach)
+        joined = np.concatenate([self._values[:, start - 1 : start], values], 1)
         self._values[:, start : start + new] = carried_forward(joined, 1)[:, 1:]
         self.seen += new
         return ~np.isnan(points).all(1)
@@ -114,6 +116,45 @@ class Scan:
             .swapaxes(2, 3)
             .reshape(len(rows), times.shape[-1], -1)
         )
+
+
+class ScaledScan:
+    """`Scan` for prefixes that are scaled by themselves. Each step changes every earlier value."""
+
+    def __init__(self, kernels: Kernels) -> None:
+        self._kernels = kernels
+        self._weights = np.ascontiguousarray(kernels.weights, np.float32)
+        self._biases = kernels.biases.astype(np.float32)
+
+    def advance(self, series: np.ndarray, seen: int) -> np.ndarray:
+        """The features (N, features) of the first `seen` points."""
+        groups, kernels = self._biases.shape
+        features = np.zeros((len(series), 2, groups, kernels), np.float32)
+        size = max(VALUES_AT_ONCE // max(seen * kernels, 1), 1)
+        for start in range(0, len(series) if seen else 0, size):
+            part = slice(start, start + size)
+            features[part] = self._features(scaled(series[part, :, :seen]))
+        return features.reshape(len(series), -1)
+
+    def _features(self, prefixes: np.ndarray) -> np.ndarray:
+        count, _, seen = prefixes.shape
+        is_missing = np.isnan(prefixes).all(1)
+        known = seen - is_missing.sum(1)[:, None]
+        pad = (TAPS - 1) * int(self._kernels.dilations.max())
+        values = np.zeros((count, prefixes.shape[1], pad + seen), np.float32)
+        values[:, :, pad:] = carried_forward(prefixes, 2)
+        at_each_delay = sliding_window_view(values, seen, axis=2)[:, :, ::-1]
+
+        features = np.zeros((count, 2, *self._biases.shape), np.float32)
+        for group, dilation in enumerate(self._kernels.dilations):
+            windows = at_each_delay[:, :, : TAPS * dilation : dilation].reshape(count, -1, seen)
+            # One product for each series, so that none is rounded by the others beside it.
+            outputs = np.ascontiguousarray(windows).mT @ self._weights[group]
+            outputs[is_missing] = -np.inf
+            is_above = (outputs > self._biases[group]).view(np.uint8)
+            features[:, 0, group] = is_above.sum(1, np.min_scalar_type(seen)) / np.maximum(known, 1)
+            features[:, 1, group] = np.where(known, outputs.max(1), 0)
+        return features
 
 
 def carried_forward(values: np.ndarray, axis: int) -> np.ndarray:

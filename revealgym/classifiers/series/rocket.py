@@ -10,9 +10,9 @@ from revealgym._support.progress import progress_bar
 from revealgym.classifiers.arrays import softmax
 from revealgym.classifiers.base import Identity, Reader
 from revealgym.classifiers.fitted import prior_of, save_fitted, saved_identity
-from revealgym.classifiers.series.kernels import NO_REACH, TAPS, Kernels, Scan
+from revealgym.classifiers.series.kernels import NO_REACH, TAPS, Kernels, ScaledScan, Scan
 from revealgym.classifiers.series.ridge import fit_head
-from revealgym.classifiers.series.stepwise import Stepwise, identity_of, pooled
+from revealgym.classifiers.series.stepwise import Stepwise, identity_of, pooled, prefixes_of
 from revealgym.data import Dataset
 from revealgym.errors import RevealError
 from revealgym.rules import Rules
@@ -35,8 +35,9 @@ class Rocket(Stepwise):
         kernels: Kernels,
         weights: np.ndarray,  # (steps, features, K); those of step 0 are 0
         biases: np.ndarray,  # (steps, K)
+        scales_prefixes: bool,
     ) -> None:
-        super().__init__(identity, len(kernels.mean), times, left_out)
+        super().__init__(identity, len(kernels.mean), times, left_out, scales_prefixes)
         self.kernels, self.weights, self.biases = kernels, weights, biases
 
     def believe(self, prefixes: np.ndarray) -> np.ndarray:
@@ -48,12 +49,17 @@ class Rocket(Stepwise):
         """One scan serves all the steps."""
         steps, parts = self.steps_at(counts).tolist(), []
         for part in np.split(examples, range(SERIES_AT_ONCE, len(examples), SERIES_AT_ONCE)):
-            scan = Scan(self.kernels, len(part), part.shape[2])
+            scan = self.scan(len(part))
             beliefs = {step: self.advance(scan, part, step) for step in sorted(set(steps))}
             parts.append(np.stack([beliefs[step] for step in steps], 1))
         return np.concatenate(parts)
 
-    def advance(self, scan: Scan, series: np.ndarray, step: int) -> np.ndarray:
+    def scan(self, count: int) -> Scan | ScaledScan:
+        if self.scales_prefixes:
+            return ScaledScan(self.kernels)
+        return Scan(self.kernels, count, self.kind.size)
+
+    def advance(self, scan: Scan | ScaledScan, series: np.ndarray, step: int) -> np.ndarray:
         """In float64, so that no series' probabilities depend on the others beside it."""
         features = scan.advance(series, self.times[step])
         return softmax(features @ self.weights[step] + self.biases[step])
@@ -64,7 +70,9 @@ class Rocket(Stepwise):
     def save(self, folder: Path) -> bool:
         arrays = {f"kernels.{name}": values for name, values in asdict(self.kernels).items()}
         arrays |= {name: getattr(self, name) for name in ARRAYS}
-        save_fitted(folder / FILE, "rocket", self.identity, arrays)
+        save_fitted(
+            folder / FILE, "rocket", self.identity, arrays, scales_prefixes=self.scales_prefixes
+        )
         return True
 
 
@@ -72,12 +80,10 @@ class _Scans(Reader):
     def __init__(self, rocket: Rocket, rules: Rules) -> None:
         super().__init__(rocket.classify, rocket.kind, rules)
         self._rocket = rocket
-        self._scans: dict[int, Scan] = {}
+        self._scans: dict[int, Scan | ScaledScan] = {}
 
     def start(self, slots: np.ndarray) -> None:
-        self._scans |= {
-            slot: Scan(self._rocket.kernels, 1, self._kind.size) for slot in slots.tolist()
-        }
+        self._scans |= {slot: self._rocket.scan(1) for slot in slots.tolist()}
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         rocket = self._rocket
@@ -104,8 +110,13 @@ def fit_rocket(data: Dataset, times: np.ndarray) -> Rocket:
 def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
     (series, labels), classes = data.fitting(), len(data.classes)
     count = KERNELS if len(series) <= MANY else KERNELS_FOR_MANY
-    kernels = Kernels.draw(series, count, np.random.RandomState(SEED))
-    scan = Scan(kernels, len(series), series.shape[2], np.float32)
+    wholes = prefixes_of(series, series.shape[2], data.prefix_scaling)
+    kernels = Kernels.draw(wholes, count, np.random.RandomState(SEED))
+    scan: Scan | ScaledScan
+    if data.prefix_scaling:
+        scan = ScaledScan(kernels)
+    else:
+        scan = Scan(kernels, len(series), series.shape[2], np.float32)
     heads = [
         fit_head(scan.advance(series, seen), labels, classes, data.fitting_groups())
         for seen in progress_bar("fitting", times[1:])
@@ -117,10 +128,11 @@ def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
     return Rocket(
         identity,
         times=times,
-        left_out=pooled(left_out.swapaxes(0, 1), series, labels, times),
+        left_out=pooled(left_out.swapaxes(0, 1), data, times),
         kernels=kernels,
         weights=weights,
         biases=biases,
+        scales_prefixes=data.prefix_scaling,
     )
 
 
@@ -133,6 +145,7 @@ def load_rocket(folder: Path) -> Rocket:
         kernels = Kernels(*(arrays[f"kernels.{field.name}"] for field in fields(Kernels)))
         identity, times = saved_identity(folder, about, arrays), arrays["times"]
         names = identity.class_names
+        scales_prefixes = bool(about["scales_prefixes"])
         (groups, count), channels, steps = kernels.biases.shape, len(kernels.mean), len(times)
         wanted = {
             "kernels.dilations": (groups,),
@@ -151,4 +164,5 @@ def load_rocket(folder: Path) -> Rocket:
             raise ValueError("its arrays do not match their hash")
     except (LookupError, TypeError, ValueError) as error:
         raise RevealError(f"{folder / FILE} is damaged: {error!r}") from error
-    return Rocket(identity, kernels=kernels, **{name: arrays[name] for name in ARRAYS})
+    heads = {name: arrays[name] for name in ARRAYS}
+    return Rocket(identity, kernels=kernels, scales_prefixes=scales_prefixes, **heads)

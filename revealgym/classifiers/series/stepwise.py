@@ -9,6 +9,7 @@ import numpy as np
 from revealgym._support.files import sha256
 from revealgym.classifiers.base import Classifier, Identity
 from revealgym.classifiers.fitted import fitted_identity, prior_of, rows_of
+from revealgym.classifiers.series.scaling import scaled
 from revealgym.data import Dataset
 from revealgym.data.copies import fingerprints
 from revealgym.errors import warn
@@ -41,8 +42,14 @@ class Stepwise(OfSeries):
     """Fitted once for each of its `times`. Between two, it keeps the belief of the earlier one."""
 
     def __init__(
-        self, identity: Identity, channels: int, times: np.ndarray, left_out: np.ndarray
+        self,
+        identity: Identity,
+        channels: int,
+        times: np.ndarray,
+        left_out: np.ndarray,
+        scales_prefixes: bool,
     ) -> None:
+        self.scales_prefixes = scales_prefixes
         self.identity, self.kind = identity, Series((channels, times.item(-1)))
         self.classes, self.prior = left_out.shape[2], left_out[0, 0]
         self.times = times  # the points seen at each of its steps, from 0
@@ -65,14 +72,22 @@ class Stepwise(OfSeries):
         return None if rows is None else self.left_out[rows][:, self.steps_at(counts)]
 
 
-def pooled(
-    left_out: np.ndarray, series: np.ndarray, labels: np.ndarray, times: np.ndarray
-) -> np.ndarray:
+def prefixes_of(series: np.ndarray, seen: int, scales_prefixes: bool) -> np.ndarray:
+    """The first `seen` points, as a classifier reads them."""
+    prefixes = series[:, :, :seen]
+    return scaled(prefixes) if scales_prefixes else prefixes
+
+
+def pooled(left_out: np.ndarray, data: Dataset, times: np.ndarray) -> np.ndarray:
     """Series that are alike so far get one belief, or it would differ by their own labels alone."""
+    series, labels = data.fitting()
     left_out[:, 0] = prior_of(labels, left_out.shape[2])
     alike = np.zeros(len(series), np.int64)
     for step, (start, end) in enumerate(pairwise(times), 1):
-        keys = np.c_[alike, fingerprints(series[:, :, start:end])]
+        new_points = series[:, :, start:end]
+        if data.prefix_scaling:  # rounding must not part prefixes of one shape, nor must -0.0
+            new_points = scaled(series[:, :, :end]).round(3) + 0
+        keys = np.c_[alike, fingerprints(new_points)]
         _, alike, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
         if sizes.max() < ALIKE:
             break
@@ -89,6 +104,8 @@ def warn_of_short_prefixes(name: str, points: int, cause: object) -> None:
 
 def identity_of(name: str, recipe: str, data: Dataset, times: np.ndarray, former: str) -> Identity:
     """0.2.0 had the recipe `former`, and fitted every "val"."""
+    if data.prefix_scaling:
+        return fitted_identity(name, f"{recipe} on scaled prefixes", data, times)
     identity = fitted_identity(name, recipe, data, times)
     old_fit = sha256(*data.fitting([] if "fit" in data else ["train", *["val"] * ("val" in data)]))
     return replace(identity, former_sha256=sha256(f"{former} {old_fit}".encode(), times))
