@@ -5,7 +5,6 @@ BIN := $(VENV)/bin
 TRAINERS := .venv-trainers
 AEON := .venv-aeon
 PRETRAINED := .venv-pretrained
-RELEASE_0_1 := b76891b
 
 .PHONY: benchmark test unit integration lint trainers aeon example-text example-images bare gpu floors data classifiers leaderboard rewards plain-sb3 series suite tables study speed docs
 
@@ -128,8 +127,7 @@ study: $(VENV)/.installed
 	$(MAKE) docs
 
 speed: $(VENV)/.installed
-	mkdir -p out/0.1.0 && git archive $(RELEASE_0_1) | tar -x -C out/0.1.0
-	$(BIN)/revealgym speed --scale --earlier out/0.1.0 --out benchmarks/results
+	$(BIN)/revealgym speed --scale --out benchmarks/results
 	$(MAKE) docs
 
 docs: $(VENV)/.installed

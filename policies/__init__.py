@@ -1,7 +1,7 @@
 """Who decides: the policy protocol, heuristics, their calibration and learned rules."""
 
-from revealgym.policies.adapters import as_policy
 from revealgym.policies.base import Policy
+from revealgym.policies.foreign.adapters import as_policy
 from revealgym.policies.loading import load_policy, shipped_policy
 from revealgym.policies.methods.calimera import Calimera, fit_calimera
 from revealgym.policies.methods.direct import DirectConfig, fit_direct

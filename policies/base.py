@@ -12,9 +12,10 @@ from revealgym._support.formats import Json
 from revealgym.errors import RevealError, warn
 from revealgym.game import Game
 from revealgym.rules import Rules
+from revealgym.signatures import OUTPUTS
 from revealgym.spec import GameSpec, Observations
 
-PLAYABLE = ("reward", "reward_sha256", "deadline", "conduct")  # a learned policy can still play
+PLAYABLE = ("reward", "reward_sha256", "deadline", OUTPUTS)  # a learned policy can still play
 
 
 class Policy(ABC):
@@ -30,9 +31,6 @@ class Policy(ABC):
     reads_images = False
     """True to get the whole Dict under `observation="input"`, and not only its "probs"."""
 
-    needs_input = False
-    """True if it cannot do without that Dict. The harness then gives it in any game."""
-
     is_random = False
     """True if it draws its actions."""
 
@@ -40,10 +38,10 @@ class Policy(ABC):
     """How many steps of the environment an agent trained for, where that is known."""
 
     trained_on: Json | None = None
-    """The signature of the game that a learned policy was fitted to."""
+    """The signature of the game that it was fitted to."""
 
-    tuned_on: Json | None = None
-    """The same for a tuned heuristic, which plays in any game, but warns."""
+    fitting = "learned"
+    """How it was fitted. A "tuned" heuristic plays in any game, and a "learned" policy does not."""
 
     _rules: Rules | None = None
 
@@ -65,9 +63,9 @@ class Policy(ABC):
         """This policy with its actions drawn from its distribution, and not the likeliest."""
         raise RevealError(f"this {type(self).__name__} has no distribution over actions to sample")
 
-    def check_behind(self, game: GameSpec, space: Space[Any]) -> None:
-        """`check`, for a policy that wrappers show observations of `space`."""
-        self.check(game)
+    def observation_in(self, game: GameSpec) -> str:
+        """What it is given in this game: "probs", or the Dict of "input"."""
+        return game.observation if self.reads_images else "probs"
 
     @property
     def rules(self) -> Rules:
@@ -77,30 +75,32 @@ class Policy(ABC):
             )
         return self._rules
 
-    def check(self, game: GameSpec) -> None:
+    def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
         """Raise an error if this policy was trained on another classifier or observation.
 
-        Under another reward or deadline it can still play, so that is a warning.
+        Under another reward or deadline it can still play, so that is a warning. `space` is what
+        wrappers make of the game's observations.
         """
-        found = game.differences(self.trained_on) if self.trained_on else {}
-        if differences := [text for key, text in found.items() if key not in PLAYABLE]:
+        found = self.differences(game)
+        barring = [text for key, text in found.items() if key not in PLAYABLE]
+        if barring and self.fitting == "learned":
             raise RevealError(
-                f"the policy was trained on another game ({'; '.join(differences)}): use the id, "
+                f"the policy was trained on another game ({'; '.join(barring)}): use the id, "
                 "classifier and keywords that it was trained with, or train one for these"
             )
-        if differences := self.differences(game):
-            is_terms = found and "conduct" not in found
+        if found:
+            is_terms = not barring and OUTPUTS not in found and self.fitting == "learned"
             warn(
                 f"the policy was fitted for another {'reward or deadline' if is_terms else 'game'} "
-                f"({'; '.join(differences)}), so it may stop at the wrong times here"
+                f"({'; '.join(found.values())}), so it may stop at the wrong times here"
             )
 
-    def differences(self, game: GameSpec) -> list[str]:
-        then = self.trained_on or self.tuned_on
-        return list(game.differences(then).values()) if then else []
+    def differences(self, game: GameSpec) -> dict[str, str]:
+        return game.differences(self.trained_on) if self.trained_on else {}
 
     def tuned_for(self, game: GameSpec) -> Self:
-        self.tuned_on = game.signature
+        self.trained_on = game.signature
+        self.fitting = "tuned"
         return self
 
 
@@ -155,4 +155,7 @@ class Method:
     ships: bool = False
     """Whether the package may hold one that is already trained."""
     by_default: Callable[[Game], bool] = lambda game: True
-    """Whether a benchmark fits it without being asked to."""
+    """Whether a benchmark fits it without being asked to. A kind may name it too."""
+
+    def is_usual_in(self, game: Game) -> bool:
+        return self.name in game.kind.own_methods or self.by_default(game)

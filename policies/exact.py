@@ -43,7 +43,7 @@ def every_case(game: Game) -> Game:
     tests, cases = game.kind.size, copy.copy(game)
     vars(cases).pop("store", None)
     cases.examples = (np.arange(2**tests)[:, None] >> np.arange(tests) & 1).astype(np.float32)
-    cases.inputs, cases.believer, cases.labels = (
+    cases.inputs, cases.split_classifier, cases.labels = (
         cases.examples,
         game.classifier,
         np.zeros(2**tests, np.int64),

@@ -7,9 +7,9 @@ from revealgym._support.naming import build_object, import_object, is_import_nam
 from revealgym.data.labels import natural_order
 from revealgym.errors import RevealError, warn
 from revealgym.game import Game
-from revealgym.policies.adapters import as_policy
 from revealgym.policies.base import Policy
 from revealgym.policies.curves import CURVE_FILE
+from revealgym.policies.foreign.adapters import as_policy
 from revealgym.policies.storage import read_policy
 
 AGENT_FILE = "agent.safetensors"
@@ -66,6 +66,6 @@ def _resolve(source: PathLike, trust: bool) -> Policy:
         warn(f"{path.parent} is unfinished, so this is its best agent so far: repeat its command")
     if path.suffix.lower() != ".zip":
         return read_policy(path)
-    from revealgym.policies.archives import read_archive  # slow to import
+    from revealgym.policies.foreign.archives import read_archive  # slow to import
 
     return read_archive(path, trust)

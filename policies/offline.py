@@ -65,7 +65,7 @@ class Endings:
             paid[rows] = self._pay(rows, self.answers[rows], rules.revealed)
         if not smoothing:
             return self.held(paid)
-        worth = rules.per_trace(rules.worth, self.traces)
+        worth = rules.per_trace(rules.expected_reward, self.traces)
         return self.held((1 - smoothing) * paid + smoothing * worth)
 
     def totals(self, stops: np.ndarray) -> np.ndarray:
@@ -81,7 +81,7 @@ class Endings:
 
 def usual_smoothing(rules: Rules) -> float:
     """Where mistakes cost unequally, a few dear ones make the pay noisy."""
-    return 0.0 if rules.scoring.answers_top else 0.8
+    return 0.0 if rules.reward.answers_top else 0.8
 
 
 def endings(game: Game, limit: int | None = None) -> Iterator[Endings]:

@@ -14,7 +14,7 @@ from revealgym.episodes import Episodes
 from revealgym.errors import RevealError, located
 from revealgym.game import Game
 from revealgym.policies.base import Policy
-from revealgym.policies.wrapped import Behind
+from revealgym.policies.foreign.wrapped import Behind
 
 Name = TypeVar("Name")
 
@@ -81,11 +81,7 @@ def act(policy: Policy, episodes: Episodes) -> np.ndarray:
     """An action for each slot. An ended episode keeps showing its last observation."""
     state, actions = episodes.state, np.zeros(episodes.count, np.int64)
     slots = (~state.ended).nonzero()[0] if policy.memoryless else np.arange(episodes.count)
-    shown = (
-        episodes.observe(slots, policy.needs_input)
-        if policy.reads_images
-        else episodes.probs(slots)
-    )
+    shown = episodes.observe(slots, policy.observation_in(episodes.spec))
     actions[slots] = check_actions(policy(shown), slots.shape, episodes.rules.actions)
     return actions
 

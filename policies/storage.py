@@ -8,7 +8,7 @@ from revealgym.errors import RevealError
 from revealgym.policies.base import Policy, Savable
 from revealgym.policies.methods import METHODS
 
-NOTES = ("tuned_on", "trained_steps")  # stored beside a policy's own fields
+NOTES = ("trained_on", "fitting", "trained_steps")  # stored beside a policy's own fields
 KINDS: dict[str, type[Savable]] = {each.policy.kind: each.policy for each in METHODS.values()}
 
 
@@ -36,7 +36,7 @@ def save_policy(policy: Policy, path: PathLike) -> None:
         raise RevealError(f"only built-in policies can be saved, not a {type(policy).__name__}")
     settings, arrays = policy.state()
     suffix, content = suffix_of(policy), {"kind": policy.kind, **settings}
-    content |= {name: value for name in NOTES if (value := getattr(policy, name))}
+    content |= {name: value for name in NOTES if (value := vars(policy).get(name))}
     if Path(path).suffix.lower() != suffix:
         raise RevealError(f"the file of a {type(policy).__name__} must end in {suffix}: {path}")
     if arrays:
@@ -49,9 +49,9 @@ def read_policy(path: Path) -> Policy:
     is_json = path.suffix.lower() == ".json"
     content, arrays = (read_json(path, "policy"), {}) if is_json else read_arrays(path, "policy")
     try:
-        notes = {name: content.pop(name, None) for name in NOTES}
-        if not isinstance(content.get("trained_on") or notes["tuned_on"] or {}, dict):
-            raise TypeError("trained_on or tuned_on is not the signature of a game")
+        notes = {name: content.pop(name) for name in NOTES if name in content}
+        if not isinstance(notes.get("trained_on") or {}, dict):
+            raise TypeError("trained_on is not the signature of a game")
         policy = KINDS[content.pop("kind")].from_state(content, arrays)
         vars(policy).update(notes)
         return policy

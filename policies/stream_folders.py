@@ -1,10 +1,10 @@
 """Save a `Stream` as one folder, and load it with no data and no fit."""
 
-import pickle
 import shutil
 import uuid
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -12,18 +12,27 @@ from msgspec import Struct
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import Json, read_record, write_record
 from revealgym.classifiers.base import CPU, Identity, Source
-from revealgym.classifiers.loading import from_folder, with_prefix_scaling
-from revealgym.classifiers.ready import ReadyMade
-from revealgym.errors import RevealError, located
-from revealgym.ids import id_of, parts_of
+from revealgym.classifiers.loading import from_folder
+from revealgym.classifiers.precomputed import Precomputed
+from revealgym.classifiers.series import refitting
+from revealgym.classifiers.series.loading import with_prefix_scaling
+from revealgym.classifiers.tables import masked_rows
+from revealgym.config import GameConfig
+from revealgym.errors import RevealError
+from revealgym.ids import parts_of
+from revealgym.kinds.base import Kind
+from revealgym.kinds.series import Series
 from revealgym.kinds.tables import Tables
 from revealgym.kinds.traces import Traces
+from revealgym.policies import stream_pickles
 from revealgym.policies.base import Policy
 from revealgym.policies.storage import read_policy, save_policy, suffix_of
 from revealgym.policies.stream_settings import Setting, own_model
+from revealgym.signatures import OUTPUTS
 from revealgym.spec import resolve
 
 FILE, CLASSIFIER, PICKLE = "stream.json", "classifier", "classifier.pickle"
+ESTIMATORS = {Series: refitting.restore_estimators, Tables: masked_rows.restore_estimators}
 
 
 class Stored(Struct):
@@ -44,6 +53,8 @@ class Stored(Struct):
     policy: str
     shortest: int = 0
     channels: tuple[str, ...] = ()
+    estimator: Json | None = None  # what the pickled fits of an estimator need beside them
+    pickles_classifier: bool = False  # as version 1 did, and not the user's objects alone
 
 
 def save_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) -> None:
@@ -74,12 +85,10 @@ def save_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) -> 
 def _write(folder: Path, setting: Setting, policy: Policy, trust: bool) -> None:
     spec, kind, source = setting.spec, setting.spec.kind, setting.spec.classifier
     save_policy(policy, folder / (policy_file := f"policy{suffix_of(policy)}"))
-    is_own = not isinstance(source, ReadyMade) and not source.save(folder / CLASSIFIER)
-    if is_own and (trust or source.identity.fit_sha256):  # a fitted estimator has no other form
-        try:
-            write_atomically(folder / PICKLE, pickle.dumps(source))
-        except Exception as error:
-            raise RevealError(f"cannot pickle {source.identity.name}: {located(error)}") from error
+    is_own = not isinstance(source, Precomputed) and not source.save(folder / CLASSIFIER)
+    model, estimator = source.own_model()
+    if is_own and (trust or estimator):  # a fitted estimator has no other form
+        write_atomically(folder / PICKLE, stream_pickles.dumped(model, source.identity.name))
     prior = getattr(source, "prior", None)
     stored = Stored(
         env_id=spec.env_id,
@@ -99,6 +108,7 @@ def _write(folder: Path, setting: Setting, policy: Policy, trust: bool) -> None:
         is_traces=isinstance(kind, Traces),
         has_own_model=is_own,
         policy=policy_file,
+        estimator=estimator,
     )
     write_record(folder / FILE, "stream", stored)
 
@@ -113,13 +123,10 @@ def load_stream(
     if reward is not None:
         keywords["reward"] = reward
     try:
-        spec = resolve(
-            id_of(parts_of(stored.env_id).unit),
-            None,
-            **keywords,
-        )
-    except TypeError as error:
+        config = GameConfig.of(keywords, stored.env_id)
+    except RevealError as error:
         raise RevealError(f"{folder / FILE} is damaged: {error}") from error
+    spec = resolve(config, None)
     if len(stored.classes) != spec.rules.classes:
         raise RevealError(f"{folder / FILE} is damaged: its classes are not its classifier's")
     if differences := spec.differences(stored.signature):
@@ -134,25 +141,37 @@ def load_stream(
 
 
 def _source_of(folder: Path, stored: Stored, classifier: object, trust: bool) -> Source:
-    name, prior = str(stored.keywords.get("classifier")), np.array(stored.prior or [], np.float32)
+    name = str(stored.keywords.get("classifier"))
+    identity = Identity(name, stored.signature.get("classifier_sha256", ""))
+    prior = np.array(stored.prior or [], np.float32)
+    kind = _kind_in(stored)
     if stored.is_traces:
-        identity, kind = (
-            Identity(name, stored.signature.get("classifier_sha256", "")),
-            Traces(stored.shape),
-        )
-        return ReadyMade(identity, kind, len(prior), np.arange(kind.size + 1), prior[None])
+        return Precomputed(identity, kind, np.arange(kind.size + 1), prior[None])
     if not stored.has_own_model:
         return from_folder(folder / CLASSIFIER, name, CPU)
-    if classifier is not None:
-        own = (
-            Tables(stored.shape, stored.columns, stored.categories)
-            if stored.columns
-            else resolve_name(parts_of(stored.env_id).kind)(stored.shape)
-        )
-        source = own_model(classifier, own, stored.classes, trust=trust)
-        if stored.prior:
-            source.prior = prior  # type: ignore[attr-defined]
-        return with_prefix_scaling(source) if stored.signature.get("prefix_scaling") else source
+
+    estimator = None
+    if classifier is None:
+        classifier, estimator = _unpickled(folder, stored, name, trust)
+    if estimator is not None:
+        identity.output_fingerprints.update(stored.signature.get(OUTPUTS, {}))
+        source = _restored(identity, kind, prior, classifier, estimator)
+        source.scales_prefixes = bool(stored.signature.get("prefix_scaling"))
+        return source
+    source = own_model(classifier, kind, stored.classes, trust=trust)
+    if stored.prior:
+        source.prior = prior  # type: ignore[attr-defined]
+    return with_prefix_scaling(source) if stored.signature.get("prefix_scaling") else source
+
+
+def _kind_in(stored: Stored) -> Kind:
+    if stored.columns:
+        return Tables(stored.shape, stored.columns, stored.categories)
+    kind = Traces if stored.is_traces else resolve_name(parts_of(stored.env_id).kind)
+    return kind(stored.shape)
+
+
+def _unpickled(folder: Path, stored: Stored, name: str, trust: bool) -> tuple[Any, Json | None]:
     if not (folder / PICKLE).exists():
         raise RevealError(f"{folder} was saved without your model {name}: pass it as classifier=")
     if not trust:
@@ -160,7 +179,15 @@ def _source_of(folder: Path, stored: Stored, classifier: object, trust: bool) ->
             f"{folder} holds your model {name} as a pickle, which can run code: "
             "pass trust=True if you trust it"
         )
+    if stored.pickles_classifier:
+        return stream_pickles.load_version_1(folder / PICKLE)
+    return stream_pickles.load_model(folder / PICKLE), stored.estimator
+
+
+def _restored(
+    identity: Identity, kind: Kind, prior: np.ndarray, models: Any, settings: Json
+) -> Source:
     try:
-        return pickle.loads((folder / PICKLE).read_bytes())
-    except Exception as error:
-        raise RevealError(f"cannot load {folder / PICKLE}: {located(error)}") from error
+        return ESTIMATORS[type(kind)](identity, kind, prior, models, settings)
+    except (LookupError, TypeError, ValueError) as error:
+        raise RevealError(f"the estimator {identity.name} is damaged: {error!r}") from error

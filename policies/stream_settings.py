@@ -1,21 +1,20 @@
 """What a `Stream` needs beside its policy, from the keywords of a game."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
-from revealgym._support.formats import Json
-from revealgym.classifiers.base import Source, made_up
-from revealgym.classifiers.estimators import is_estimator
+from revealgym.classifiers.base import Source
 from revealgym.classifiers.loading import load_classifier, without_data
+from revealgym.classifiers.own.estimators import is_estimator
+from revealgym.config import GameConfig
 from revealgym.data import Dataset
 from revealgym.errors import RevealError, check_integer, warn
-from revealgym.game import make_game
-from revealgym.ids import id_of, parts_of
+from revealgym.game import Game
+from revealgym.ids import parts_of
 from revealgym.kinds.base import Kind
-from revealgym.kinds.tables import Tables
 from revealgym.spec import GameSpec, resolve
 
 
@@ -29,42 +28,40 @@ class Setting:
     channels: tuple[str, ...] = ()  # their names
 
 
-def setting_of(env_id: str, keywords: Json, shape: Any, classes: Any) -> Setting:
+def setting_of(config: GameConfig, shape: Any, classes: Any) -> Setting:
     """A loaded or saved classifier knows what it reads, and a user's own is told."""
-    env_id, source, own = id_of(parts_of(env_id).unit), keywords.get("classifier"), None
-    if keywords.get("dataset") is not None and (shape is not None or classes is not None):
-        raise RevealError("the dataset has a shape and classes already: give it or them")
-    if keywords.get("dataset") is None:
-        own = without_data(source, keywords.get("device", "cpu"))
-    if own is None and (shape is not None or classes is not None):
-        if shape is None or classes is None or source is None:
-            raise RevealError("shape and classes describe a classifier of your own: give all three")
-        options = {key: keywords[key] for key in ("device", "trust") if key in keywords}
-        own = own_model(source, _kind_of(env_id, shape), _names(classes), **options)
+    is_described = shape is not None or classes is not None
+    if config.dataset is not None:
+        if is_described:
+            raise RevealError("the dataset has a shape and classes already: give it or them")
+        return _on_data(config)
+    own = without_data(config.classifier, config.device)
+    if own is None and not is_described:
+        return _on_data(config)
     if own is None:
-        game = make_game(env_id, **keywords)
-        data, names = game.dataset, list(game.classifier.identity.class_names)
-        if keywords.get("dataset") is None and source is not None and not names:
-            warn(
-                f"the stream takes your classifier for one of {data.name}, with {data.kind}: if it "
-                "is not, give shape= and classes="
-            )
-        shortest = game.kind.size
-        if game.kind.is_temporal:
-            shortest -= int(np.isnan(data.split("train")[0][..., ::-1]).all(1).argmin(1).max())
-        pads = shortest < game.kind.size
-        return Setting(
-            game, names or data.classes, data.scale, pads, shortest, tuple(data.channels)
-        )
-    given: Json = {
-        k: v for k, v in keywords.items() if k not in ("dataset", "split", "render_mode")
-    }
+        if shape is None or classes is None or config.classifier is None:
+            raise RevealError("shape and classes describe a classifier of your own: give all three")
+        kind = resolve_name(parts_of(config.env_id).kind).of_shape(shape)
+        own = own_model(config.classifier, kind, _names(classes), config.device, config.trust)
     known = own.identity.class_names or own.data_classes or own.classes
     names = _names(known if classes is None else classes)
     if len(names) != own.classes:
         raise RevealError(f"{len(names)} classes are named, and the classifier has {own.classes}")
-    given["classifier"] = own
-    return Setting(resolve(env_id, None, **given), names)
+    return Setting(resolve(replace(config, classifier=own), None), names)
+
+
+def _on_data(config: GameConfig) -> Setting:
+    game = Game(replace(config, split="train"))
+    data = game.dataset
+    names = list(game.classifier.identity.class_names)
+    if config.dataset is None and config.classifier is not None and not names:
+        warn(
+            f"the stream takes your classifier for one of {data.name}, with {data.kind}: if it "
+            "is not, give shape= and classes="
+        )
+    shortest = game.kind.shortest(game.examples)
+    pads = shortest < game.kind.size
+    return Setting(game, names or data.classes, data.scale, pads, shortest, tuple(data.channels))
 
 
 def _names(classes: Any) -> list[str]:
@@ -74,18 +71,9 @@ def _names(classes: Any) -> list[str]:
     return names
 
 
-def _kind_of(env_id: str, shape: Any) -> Kind:
-    """`shape` is that of one example, or for a table the names of its columns."""
-    kind, sizes = resolve_name(parts_of(env_id).kind), np.ravel(shape).tolist()
-    if kind is Tables:
-        names = tuple(map(str, range(sizes[0]) if isinstance(sizes[0], int) else sizes))
-        return Tables((len(names),), names, ((),) * len(names))
-    return kind.of(
-        [np.zeros((1, *(check_integer("shape", size, 1, 2**16) for size in sizes)), np.uint8)]
-    )[0]
-
-
-def own_model(source: object, kind: Kind, classes: list[str], **options: Any) -> Source:
+def own_model(
+    source: object, kind: Kind, classes: list[str], device: str = "cpu", trust: bool = False
+) -> Source:
     """Made-up examples stand in for real ones in the checks of what it returns."""
     if is_estimator(source):
         raise RevealError(
@@ -93,5 +81,5 @@ def own_model(source: object, kind: Kind, classes: list[str], **options: Any) ->
             "it as it was fitted: load that with trust=True"
         )
     labels = np.arange(len(classes))
-    probes = Dataset("the stream", classes, {"train": (made_up(kind, len(labels)), labels)}, kind)
-    return load_classifier(source, probes, **options)
+    probes = Dataset("the stream", classes, {"train": (kind.made_up(len(labels)), labels)}, kind)
+    return load_classifier(source, probes, device=device, trust=trust)

@@ -9,17 +9,18 @@ from numpy.typing import ArrayLike
 
 from revealgym._support.files import PathLike, user_path
 from revealgym.actions import COMMIT
-from revealgym.beliefs.live import LiveBeliefs
-from revealgym.classifiers.ready import ReadyMade
+from revealgym.classifiers.precomputed import Precomputed
+from revealgym.config import GameConfig
 from revealgym.episodes import NO_LABEL, Episodes
 from revealgym.errors import RevealError, some_of, warn
 from revealgym.kinds.tables import Tables
 from revealgym.kinds.traces import Traces
-from revealgym.policies.adapters import as_policy
 from revealgym.policies.base import Policy
+from revealgym.policies.foreign.adapters import as_policy
 from revealgym.policies.playing import act
 from revealgym.policies.stream_folders import load_stream, save_stream
 from revealgym.policies.stream_settings import Setting, setting_of
+from revealgym.predictions.live import LivePredictions
 
 Answer = int | Literal["wait"]
 ONLY = np.zeros(1, np.int64)  # slot, and example
@@ -46,7 +47,8 @@ class Stream:
         classes: Sequence[str] | int | None = None,
         **keywords: Any,
     ) -> None:
-        self._begin(as_policy(policy), setting_of(env_id, keywords, shape, classes), incremental)
+        config = GameConfig.of(keywords, env_id, Stream)
+        self._begin(as_policy(policy), setting_of(config, shape, classes), incremental)
 
     @classmethod
     def load(
@@ -78,7 +80,7 @@ class Stream:
         self._kind, self._rules = kind, rules = spec.kind, spec.rules
         self._policy = copy.deepcopy(policy)  # so that two streams can share one policy
         self._policy.check(spec)
-        if isinstance(spec.classifier, ReadyMade) and not spec.classifier.has_one_prior:
+        if isinstance(spec.classifier, Precomputed) and not spec.classifier.has_one_prior:
             warn("the traces differ before any input, so give each one's first row to reset()")
         # A raw signal may lie far from 0, where float32 would round its shape away.
         dtype = np.float64 if spec.classifier.scales_prefixes else kind.dtype
@@ -124,9 +126,9 @@ class Stream:
         self._reader.prior = (
             self._prior if prior is None else self._kind.arriving(np.asarray(prior))[0]
         )
-        beliefs = LiveBeliefs(self._reader, self._example, self._rules, 1)
+        predictions = LivePredictions(self._reader, self._example, self._rules, 1)
         self._episode = Episodes(
-            self._setting.spec, self._example, np.full(1, NO_LABEL), beliefs, 1
+            self._setting.spec, self._example, np.full(1, NO_LABEL), predictions, 1
         )
         self._example[:] = self._received = 0
         self.answer: Answer = "wait"

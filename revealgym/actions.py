@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from revealgym.errors import RevealError
 
 WAIT, COMMIT = 0, 1
-FIRST_UNIT = 2  # where the agent chooses, action FIRST_UNIT + i reveals unit i
+FIRST_PATCH = 2  # where the agent chooses, action FIRST_PATCH + i reveals unit i
 
 
 def check_actions(given: ArrayLike, shape: tuple[int, ...], count: int) -> np.ndarray:
@@ -24,6 +24,6 @@ def check_actions(given: ArrayLike, shape: tuple[int, ...], count: int) -> np.nd
 
 
 def _choices(count: int) -> str:
-    if count > FIRST_UNIT:
+    if count > FIRST_PATCH:
         return f"0 (wait), 1 (commit) or 2 to {count - 1} (reveal a patch or a column)"
     return "0 (wait) or 1 (commit)"

@@ -20,7 +20,7 @@ Info = dict[str, Any]
 NO_LABEL = -1
 
 
-class Beliefs(Protocol):
+class Predictions(Protocol):
     """What the classifier makes of each slot of a `State`."""
 
     def start(self, state: State, slots: np.ndarray) -> None:
@@ -44,18 +44,18 @@ class Episodes:
         spec: GameSpec,
         examples: np.ndarray,
         labels: np.ndarray,
-        beliefs: Beliefs,
+        predictions: Predictions,
         count: int,
         lengths: np.ndarray | None = None,
     ) -> None:
         self.spec, self.rules, self.examples, self.labels = spec, spec.rules, examples, labels
-        self.state, self.beliefs, self.count = State.of(spec.rules, count), beliefs, count
+        self.state, self.predictions, self.count = State.of(spec.rules, count), predictions, count
         self._lengths = lengths  # of each example, in steps
         self.started, self._no_labels = False, np.full(count, NO_LABEL)
 
     def start(self, slots: np.ndarray, indices: np.ndarray) -> None:
         self.state.start(slots, indices)
-        self.beliefs.start(self.state, slots)
+        self.predictions.start(self.state, slots)
         self.started = self.started or bool(self.state.index.min() >= 0)
 
     def step(self, given: ArrayLike) -> None:
@@ -66,7 +66,7 @@ class Episodes:
         stops = state.ended | (actions == COMMIT)
         moves = ~stops
         state.reveal(moves, actions)
-        self.beliefs.update(state, moves)
+        self.predictions.update(state, moves)
         state.ended = stops | state.out_of_time()
         if self._lengths is not None:
             state.ended |= state.step == self._lengths[state.index]
@@ -74,21 +74,22 @@ class Episodes:
     def answers(self, slots: Slots = ALL) -> np.ndarray:
         """The class that each episode would end with now."""
         state, rules = self.state, self.rules
-        if rules.scoring.answers_top:
-            return self.beliefs.top(state, slots).astype(np.int64)
+        if rules.reward.answers_top:
+            return self.predictions.top(state, slots).astype(np.int64)
         return rules.answer(
-            self.beliefs.observe(state, slots)[:, : rules.classes], state.seen[slots]
+            self.predictions.observe(state, slots)[:, : rules.classes], state.seen[slots]
         )
 
     def probs(self, slots: Slots = ALL) -> np.ndarray:
         """The observations without any input."""
-        return self.state.marked(self.beliefs.observe(self.state, slots), slots)
+        return self.state.with_unit_mask(self.predictions.observe(self.state, slots), slots)
 
-    def observe(self, slots: Slots = ALL, with_input: bool = False) -> Observations:
+    def observe(self, slots: Slots = ALL, observation: str | None = None) -> Observations:
+        """The observations, of the game's own form unless `observation` names another."""
         probs, state = self.probs(slots), self.state
-        if self.spec.observation == "probs" and not with_input:
+        if (observation or self.spec.observation) == "probs":
             return probs
-        return self.spec.dress(probs, self.examples[state.index[slots]], state.shown(slots))
+        return self.spec.with_input(probs, self.examples[state.index[slots]], state.shown(slots))
 
     def outcome(self, slots: Slots = ALL) -> tuple[np.ndarray, Info]:
         """The rewards and info of these slots. Only an episode that has ended is paid."""

@@ -1,6 +1,8 @@
 """A game: a `GameSpec`, with one split of a data set to play it on."""
 
-from collections.abc import Callable, Iterator, Sequence
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,23 +10,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from revealgym._support.formats import Json
-from revealgym.beliefs.live import LiveBeliefs
-from revealgym.beliefs.store import TraceStore, shared_store
-from revealgym.beliefs.table import TableBeliefs
-from revealgym.classifiers.ready import ReadyMade
 from revealgym.classifiers.suitability import check_suitability
-from revealgym.data import SPLITS
+from revealgym.config import GameConfig
 from revealgym.data.loading import dataset_for
-from revealgym.episodes import Beliefs, Episodes
-from revealgym.errors import RevealError, check_choice, check_integer, warn
-from revealgym.ids import id_of, parts_of
-from revealgym.released import GameAliases
+from revealgym.episodes import Episodes, Predictions
+from revealgym.errors import RevealError, check_integer, warn
+from revealgym.predictions.live import LivePredictions
+from revealgym.predictions.lookup import TracePredictions
+from revealgym.predictions.store import TraceStore, shared_store
 from revealgym.spec import GameSpec, resolve
 
 LIVE_CELLS = 2**21  # of the examples that a live classifier reads at a time
 
 
-class Game(GameSpec, GameAliases):
+class Game(GameSpec):
     """What environments, calibration and the harness all read.
 
     Args:
@@ -46,65 +45,36 @@ class Game(GameSpec, GameAliases):
         prices: For a table, a dict from a column or a bundle to its price, which is else 1.
             For traces, a list with the price of each step.
         bundles: For a table, a dict from a name to the columns that come together.
-        **cutting: Any further keywords of the kind's `cut`.
     """
 
-    def __init__(
-        self,
-        *,
-        split: str = "train",
-        classifier: object = None,
-        dataset: object = None,
-        fill: float | None = None,
-        pixels_per_step: int | None = None,
-        observation: str = "probs",
-        device: str = "cpu",
-        trust: bool = False,
-        unit: str = "pixel",
-        order: str | Sequence[int] = "raster",
-        patch: int | None = None,
-        reward: object = None,
-        deadline: float | None = None,
-        steps: int | None = None,
-        prices: Any = None,
-        bundles: Any = None,
-        **cutting: Any,
-    ) -> None:
-        check_choice("split", split, SPLITS)
-        if misplaced := sorted(cutting.keys() & {"label", "id", "time", "group", "columns", "fit"}):
-            raise RevealError(
-                f"{misplaced[0]}= belongs to load_dataset: pass its result as dataset="
-            )
-        self.split, self.dataset = split, dataset_for(env_id := id_of(unit), dataset)
-        cutting |= {
-            "order": order,
-            "patch": patch,
-            "pixels_per_step": pixels_per_step,
-            "steps": steps,
-            "prices": prices,
-            "bundles": bundles,
-        }
-        spec = resolve(
-            env_id, self.dataset, classifier=classifier, fill=fill, observation=observation,
-            device=device, trust=trust, reward=reward, deadline=deadline, **cutting,
-        )  # fmt: skip
-        super().__init__(**vars(spec))
-        self.examples, self.labels = self.dataset.split(split)
-        self._held_out = self.classifier.held_out(self.dataset, split, self.rules.units.counts)
-        # What believes this split's examples, and the form in which it is given them.
-        self.believer, self.inputs = self.classifier.for_split(self.dataset, split)
+    # `help` and editors show the keywords, which `GameConfig` alone declares.
+    __signature__ = inspect.signature(GameConfig)
+
+    def __init__(self, config: GameConfig | None = None, /, **keywords: Any) -> None:
+        config = config or GameConfig.of(keywords)
+        self.split = config.split
+        self.dataset = dataset_for(config.env_id, config.dataset)
+        super().__init__(**vars(resolve(config, self.dataset)))
+        self.examples, self.labels = self.dataset.split(self.split)
+        # What predicts for this split's examples, and the form in which it is given them.
+        self.split_classifier, self.inputs = self.classifier.for_split(
+            self.dataset, self.split, self.rules.units
+        )
         self.lengths = self.kind.lengths(self.examples)  # in steps, if any ends early
         if self.lengths is not None and len(self.rules.untimed) <= self.kind.size:
             raise RevealError(
                 "traces of unequal length keep their own steps: leave the step size out"
             )
-        is_new = self._held_out is None and self.believer is self.classifier
-        self.fitted_examples = (
-            check_suitability(self.classifier, self.dataset, split) if is_new else 0
-        )
+        self.fitted_examples = 0
+        if self.split_classifier is self.classifier:
+            self.fitted_examples = check_suitability(self.classifier, self.dataset, self.split)
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def config(self) -> GameConfig:
+        return replace(super().config, split=self.split, dataset=self.dataset)
 
     @property
     def keywords(self) -> Json:
@@ -120,40 +90,37 @@ class Game(GameSpec, GameAliases):
         reward: object = None,
     ) -> "Game":
         """The same game on another split, and perhaps with another step size, fill or reward."""
-        changes: Json = {"fill": fill, "reward": self.rules.scoring if reward is None else reward}
+        config = replace(self.config, split=split)
         if pixels_per_step is not None:
-            changes |= {"pixels_per_step": pixels_per_step, "steps": None}
-        return Game(split=split, dataset=self.dataset, unit=self.unit, **self.arguments | changes)
+            config = replace(config, pixels_per_step=pixels_per_step, steps=None)
+        if fill is not None:
+            config = replace(config, fill=fill)
+        if reward is not None:
+            config = replace(config, reward=reward)
+        return Game(config)
 
     def transformed(self, transform: Callable[[np.ndarray], np.ndarray]) -> "Game":
         """The same game on changed examples."""
         data = self.dataset.with_examples(self.split, transform(self.examples))
-        return Game(split=self.split, dataset=data, unit=self.unit, **self.arguments)
+        return Game(replace(self.config, dataset=data))
 
     @cached_property
     def store(self) -> TraceStore:
-        if self._held_out is None:
-            return shared_store(self.inputs, self.believer, self.rules)
-        ready = ReadyMade(
-            self.classifier.identity,
-            self.kind,
-            self.rules.classes,
-            self.rules.units.counts,
-            self._held_out[:, 0],
-        )
-        return shared_store(self._held_out, ready, self.rules)
+        return shared_store(self.inputs, self.split_classifier, self.rules)
 
     def episodes(self, count: int, walk: int = 0) -> Episodes:
         """`count` slots. A single `walk` through so many examples says so, to bound its memory."""
         count = check_integer("the number of environments", count, 1)
-        beliefs: Beliefs
+        predictions: Predictions
         if self.rules.picks:  # no table could hold every path
-            beliefs = LiveBeliefs(
-                self.believer.reader(self.rules, count), self.inputs, self.rules, count
+            predictions = LivePredictions(
+                self.split_classifier.reader(self.rules, count), self.inputs, self.rules, count
             )
         else:
-            beliefs = TableBeliefs(self.store, count, private=not self.store.remembers(walk))
-        return Episodes(self, self.examples, self.labels, beliefs, count, self.lengths)
+            predictions = TracePredictions(
+                self.store, count, private=not self.store.remembers(walk)
+            )
+        return Episodes(self, self.examples, self.labels, predictions, count, self.lengths)
 
     def episodes_on(self, indices: ArrayLike) -> Episodes:
         """One new episode for each of these examples."""
@@ -196,12 +163,11 @@ class Game(GameSpec, GameAliases):
         """The store's traces and top classes, as this game's steps and the answers at them."""
         rules, steps = self.rules, self.rules.last_step + 1
         traces = traces[..., :steps, :]
-        if rules.scoring.answers_top:
+        if rules.reward.answers_top:
             return traces, top[..., :steps]
         return traces, rules.per_trace(rules.answer, traces)
 
 
 def make_game(env_id: str = "PixelReveal-v0", **keywords: Any) -> Game:
     """The game behind `gym.make(env_id, **keywords)`."""
-    keywords.pop("render_mode", None)  # it changes nothing about the game
-    return Game(unit=parts_of(env_id).unit, **keywords)
+    return Game(GameConfig.of(keywords, env_id))

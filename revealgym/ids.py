@@ -1,5 +1,6 @@
 """The one table of ids. Every id is the same game, with its own choice of parts."""
 
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 import gymnasium
@@ -54,6 +55,12 @@ def parts_of(env_id: str) -> Parts:
     env_id = env_id.removeprefix("revealgym:") if isinstance(env_id, str) else env_id
     check_choice("environment id", env_id, IDS)
     return IDS[env_id]
+
+
+def parts_for(kind: object) -> Parts:
+    """Those of the first id that plays this kind. Traces stand for any, and so get the first."""
+    suited = [parts for parts in IDS.values() if isinstance(kind, resolve_name(parts.kind))]
+    return (suited or list(IDS.values()))[0]
 
 
 def id_of(unit: str) -> str:

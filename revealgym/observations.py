@@ -53,26 +53,25 @@ def _classes_in(observations: np.ndarray) -> int:
     return fitting.item()
 
 
-def hidden_units_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
+def masked_patches_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
     """Whether each unit that the agent may pick is still hidden."""
     return observations[..., rules.classes : -FEATURES] > 0.5
 
 
 def free_units_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
     """Whether each unit is hidden, and within any budget."""
-    return rules.can_pick(hidden_units_of(observations, rules))
+    return rules.can_pick(masked_patches_of(observations, rules))
 
 
 def starts_of(observations: np.ndarray, rules: Rules | None) -> np.ndarray:
     """Whether nothing shows. A unit may be free of charge, so its mark counts too."""
     starts = observations[:, FRACTION] == 0
-    return starts & hidden_units_of(observations, rules).all(1) if rules and rules.picks else starts
+    return (
+        starts & masked_patches_of(observations, rules).all(1) if rules and rules.picks else starts
+    )
 
 
-masked_patches_of = hidden_units_of  # its released name
-
-
-def with_marks(observations: np.ndarray, marks: np.ndarray) -> np.ndarray:
+def with_unit_mask(observations: np.ndarray, marks: np.ndarray) -> np.ndarray:
     classes, width = observations.shape[1] - FEATURES, observations.shape[1] + marks.shape[1]
     marked = np.empty((len(marks), width), np.float32)
     as_rows(marked[:, :classes])[:] = as_rows(observations[:, :classes])
@@ -86,7 +85,7 @@ def as_rows(values: np.ndarray) -> np.ndarray:
     return values.view(f"V{values.shape[1] * values.itemsize}")[:, 0]
 
 
-def without_marks(observations: np.ndarray, rules: Rules | None) -> np.ndarray:
+def without_unit_mask(observations: np.ndarray, rules: Rules | None) -> np.ndarray:
     """The observations as traces hold them, which is all that a rule for stopping reads."""
     if rules is None or observations.shape[-1] == rules.classes + FEATURES:
         return observations
@@ -98,8 +97,8 @@ def revealed_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
 
 
 def step_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
-    if rules.units.skips_dear and observations.shape[-1] > rules.classes + FEATURES:
-        return rules.picks - hidden_units_of(observations, rules).sum(-1)  # a price may be 0
+    if rules.units.masks_unaffordable and observations.shape[-1] > rules.classes + FEATURES:
+        return rules.picks - masked_patches_of(observations, rules).sum(-1)  # a price may be 0
     return rules.step_at(revealed_of(observations, rules))
 
 

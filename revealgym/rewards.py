@@ -50,7 +50,7 @@ class Reward(ABC):
         best = expected.max(-1, keepdims=True)
         return np.where(expected >= best - TIE * np.abs(best), probabilities, -1).argmax(-1)
 
-    def worth(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
+    def expected_reward(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
         """The pay to expect from that answer."""
         return self.expected(probabilities, seen, total).max(-1)
 
@@ -131,9 +131,9 @@ class _BuiltIn(Reward):
         right, base = self._right_and_base(np.asarray(seen)[..., None], total)
         return probabilities @ self._mistakes + probabilities * (right - base) + base
 
-    def worth(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
+    def expected_reward(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
         if not self.answers_top:
-            return super().worth(probabilities, seen, total)
+            return super().expected_reward(probabilities, seen, total)
         top, (right, base) = probabilities.max(-1).astype(float), self._right_and_base(seen, total)
         return top * right + (1 - top) * (base + self._mistakes)
 

@@ -7,27 +7,25 @@ from functools import cached_property
 import numpy as np
 
 from revealgym._support.files import sha256
-from revealgym.actions import COMMIT, FIRST_UNIT, WAIT
+from revealgym.actions import COMMIT, FIRST_PATCH, WAIT
 from revealgym.errors import RevealError, check_integer, check_number
-from revealgym.released import FIRST_PATCH, RulesAliases, also_from_sizes
 from revealgym.rewards import Numbers, PixelsLeft, Reward
 from revealgym.units import Units
 
-__all__ = ["COMMIT", "FIRST_PATCH", "FIRST_UNIT", "WAIT", "Rules", "predict"]
+__all__ = ["COMMIT", "FIRST_PATCH", "WAIT", "Rules", "predict"]
 
 
-@also_from_sizes
 @dataclass(frozen=True, kw_only=True)
-class Rules(RulesAliases):
+class Rules:
     """`seen` is the price paid so far. Methods take numbers or arrays alike."""
 
     units: Units
     classes: int
-    scoring: Reward = field(default=PixelsLeft())
+    reward: Reward = field(default=PixelsLeft())
     deadline: float | None = None  # the most that may be paid
 
     def __post_init__(self) -> None:
-        self.scoring.check(self.classes, self.total)
+        self.reward.check(self.classes, self.total)
         if self.deadline is not None:
             check = check_integer if self.has_whole_prices else check_number
             object.__setattr__(self, "deadline", check("deadline", self.deadline, 0))
@@ -36,7 +34,7 @@ class Rules(RulesAliases):
         if self.last_step == 0:
             raise RevealError(
                 f"a deadline of {self.deadline} allows no step, which can reveal "
-                f"{self._dearest[0]:g}: raise it"
+                f"{self._next_price[0]:g}: raise it"
             )
 
     @cached_property
@@ -56,7 +54,7 @@ class Rules(RulesAliases):
     @cached_property
     def has_budget(self) -> bool:
         """Whether the deadline masks the units that it cannot pay for."""
-        return self.units.skips_dear and self.deadline is not None
+        return self.units.masks_unaffordable and self.deadline is not None
 
     def can_pick(self, hidden: np.ndarray) -> np.ndarray:
         """Which of the hidden units (..., units) the agent may still pick."""
@@ -67,7 +65,7 @@ class Rules(RulesAliases):
     @cached_property
     def actions(self) -> int:
         """How many actions there are."""
-        return FIRST_UNIT + self.picks
+        return FIRST_PATCH + self.picks
 
     @cached_property
     def untimed(self) -> np.ndarray:
@@ -77,10 +75,10 @@ class Rules(RulesAliases):
     @cached_property
     def last_step(self) -> int:
         """The wait that reveals the last unit, or the last that the deadline allows."""
-        return int(np.append(self.is_late(self.untimed[:-1] + self._dearest), True).argmax())
+        return int(np.append(self.is_late(self.untimed[:-1] + self._next_price), True).argmax())
 
     @property
-    def _dearest(self) -> np.ndarray:
+    def _next_price(self) -> np.ndarray:
         """The price that must fit in the deadline for the episode to go on, after each wait."""
         prices = self.units.prices[self.units.order]
         extreme = np.minimum if self.has_budget else np.maximum
@@ -113,15 +111,10 @@ class Rules(RulesAliases):
         """The share of the current line that shows."""
         return seen % line / line if (line := self.units.line) else 0
 
-    def advance(self, step: Numbers, action: Numbers) -> tuple[Numbers, Numbers]:
-        """The step after a wait or a commit, and whether it ends. For a loop of your own."""
-        step = step + (action == WAIT)
-        return step, (action == COMMIT) | (step == self.last_step)
-
     @cached_property
     def reward_sha256(self) -> str:
         """For a user's own reward, the hash of what it pays at this game's steps."""
-        if self.scoring.to_json(self.classes, self.total)["kind"] != "own":
+        if self.reward.to_json(self.classes, self.total)["kind"] != "own":
             return ""
         seen = self.untimed
         if self.picks:  # other paths pay other sums
@@ -133,7 +126,7 @@ class Rules(RulesAliases):
         return sha256(*(sha256(each.astype(np.float32)).encode() for each in pays))[:16]
 
     def answer(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
-        return self.scoring.answer(probabilities, seen, self.total)
+        return self.reward.answer(probabilities, seen, self.total)
 
     def per_trace(
         self, work: Callable[[np.ndarray, Numbers], np.ndarray], traces: np.ndarray
@@ -146,26 +139,19 @@ class Rules(RulesAliases):
         return np.concatenate([work(part, self.revealed) for part in parts])
 
     def pay(self, label: Numbers, answer: Numbers, seen: Numbers) -> Numbers:
-        return self.scoring.pay(label, answer, seen, self.total)
+        return self.reward.pay(label, answer, seen, self.total)
 
     def pay_if(self, right: bool, seen: Numbers) -> Numbers:
         """The pay of a right or a wrong answer; where that depends on the class, the mean."""
-        if self.scoring.answers_top:
+        if self.reward.answers_top:
             return self.pay(label=0, answer=0 if right else 1, seen=seen)
         label, answer = np.nonzero(np.eye(self.classes, dtype=bool) == right)
         paid = self.pay(label, answer, np.asarray(seen)[..., None])
         return np.broadcast_to(paid, (*np.shape(seen), len(label))).mean(-1)
 
-    def worth(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
+    def expected_reward(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
         """The pay to expect from answering now."""
-        return self.scoring.worth(probabilities, seen, self.total)
-
-    def reward(self, correct: Numbers, step: Numbers) -> Numbers:
-        """`pay` at `step`, given only whether the answer is right."""
-        if not self.scoring.answers_top:
-            raise RevealError("this reward depends on the classes: use pay(label, answer, seen)")
-        seen = self.revealed[step]
-        return correct * self.pay_if(True, seen) + (1 - correct) * self.pay_if(False, seen)
+        return self.reward.expected_reward(probabilities, seen, self.total)
 
     @cached_property
     def scale(self) -> float:
@@ -177,9 +163,9 @@ class Rules(RulesAliases):
 
     def risk(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
         """What answering now is expected to lose against a right answer, over `scale`."""
-        return ((self.pay_if(True, seen) - self.worth(probabilities, seen)) / self.scale).astype(
-            np.float32
-        )
+        return (
+            (self.pay_if(True, seen) - self.expected_reward(probabilities, seen)) / self.scale
+        ).astype(np.float32)
 
 
 def predict(probabilities: np.ndarray) -> np.ndarray:

@@ -10,9 +10,10 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from revealgym.config import GameConfig, check_reset_options
 from revealgym.episodes import NO_LABEL, Info, info_of, pick, put
 from revealgym.errors import RevealError
-from revealgym.game import Game, make_game
+from revealgym.game import Game
 from revealgym.rendering import RENDER_METADATA, Renderer
 from revealgym.rendering.scene import scene_in
 from revealgym.spec import Observations
@@ -33,8 +34,7 @@ class RevealVecEnv(VecEnv):
         self._infos: list[Info] = [{} for _ in range(n_envs)]
         self._attributes: list[dict[str, Any]] = [{} for _ in range(n_envs)]
         named = gym.spec(game.env_id)
-        own = {"split": game.split, "dataset": game.dataset}
-        self.spec = replace(named, kwargs=named.kwargs | game.arguments | own)
+        self.spec = replace(named, kwargs=vars(game.config))
         self._predictions = np.zeros(n_envs, np.int64)
         super().__init__(n_envs, game.observation_space(), spaces.Discrete(game.rules.actions))
         self.metadata = dict(RENDER_METADATA)
@@ -43,6 +43,8 @@ class RevealVecEnv(VecEnv):
         """Honours `seed()`, and an `index` given through `set_options()`."""
         if self._seeds[0] is not None:
             self._random = np.random.default_rng(self._seeds[0])
+        for options in self._options:
+            check_reset_options(options, ["index"])
         drawn = self._random.integers(len(self.game), size=self.num_envs)
         chosen = [given.get("index", i) for given, i in zip(self._options, drawn, strict=True)]
         self._reset_seeds()
@@ -154,7 +156,7 @@ def make_vec_env(
     **keywords: Any,
 ) -> RevealVecEnv:
     """A native `VecEnv`. The keywords are the environment's."""
-    venv = RevealVecEnv(make_game(env_id, **keywords), n_envs, render_mode)
+    venv = RevealVecEnv(Game(GameConfig.of(keywords, env_id, make_vec_env)), n_envs, render_mode)
     if seed is not None:
         venv.seed(seed)
     return venv

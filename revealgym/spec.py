@@ -1,7 +1,6 @@
-"""`GameSpec`: what a game is, apart from its examples. Its keywords are resolved here, once."""
+"""`GameSpec`: what a game is, apart from its examples. A config is resolved here, once."""
 
 import inspect
-import textwrap
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -9,14 +8,15 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from revealgym import signatures
 from revealgym._support.formats import Json
 from revealgym.classifiers.base import Source
-from revealgym.classifiers.loading import load_classifier, shipped_name, with_fill
+from revealgym.classifiers.loading import Request, as_device, classifier_for, with_fill
+from revealgym.config import GameConfig
 from revealgym.data import Dataset
-from revealgym.errors import RevealError, check_choice
+from revealgym.errors import RevealError
 from revealgym.ids import IDS
 from revealgym.kinds.base import Kind
-from revealgym.kinds.traces import Traces
 from revealgym.observations import FEATURES
 from revealgym.rewards import as_reward
 from revealgym.rules import Rules
@@ -47,15 +47,14 @@ class GameSpec:
     @property
     def measure(self) -> str:
         """What prices count."""
-        is_priced = isinstance(self.kind, Traces) and "prices" in self.rules.units.keywords
-        return "price" if is_priced else self.kind.measure
+        return self.kind.measure_of(self.rules.units)
 
     @property
     def signature(self) -> Json:
         """What decides the meaning of an observation and a reward. A fitted policy records it."""
         where_given = {
             "prefix_scaling": self.classifier.scales_prefixes,
-            "conduct": self.classifier.identity.conduct,
+            signatures.OUTPUTS: self.classifier.identity.output_fingerprints,
             "reward_sha256": self.rules.reward_sha256,
         }
         return {
@@ -64,68 +63,59 @@ class GameSpec:
             "observation_size": self.observation_size,
             "pixels": self.rules.total,
             **self.rules.units.signature,
-            "reward": self.rules.scoring.to_json(self.rules.classes, self.rules.total),
+            "reward": self.rules.reward.to_json(self.rules.classes, self.rules.total),
             "deadline": self.rules.deadline,
         } | {key: value for key, value in where_given.items() if value}
 
     def differences(self, then: Json) -> dict[str, str]:
-        """How a stored signature differs from this game's, in words, by key.
-
-        Only the keys that it has count, since an earlier release recorded fewer.
-        """
-        now, identity, found = self.signature, self.classifier.identity, {}
-        is_estimator = identity.fit_sha256 and identity.conduct
-        then = {"steps": None, "prefix_scaling": None, **then}  # they are named only if given
-        for key, value in then.items():
-            if key == "conduct":
-                shared = (probe for probe in identity.conduct if probe in value)
-                if not all(
-                    np.allclose(value[p], identity.conduct[p], 0.002, 0.002) for p in shared
-                ):
-                    found[key] = "its classifier gave other outputs"
-            elif key == "classifier_sha256" and value == identity.former_sha256:
-                found["conduct"] = (
-                    "its classifier was fitted by 0.2.0, and the fit is now corrected"
-                )
-            elif key == "classifier_sha256" and value != now[key] and is_estimator:
-                # Its hash covers its default settings, which move with its library's version.
-                found["conduct"] = "its classifier had other settings or data"
-            elif key == "prefix_scaling" and now.get(key) != value:
-                found[key] = f"its data was loaded with prefix_scaling={bool(value)}"
-            elif key == "classifier_sha256" and value != now[key] and (name := shipped_name(value)):
-                found[key] = f'it needs classifier="{name}", or --classifier {name}'
-            elif key == "prices" and now.get(key) != value:
-                found[key] = "its prices differ, so give the same prices="
-            elif now.get(key) != value:
-                name = "total price" if (key, self.measure) == ("pixels", "price") else key
-                found[key] = f"its {name} is {_brief(value)}, not {_brief(now.get(key))}"
+        """How a stored signature differs from this game's, in words, by key."""
+        found = signatures.differences(then, self.signature)
+        identity = self.classifier.identity
+        # These two are still the same model, so they count as a change of its outputs.
+        if "classifier_sha256" in found and then.get("classifier_sha256") == identity.former_sha256:
+            del found["classifier_sha256"]
+            found[signatures.OUTPUTS] = (
+                "its classifier was fitted by 0.2.0, and the fit is now corrected"
+            )
+        elif "classifier_sha256" in found and identity.fit_sha256 and identity.output_fingerprints:
+            # An estimator's hash covers its default settings, which move with its library.
+            del found["classifier_sha256"]
+            found[signatures.OUTPUTS] = "its classifier had other settings or data"
         return found
 
     @property
-    def arguments(self) -> dict[str, Any]:
-        """The keywords that resolve to this spec again, beside its data set."""
+    def config(self) -> GameConfig:
+        """The config that resolves to this spec again, with nothing left to a default."""
+        return GameConfig(
+            classifier=self.classifier,
+            fill=self.classifier.fill,
+            observation=self.observation,
+            device=str(self.classifier.device),
+            unit=self.unit,
+            reward=self.rules.reward,
+            deadline=self.rules.deadline,
+            **self.rules.units.keywords,
+        )
+
+    @property
+    def keywords(self) -> Json:
+        """The config as JSON. The classifier appears by name."""
         return {
-            "classifier": self.classifier,
+            "classifier": self.classifier.identity.name,
             "fill": self.classifier.fill,
             "observation": self.observation,
             "device": str(self.classifier.device),
             **self.rules.units.keywords,
-            "reward": self.rules.scoring,
+            "reward": self.signature["reward"],
             "deadline": self.rules.deadline,
         }
-
-    @property
-    def keywords(self) -> Json:
-        """`arguments` as JSON. The classifier appears by name."""
-        names = {"classifier": self.classifier.identity.name, "reward": self.signature["reward"]}
-        return self.arguments | names
 
     @property
     def terms(self) -> str:
         """The reward and the deadline, in words."""
         rules, measure = self.rules, self.measure
-        sentences = [rules.scoring.describe(measure)]
-        if not rules.scoring.answers_top:
+        sentences = [rules.reward.describe(measure)]
+        if not rules.reward.answers_top:
             sentences.append("The answer is the class with the best expected pay.")
         if rules.deadline is not None:
             sentences.append(
@@ -147,56 +137,47 @@ class GameSpec:
             else spaces.Dict([("probs", probs), *self.kind.spaces().items()])
         )
 
-    def dress(self, probs: np.ndarray, examples: np.ndarray, shown: np.ndarray) -> Observations:
+    def with_input(
+        self, probs: np.ndarray, examples: np.ndarray, shown: np.ndarray
+    ) -> Observations:
         """The Dict of observation="input", for one example or a batch."""
         return {"probs": probs, **self.kind.observe(examples, shown, self.classifier.fill or 0)}
 
 
-def resolve(
-    env_id: str,
-    data: Dataset | None,
-    *,
-    classifier: Any = None,
-    fill: float | None = None,
-    observation: str = "probs",
-    device: str = "cpu",
-    trust: bool = False,
-    reward: object = None,
-    deadline: float | None = None,
-    **cutting: Any,
-) -> GameSpec:
-    """The spec for `Game`'s keywords. Without `data`, the classifier must be a loaded one."""
-    check_choice("observation", observation, ("probs", "input", "image"))
-    parts, kind = IDS[env_id], data.kind if data else classifier.kind
-    _check_kind(env_id, kind, data.name if data else f"the classifier {classifier.identity.name}")
-    if observation != "probs":
+def resolve(config: GameConfig, data: Dataset | None) -> GameSpec:
+    """The spec of a config. Without `data`, its classifier must be a loaded one."""
+    parts = IDS[config.env_id]
+    kind = data.kind if data else config.classifier.kind
+    holder = data.name if data else f"the classifier {config.classifier.identity.name}"
+    _check_kind(config.env_id, kind, holder)
+    if config.observation != "probs":
         kind.spaces()
-    cutting = {key: value for key, value in cutting.items() if not _is_default(key, value)}
+    cutting = config.cutting
     if parts.steps and "pixels_per_step" not in cutting:
         cutting.setdefault("steps", parts.steps)
-    if data is None:
-        source = with_fill(classifier, fill)
-    else:
-        if classifier is None and not isinstance(kind, Traces):
-            name = data.classifier or parts.classifier
-            classifier = resolve_name(name) if ":" in name else name
-        # Series and tables get a classifier for their units, and that of patches sets their side.
-        units = _cut(kind, parts.unit, cutting) if kind.is_temporal or kind.has_names else None
-        source = load_classifier(
-            classifier, data, fill=fill, device=device, trust=trust, units=units, defer=True
-        )
+
+    classifier = config.classifier
+    if data is not None:
+        classifier = _classifier_on(data, config, cutting)
+    classifier = with_fill(classifier, config.fill)
     rules = Rules(
-        units=_cut(kind, parts.unit, source.cutting(parts.unit) | cutting),
-        classes=source.classes,
-        scoring=as_reward({"kind": parts.reward} if reward is None else reward),
-        deadline=deadline,
+        units=_cut(kind, parts.unit, classifier.cutting(parts.unit) | cutting),
+        classes=classifier.classes,
+        reward=as_reward({"kind": parts.reward} if config.reward is None else config.reward),
+        deadline=config.deadline,
     )
-    source.check(rules)
-    return GameSpec(env_id, source, rules, observation)
+    classifier.check(rules)
+    return GameSpec(config.env_id, classifier, rules, config.observation)
 
 
-def _brief(value: object) -> str:
-    return textwrap.shorten(str(value), 80) if isinstance(value, dict) else str(value)[:12]
+def _classifier_on(data: Dataset, config: GameConfig, cutting: dict[str, Any]) -> Source:
+    source, parts = config.classifier, IDS[config.env_id]
+    units = None
+    if not data.kind.has_fit_split:  # then the classifier is fitted for the game's units
+        units = _cut(data.kind, parts.unit, cutting)
+    elif source is None:  # ids of one kind may differ in their classifier
+        source = parts.classifier
+    return classifier_for(Request(source, data, as_device(config.device), config.trust, units))
 
 
 def _cut(kind: Kind, unit: str, cutting: dict[str, Any]) -> Units:
@@ -204,10 +185,6 @@ def _cut(kind: Kind, unit: str, cutting: dict[str, Any]) -> Units:
     if unused := sorted(cutting.keys() & {"prices", "bundles"} - taken.keys()):
         raise RevealError(f"a game of {kind.name} takes no {unused[0]}: see TableReveal-v0")
     return kind.cut(unit, **cutting)
-
-
-def _is_default(key: str, value: object) -> bool:
-    return value is None or (key == "order" and isinstance(value, str) and value == "raster")
 
 
 def _check_kind(env_id: str, kind: Kind, holder: str) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from revealgym.actions import FIRST_UNIT
-from revealgym.observations import with_marks
+from revealgym.actions import FIRST_PATCH
+from revealgym.observations import with_unit_mask
 from revealgym.rewards import Numbers
 from revealgym.rules import Rules
 
@@ -48,7 +48,7 @@ class State:
         units = self.rules.units
         return np.greater.outer(units.counts[self.step[slots]], units.rank)
 
-    def marked(self, observations: np.ndarray, slots: Slots) -> np.ndarray:
+    def with_unit_mask(self, observations: np.ndarray, slots: Slots) -> np.ndarray:
         """The observations with a mark for each unit that may still be picked."""
         return observations
 
@@ -73,7 +73,7 @@ class PickingState(State):
 
     def chosen(self, slots: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """An action for a unit that is masked is a wait."""
-        units, order = actions.astype(np.int64) - FIRST_UNIT, self.rules.units.order
+        units, order = actions.astype(np.int64) - FIRST_PATCH, self.rules.units.order
         if self.rules.has_budget:
             free = self.rules.can_pick(self.taken[slots] == 0)
             return np.where(
@@ -99,8 +99,8 @@ class PickingState(State):
     def shown(self, slots: Slots) -> np.ndarray:
         return (self.taken[slots] > 0)[:, self.rules.units.of_cell]
 
-    def marked(self, observations: np.ndarray, slots: Slots) -> np.ndarray:
-        return with_marks(observations, self.taken[slots] == 0)
+    def with_unit_mask(self, observations: np.ndarray, slots: Slots) -> np.ndarray:
+        return with_unit_mask(observations, self.taken[slots] == 0)
 
     def info(self, slots: Slots) -> dict[str, np.ndarray]:
         return {"action_mask": self.legal(slots)}
@@ -117,8 +117,8 @@ def out_of_time(rules: Rules, taken: np.ndarray, step: Numbers, seen: Numbers) -
 
 def action_mask(rules: Rules, hidden: np.ndarray) -> np.ndarray:
     """int8 (..., actions): 0 for the units that cannot be picked, and 1 for every other action."""
-    mask = np.ones((*hidden.shape[:-1], FIRST_UNIT + hidden.shape[-1]), np.int8)
-    mask[..., FIRST_UNIT:] = rules.can_pick(hidden).view(np.int8)
+    mask = np.ones((*hidden.shape[:-1], FIRST_PATCH + hidden.shape[-1]), np.int8)
+    mask[..., FIRST_PATCH:] = rules.can_pick(hidden).view(np.int8)
     return mask
 
 

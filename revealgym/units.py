@@ -30,7 +30,7 @@ class Units:
     keywords: dict[str, Any] = field(default_factory=dict)  # that cut these units again
     signature: dict[str, Any] = field(default_factory=dict, repr=False)  # for a policy to record
     # Under a deadline, a unit that costs too much is masked. Or else it ends the episode.
-    skips_dear: bool = field(default=False, kw_only=True)
+    masks_unaffordable: bool = field(default=False, kw_only=True)
     names: tuple[str, ...] = field(default=(), kw_only=True)  # of the units, if they have any
 
     @classmethod

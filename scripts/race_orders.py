@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from revealgym._support.formats import write_record
+from revealgym.benchmarks.scoring.baselines import fit_baselines
 from revealgym.benchmarks.scoring.benchmark import run_benchmark
-from revealgym.benchmarks.scoring.lineup import build_lineup
 from revealgym.game import make_game
 from revealgym.policies import fit_random_order
 
 train = make_game("PatchReveal-v0")
-lineup = build_lineup(train, ["confidence-threshold", "best-order", "greedy", "dqn", "ppo"])
-lineup |= {"random-order": [fit_random_order(train, seed=seed) for seed in range(20)]}
-record = run_benchmark(lineup, train.on("test")).record
+policies = fit_baselines(train, ["confidence-threshold", "best-order", "greedy", "dqn", "ppo"])
+policies |= {"random-order": [fit_random_order(train, seed=seed) for seed in range(20)]}
+record = run_benchmark(policies, train.on("test")).record
 record.curves = {}
 write_record(Path(__file__).parent.parent / "benchmarks/results/orders.json", "results", record)

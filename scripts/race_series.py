@@ -1,4 +1,4 @@
-"""Race the series game against aeon's early classifiers, on the data sets in aeon's wheel.
+"""SpeedTest the series game against aeon's early classifiers, on the data sets in aeon's wheel.
 
 Both sides get 20 even steps, one thread, and the cost 0.5 × wrong + 0.5 × share seen. aeon's TEASER
 has its defaults. Its threshold reads the same WEASEL or MUSE, since its own default would take

@@ -93,7 +93,7 @@ def blocks() -> dict[str, str]:
     study = read_record(RESULTS / "study.json", "study", Study)
     speed = read_record(RESULTS / "speed.json", "speed", Speed)
     found = {f"study-{name}": table for name, table in all_tables(study).items()}
-    found |= {"races": tables.race_table(speed), "commands": tables.command_table(speed)}
+    found |= {"races": tables.speed_table(speed), "commands": tables.command_table(speed)}
     orders = read_record(RESULTS / "orders.json", "results", Results)
     rows = leaderboard.boards[-1].policies
     rows[[row.name for row in rows].index("random-order")] = replace(

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from revealgym.beliefs.store import forget_stores
 from revealgym.data import fashion, from_arrays, load_dataset
+from revealgym.predictions.store import forget_stores
 
 settings.register_profile(
     "seeded",

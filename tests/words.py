@@ -22,8 +22,9 @@ class Notes(Kind):
     def checked(cls, parts):
         return [np.array(part, np.float32) for part in parts]
 
-    def cut(self, unit, prices=PRICES, picks=True):
-        keywords, words = {"prices": list(prices), "picks": picks}, self.own_order
+    def cut(self, unit, prices=PRICES, steps=None):
+        """With `steps`, the words come in their order, and the agent picks none."""
+        keywords, words, picks = {"prices": list(prices), "steps": steps}, self.own_order, not steps
         counts = np.arange(self.size + 1)
         return Units(words, counts, np.array(prices), words, picks, 0, keywords, keywords)
 

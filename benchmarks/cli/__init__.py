@@ -18,17 +18,25 @@ from revealgym.errors import RevealError
 
 # The module, the class and a summary, so that a command imports only what it needs.
 COMMANDS = {
-    "benchmark": ("benchmark", "Benchmark", "score stopping policies, and write a report"),
-    "compare": ("compare", "Compare", "turn finished runs into a paper's table and figures"),
-    "play": ("play", "Play", "play in the terminal, or watch a policy"),
-    "train-agent": ("training", "TrainAgent", "train a PPO or DQN agent"),
-    "train-classifier": ("training", "TrainClassifier", "train a classifier on your own data"),
-    "sweep": ("sweep", "Sweep", "see how the policies fare as time gets dearer"),
-    "suite": ("suite", "Suite", "benchmark a folder of data sets, and rank the policies"),
-    "study": ("study", "Study", "study how classifiers cope with masked images"),
-    "cache": ("cache", "Cache", "show or clear the trace cache"),
-    "leaderboard": ("leaderboard", "Leaderboard", "train and score everything on FashionMNIST"),
-    "speed": ("speed", "Speed", "time each fast path beside its baseline"),
+    "benchmark": ("benchmark", "BenchmarkCommand", "score stopping policies, and write a report"),
+    "compare": ("compare", "CompareCommand", "turn finished runs into a paper's table and figures"),
+    "play": ("play", "PlayCommand", "play in the terminal, or watch a policy"),
+    "train-agent": ("training", "TrainAgentCommand", "train a PPO or DQN agent"),
+    "train-classifier": (
+        "training",
+        "TrainClassifierCommand",
+        "train a classifier on your own data",
+    ),
+    "sweep": ("sweep", "SweepCommand", "see how the policies fare as time gets dearer"),
+    "suite": ("suite", "SuiteCommand", "benchmark a folder of data sets, and rank the policies"),
+    "study": ("study", "StudyCommand", "study how classifiers cope with masked images"),
+    "cache": ("cache", "CacheCommand", "show or clear the trace cache"),
+    "leaderboard": (
+        "leaderboard",
+        "LeaderboardCommand",
+        "train and score everything on FashionMNIST",
+    ),
+    "speed": ("speed", "SpeedCommand", "time each fast path beside its baseline"),
 }
 MAINTAINERS = ("leaderboard", "speed")
 

@@ -10,8 +10,8 @@ from revealgym.benchmarks.cli.flags import listed
 from revealgym.benchmarks.cli.own_policies import OwnPolicyFlags
 from revealgym.benchmarks.reports import tables
 from revealgym.benchmarks.reports.report import write_report
+from revealgym.benchmarks.scoring.baselines import fit_baselines
 from revealgym.benchmarks.scoring.benchmark import keep_earlier_run, run_benchmark, write_results
-from revealgym.benchmarks.scoring.lineup import build_lineup
 from revealgym.errors import RevealError, check_choice, check_integer
 from revealgym.policies import Stream, calibrate_accuracy, save_policy, shipped_policy
 from revealgym.policies.storage import suffix_of
@@ -20,7 +20,7 @@ QUICK_IMAGES = 500
 
 
 @dataclass(frozen=True, kw_only=True)
-class Benchmark(OwnPolicyFlags):
+class BenchmarkCommand(OwnPolicyFlags):
     """Compare stopping policies, and write results.json, episodes.csv and report.html.
 
     The built-in policies, as they were fitted, are saved in the folder policies beside them.
@@ -51,7 +51,7 @@ class Benchmark(OwnPolicyFlags):
 
     def _run(self) -> None:
         check_integer("seed", self.seed, 0)
-        game = self.game(self.split, observation=self.observation)
+        game = self.game(self.split)
         limit = QUICK_IMAGES if self.quick and self.limit is None else self.limit
         own = self.own_policies(game, self.seed)
         names = listed(self.policies)
@@ -60,23 +60,23 @@ class Benchmark(OwnPolicyFlags):
         if self.accuracy is not None:
             rule = calibrate_accuracy(train, self.accuracy, self.delta, limit=limit)
             certified[f"accuracy-{self.accuracy:g}"] = rule
-        built_in = {**build_lineup(train, names, limit), **certified}
-        lineup = built_in | {
+        built_in = {**fit_baselines(train, names, limit), **certified}
+        policies = built_in | {
             f"./{name}" if name in built_in else name: policy for name, policy in own.items()
         }
-        if not lineup:
+        if not policies:
             raise RevealError("there is no policy to score: name one with --policies or --policy")
         if self.deploy is not None:
-            check_choice("row to deploy", self.deploy, lineup)
-            chosen = lineup[self.deploy]
-            keywords = {"dataset": game.dataset, **game.arguments}
+            check_choice("row to deploy", self.deploy, policies)
+            chosen = policies[self.deploy]
+            keywords = vars(game.config)
             Stream(
                 chosen[0] if isinstance(chosen, list) else chosen,
                 self.env,
                 incremental=True,
                 **keywords,
             ).save(self.out / "stream")
-        benchmark = run_benchmark(lineup, game, limit, self.seed)
+        benchmark = run_benchmark(policies, game, limit, self.seed)
         benchmark.record.flags = json.loads(json.dumps(asdict(self), default=str))
         if kept := keep_earlier_run(benchmark.record, self.out):
             print(f"{self.out} held another run, which is now in {kept}")
@@ -93,7 +93,7 @@ class Benchmark(OwnPolicyFlags):
         print(f"\n{tables.LEGEND}")
         best = benchmark.record.best
         print(f"The best is {best}. It was picked on this same split, which flatters its lead.")
-        if names is None and not game.kind.is_temporal and "ppo" not in lineup:
+        if names is None and not game.kind.is_temporal and "ppo" not in policies:
             print("No agent ships for this game. `revealgym train-agent` trains one for --policy.")
         if (
             limit is not None

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from revealgym.beliefs import cache
+from revealgym.predictions import cache
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cache:
+class CacheCommand:
     """Show or clear the trace cache. REVEALGYM_CACHE moves it, or disables it when set to off."""
 
     clear: bool = False

@@ -14,7 +14,7 @@ MOST_PAIRED = 6  # policies, before all their pairs would fill the screen
 
 
 @dataclass(frozen=True, kw_only=True)
-class Compare:
+class CompareCommand:
     """Compare finished runs, and write table.tex, table.md and comparison.pdf."""
 
     runs: tyro.conf.Positional[tuple[Path, ...]]

@@ -1,19 +1,19 @@
 """The flags that several commands share."""
 
 import json
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import tyro
 
 from revealgym._support.files import user_path
 from revealgym._support.formats import load_json
 from revealgym._support.naming import build_object, import_object, is_import_name
+from revealgym.config import KEYWORDS, GameConfig
 from revealgym.data import Dataset
 from revealgym.data.loading import dataset_for
 from revealgym.data.roles import Roles
 from revealgym.errors import RevealError, check_choice
-from revealgym.game import Game, make_game
+from revealgym.game import Game
 from revealgym.policies.methods import METHODS
 from revealgym.rendering.scene import printable
 
@@ -67,25 +67,17 @@ class GameFlags(DataFlags):
     bundles: str | None = None
     """Columns that come together: JSON such as '{"panel": ["T3", "TT4"]}', or a JSON file."""
 
-    def game(self, split: str, **keywords: Any) -> Game:
-        shared = (
-            "classifier",
-            "fill",
-            "pixels_per_step",
-            "device",
-            "trust",
-            "patch",
-            "deadline",
-            "steps",
-        )
-        keywords["reward"] = None if self.reward is None else read_reward(self.reward)
+    def game(self, split: str) -> Game:
+        """A flag that is named as a keyword of the game is that keyword."""
+        keywords = {name: value for name, value in vars(self).items() if name in KEYWORDS}
+        keywords["order"] = self._order()
+        if self.reward is not None:
+            keywords["reward"] = read_reward(self.reward)
         for name in ("prices", "bundles"):
-            if (given := getattr(self, name)) is not None:
-                keywords[name] = _json_in(given, name)
-        keywords |= {name: getattr(self, name) for name in shared}
-        return make_game(
-            self.env, split=split, dataset=self.data(self.env), order=self._order(), **keywords
-        )
+            if keywords[name] is not None:
+                keywords[name] = _json_in(keywords[name], name)
+        config = GameConfig.of(keywords | {"split": split}, self.env)
+        return Game(replace(config, dataset=self.data(self.env)))
 
     def _order(self) -> str | list[int]:
         entries = self.order.strip("[] ").replace(",", " ").split()

@@ -13,7 +13,7 @@ from revealgym.errors import check_integer
 
 
 @dataclass(frozen=True, kw_only=True)
-class Leaderboard:
+class LeaderboardCommand:
     """Train and score every policy on FashionMNIST, for each image id and its classifiers."""
 
     out: Path = Path("out/leaderboard")

@@ -13,9 +13,9 @@ from revealgym.benchmarks.cli.flags import GameFlags
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies import Policy, load_policy
+from revealgym.policies.foreign.wrapped import Behind, read_vec_normalize
 from revealgym.policies.loading import seeds_in
 from revealgym.policies.methods import METHODS
-from revealgym.policies.wrapped import Behind, read_vec_normalize
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ import numpy as np
 from revealgym.benchmarks.cli.flags import GameFlags
 from revealgym.benchmarks.cli.terminal import play_in_terminal
 from revealgym.benchmarks.reports.animation import save_gif, watch
-from revealgym.benchmarks.scoring.lineup import build_lineup
+from revealgym.benchmarks.scoring.baselines import fit_baselines
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.policies import load_policy
@@ -20,7 +20,7 @@ RIVALS_LIMIT = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Play(GameFlags):
+class PlayCommand(GameFlags):
     """Play in the terminal against the policies, or show or save one policy's episode."""
 
     policy: str | None = None
@@ -47,7 +47,7 @@ class Play(GameFlags):
             self._watch(game, self.policy, indices[0])
             return
         print(f"Fitting your rivals on up to {RIVALS_LIMIT:,} train {game.kind.many}...")
-        rivals = build_lineup(game.on("train"), limit=RIVALS_LIMIT)
+        rivals = fit_baselines(game.on("train"), limit=RIVALS_LIMIT)
         scores = play_in_terminal(game, indices, rivals)
         print(f"\n{scores.as_text()}" if scores else f"\nYou finished no {game.kind.one}.")
 
@@ -61,7 +61,7 @@ class Play(GameFlags):
 
     def _watch(self, game: Game, name: str, index: int) -> None:
         if name in METHODS:
-            policy = build_lineup(game.on("train"), [name])[name]
+            policy = fit_baselines(game.on("train"), [name])[name]
         elif Path(name).exists() or ":" in name:
             policy = load_policy(name, game, trust=self.trust)
         else:

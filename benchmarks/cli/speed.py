@@ -7,12 +7,12 @@ from pathlib import Path
 from revealgym._support.devices import check_device
 from revealgym._support.formats import write_record
 from revealgym.benchmarks.reports import tables
-from revealgym.benchmarks.speed import commands, machine, races, records, share
+from revealgym.benchmarks.speed import commands, comparisons, machine, records, share
 from revealgym.errors import RevealError, check_integer, check_number
 
 
 @dataclass(frozen=True, kw_only=True)
-class Speed:
+class SpeedCommand:
     """Time each fast path beside its baseline. Run nothing else meanwhile."""
 
     out: Path = Path("out/speed")
@@ -25,8 +25,6 @@ class Speed:
     """Also run 100,000 images and 20,000 series, which takes some minutes and 5 GB of disk."""
     device: str = "cpu"
     """Where the classifiers run: cpu or cuda."""
-    earlier: Path | None = None
-    """A checkout of an earlier release. Its benchmark then races this one's."""
 
     def run(self) -> None:
         check_integer("repeats", self.repeats, 1)
@@ -34,16 +32,14 @@ class Speed:
         check_device(self.device)
         if os.name == "nt":
             raise RevealError("speed measures memory with calls that Windows lacks: run it in WSL")
-        if self.earlier and not (self.earlier / "revealgym" / "__main__.py").is_file():
-            raise RevealError(f"{self.earlier} is not a checkout of revealgym")
         runs = commands.time_commands(self.repeats, self.effort, self.device, self.scale)
-        raced = races.run_races(self.repeats, self.effort, self.device, earlier=self.earlier)
+        raced = comparisons.run_speed_tests(self.repeats, self.effort, self.device)
         hardware = machine.hardware(self.device)
         record = records.Speed(hardware, self.repeats, raced, machine.peak_gb(), runs)
         record.environment_share = share.environment_share(self.effort, self.device)
         write_record(self.out / "speed.json", "speed", record)
         print(
-            f"\n{tables.race_table(record).as_text()}\n\n{tables.command_table(record).as_text()}"
+            f"\n{tables.speed_table(record).as_text()}\n\n{tables.command_table(record).as_text()}"
         )
         print(f"\n{record.hardware}. Peak memory of the races: {record.peak_gb:.2f} GB.")
         print(f"PPO spends {record.environment_share:.0%} of its time in the environment.")

@@ -7,9 +7,9 @@ from revealgym._support.files import sha256
 from revealgym.benchmarks.cli.flags import DataFlags
 from revealgym.benchmarks.study import tables
 from revealgym.benchmarks.study.run import CLASSIFIERS, UNDER_NOISE_ONLY, run_study
-from revealgym.classifiers.folders import CONFIG, read_config
-from revealgym.classifiers.loading import shipped_recipe
+from revealgym.classifiers.images.folders import CONFIG, read_config
 from revealgym.classifiers.recipes import Recipe
+from revealgym.classifiers.shipped import shipped_recipe
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import Dataset
 from revealgym.errors import RevealError, check_integer
@@ -17,7 +17,7 @@ from revealgym.game import Game
 
 
 @dataclass(frozen=True, kw_only=True)
-class Study(DataFlags):
+class StudyCommand(DataFlags):
     """Study classifiers: rows, fill, fixed stops, early exit and noise. Writes a report."""
 
     out: Path = Path("out/study")

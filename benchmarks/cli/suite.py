@@ -14,6 +14,7 @@ from revealgym.benchmarks.cli.flags import GameFlags, policy_names
 from revealgym.benchmarks.reports.ranks import rank_diagram, standings_table
 from revealgym.benchmarks.reports.style import to_png
 from revealgym.benchmarks.scoring import ranks
+from revealgym.benchmarks.scoring.baselines import fit_baselines
 from revealgym.benchmarks.scoring.benchmark import (
     RESULTS_FILE,
     keep_earlier_run,
@@ -21,7 +22,6 @@ from revealgym.benchmarks.scoring.benchmark import (
     write_results,
 )
 from revealgym.benchmarks.scoring.episodes_file import EPISODES_FILE
-from revealgym.benchmarks.scoring.lineup import build_lineup
 from revealgym.benchmarks.scoring.records import Results
 from revealgym.data import SPLITS
 from revealgym.data.readers.files import data_files, sets_in
@@ -31,7 +31,7 @@ SUITE_FILE, DIAGRAM = "suite.json", "ranks.png"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Suite(GameFlags):
+class SuiteCommand(GameFlags):
     """Benchmark a folder of data sets, and rank the policies. Repeat the command to resume it."""
 
     folder: tyro.conf.Positional[Path]
@@ -94,7 +94,7 @@ class Suite(GameFlags):
             if then == asked and not game.differences(signature) and (out / EPISODES_FILE).exists():
                 print(f"{out.name} is done already")
                 return done
-        benchmark = run_benchmark(build_lineup(game.on("train"), names), game)
+        benchmark = run_benchmark(fit_baselines(game.on("train"), names), game)
         benchmark.record.flags = asked | {"signature": game.signature}
         keep_earlier_run(benchmark.record, out)
         write_results(benchmark, out)

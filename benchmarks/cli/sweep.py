@@ -16,7 +16,7 @@ FILES = ("sweep.json", "sweep.png")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sweep(GameFlags):
+class SweepCommand(GameFlags):
     """Sweep the price of time, refitting each quick method. Writes sweep.json and sweep.png."""
 
     reward: str | None = '{"kind": "cost"}'

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from revealgym.actions import COMMIT, FIRST_UNIT, WAIT
+from revealgym.actions import COMMIT, FIRST_PATCH, WAIT
 from revealgym.benchmarks.reports.tables import Table, number
 from revealgym.episodes import Episodes
 from revealgym.game import Game
@@ -73,13 +73,13 @@ def _moves(typed: str, episode: Episodes) -> list[int]:
     if names := [name.lower() for name in rules.units.names]:
         numbers = [str(unit + 1) for unit in range(len(names))]
         for known in (each for each in (numbers, names) if typed in each and typed != "c"):
-            action = FIRST_UNIT + known.index(typed)
+            action = FIRST_PATCH + known.index(typed)
             return [action] * int(episode.state.legal(ALL)[0, action])
     elif rules.picks:
         if place := re.fullmatch(r"(\d{1,5})[, ]+(\d{1,5})", typed):
             (rows, columns), row, column = rules.units.grid, int(place[1]) - 1, int(place[2]) - 1
             is_inside = 0 <= row < rows and 0 <= column < columns
-            return [FIRST_UNIT + row * columns + column] if is_inside else []
+            return [FIRST_PATCH + row * columns + column] if is_inside else []
     elif typed.isdecimal() and len(typed) < 10:
         return [WAIT] * min(int(typed), rules.last_step)
     elif typed == "r":

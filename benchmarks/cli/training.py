@@ -26,7 +26,7 @@ from revealgym.rewards import PixelsLeft
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainClassifier(DataFlags):
+class TrainClassifierCommand(DataFlags):
     """Train a classifier on the fit split. Repeat the command to resume an interrupted run."""
 
     out: Path = Path("out/classifier")
@@ -48,7 +48,7 @@ class TrainClassifier(DataFlags):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainAgent(GameFlags):
+class TrainAgentCommand(GameFlags):
     """Train a PPO or DQN agent. Repeat the command to resume an interrupted run."""
 
     out: Path = Path("out/agent")
@@ -73,7 +73,7 @@ class TrainAgent(GameFlags):
         bests = [max(curve, key=lambda point: point.merit).val_reward for curve in curves]
         kept = ", ".join(f"{best:.4g}" for best in bests)
         print(f"Kept the best checkpoint, with {kept} on val. Score it with --policy {self.out}")
-        if 0 in bests and game.rules.scoring == PixelsLeft():
+        if 0 in bests and game.rules.reward == PixelsLeft():
             print("It earns nothing yet, which usually means that it needs more --total-steps.")
 
     def _train_seeds(self, game: Game) -> list[Path]:

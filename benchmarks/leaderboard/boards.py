@@ -12,8 +12,8 @@ from revealgym.benchmarks.leaderboard.runs import Run, learners_of
 from revealgym.benchmarks.reports import plots
 from revealgym.benchmarks.reports.looks import looks_png
 from revealgym.benchmarks.reports.style import to_png
-from revealgym.benchmarks.scoring.benchmark import Benchmark, run_benchmark
-from revealgym.benchmarks.scoring.lineup import build_lineup, default_names
+from revealgym.benchmarks.scoring.baselines import default_names, fit_baselines
+from revealgym.benchmarks.scoring.benchmark import BenchmarkRun, run_benchmark
 from revealgym.benchmarks.scoring.records import Leaderboard, Seed
 from revealgym.benchmarks.workers import run_jobs
 from revealgym.game import Game, make_game
@@ -99,7 +99,7 @@ def run_leaderboard(
     return Leaderboard(boards)
 
 
-def _board(test: Game, runs: Sequence[Run], ship: Path | None, limit: int | None) -> Benchmark:
+def _board(test: Game, runs: Sequence[Run], ship: Path | None, limit: int | None) -> BenchmarkRun:
     """A benchmark in which each learner's row is the mean over its seeds."""
     agents = {run: load_policy(run.folder, test) for run in runs}
     on_val = {run: r.mean_reward for run, r in play(agents, test.on("val"), limit).items()}
@@ -107,7 +107,7 @@ def _board(test: Game, runs: Sequence[Run], ship: Path | None, limit: int | None
     train = test.on("train")
     quick = [name for name in default_names(train) if not METHODS[name].ships]
     learned = {name: [agents[run] for run in own] for name, own in seeds.items()}
-    benchmark = run_benchmark({**build_lineup(train, quick, limit), **learned}, test, limit)
+    benchmark = run_benchmark({**fit_baselines(train, quick, limit), **learned}, test, limit)
     for row in benchmark.record.policies:
         if own := seeds.get(row.name):
             shipped = shipped_policy(row.name, test)

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from revealgym._support.formats import Json
-from revealgym.actions import COMMIT, FIRST_UNIT
+from revealgym.actions import COMMIT, FIRST_PATCH
 from revealgym.benchmarks.reports.pages import data_url
 from revealgym.game import Game
 from revealgym.kinds.base import spent as spent_words
@@ -35,7 +35,7 @@ def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
     indices = list(islice(_by_interest(results), MOST_EPISODES))
     for index, tracks in zip(indices, _tracks(game, results, indices), strict=True):
         episodes.append(_episode(game, results, index, tracks, stride))
-        label = 0 if rules.scoring.answers_top else episodes[-1]["label"]
+        label = 0 if rules.reward.answers_top else episodes[-1]["label"]
         known = stakes.setdefault(label, {})
         paid = {seen for track in tracks for seen in track.revealed or rules.revealed.tolist()}
         known |= (new := _stakes(rules, label, sorted(paid - known.keys())))
@@ -60,7 +60,7 @@ def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
         "stakes": {
             label: [[seen, *pays] for seen, pays in each.items()] for label, each in stakes.items()
         },
-        "hasOneStake": rules.scoring.answers_top,
+        "hasOneStake": rules.reward.answers_top,
         "spent": spent_words(unit),
         "units": [*zip(rules.units.names, rules.units.prices.tolist(), strict=False)],
         "channels": _channels(game),
@@ -113,7 +113,7 @@ def _replay(game: Game, indices: list[int], taken: np.ndarray) -> list[_Track]:
     steps = [episodes.probs()[:, : game.rules.classes]]
     for step in range(1, taken.max() + 1):
         now = taken == step
-        episodes.step(np.where(now.any(1), FIRST_UNIT + now.argmax(1), COMMIT))
+        episodes.step(np.where(now.any(1), FIRST_PATCH + now.argmax(1), COMMIT))
         steps.append(episodes.probs()[:, : game.rules.classes])
     each = zip(np.stack(steps, 1), map(path_of, taken), strict=True)
     prices = game.rules.units.prices
@@ -125,7 +125,7 @@ def _replay(game: Game, indices: list[int], taken: np.ndarray) -> list[_Track]:
 
 def _stakes(rules: Rules, label: int, paid: list[float]) -> dict[float, list[float]]:
     """At each price paid: the pay of the right answer, and the least and most of a wrong one."""
-    answers = np.arange(2 if rules.scoring.answers_top else rules.classes)
+    answers = np.arange(2 if rules.reward.answers_top else rules.classes)
     pays = np.broadcast_to(
         rules.pay(label, answers, np.array(paid)[:, None]), (len(paid), len(answers))
     )

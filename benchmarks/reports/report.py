@@ -10,8 +10,8 @@ from revealgym.benchmarks.reports.explorer import explorer_data
 from revealgym.benchmarks.reports.looks import bought_table, looks_png
 from revealgym.benchmarks.reports.pages import write_page
 from revealgym.benchmarks.reports.style import to_png
-from revealgym.benchmarks.scoring.benchmark import Benchmark
-from revealgym.benchmarks.scoring.lineup import ABOUT
+from revealgym.benchmarks.scoring.baselines import ABOUT
+from revealgym.benchmarks.scoring.benchmark import BenchmarkRun
 from revealgym.game import Game
 from revealgym.kinds.base import spent
 from revealgym.policies.playing import Result
@@ -19,7 +19,7 @@ from revealgym.policies.playing import Result
 MOST_CLASSES = 40  # in a matrix
 
 
-def write_report(benchmark: Benchmark, out: Path) -> None:
+def write_report(benchmark: BenchmarkRun, out: Path) -> None:
     record, game = benchmark.record, benchmark.game
     names = [row.name for row in tables.applying(record)]
     results = {name: benchmark.results[name] for name in names}
@@ -50,7 +50,7 @@ def write_report(benchmark: Benchmark, out: Path) -> None:
     )
 
 
-def _comparisons(benchmark: Benchmark, results: dict[str, Result]) -> Json:
+def _comparisons(benchmark: BenchmarkRun, results: dict[str, Result]) -> Json:
     """For each policy: all the others' differences from it, and what it took each class for."""
     record, differences, confusions = benchmark.record, [], []
     for reference, result in results.items():
@@ -74,7 +74,7 @@ def _comparisons(benchmark: Benchmark, results: dict[str, Result]) -> Json:
 def _pay_table(game: Game) -> tables.Table | None:
     """What each answer earns on each class before anything is paid, where mistakes differ."""
     rules, names = game.rules, game.dataset.classes[:MOST_CLASSES]
-    if rules.scoring.answers_top:
+    if rules.reward.answers_top:
         return None
     classes = np.arange(len(names))
     paid = np.broadcast_to(

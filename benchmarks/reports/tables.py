@@ -122,7 +122,7 @@ def alarm_table(record: Results, counts: Sequence[int], alarm: int) -> Table:
     return Table(["policy", "recall", "missed", "false alarm rate", "false alarms"], rows)
 
 
-def race_table(speed: Speed) -> Table:
+def speed_table(speed: Speed) -> Table:
     rows = [
         [
             race.what,

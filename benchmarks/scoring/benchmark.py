@@ -30,7 +30,7 @@ RESULTS_FILE = "results.json"
 
 
 @dataclass(frozen=True)
-class Benchmark:
+class BenchmarkRun:
     game: Game
     seeds: dict[str, list[Result]]
     record: Results
@@ -43,16 +43,16 @@ class Benchmark:
 
 
 def run_benchmark(
-    lineup: Mapping[str, Policy | Sequence[Policy]],
+    policies: Mapping[str, Policy | Sequence[Policy]],
     game: Game,
     limit: int | None = None,
     seed: int = 0,
-) -> Benchmark:
+) -> BenchmarkRun:
     """Several policies under one name are seeds of one method, and share a row.
 
     `seed` drives the bootstrap, and nothing else is random.
     """
-    groups = {name: list(p) if isinstance(p, Sequence) else [p] for name, p in lineup.items()}
+    groups = {name: list(p) if isinstance(p, Sequence) else [p] for name, p in policies.items()}
     named = {
         (name, f"{name}, seed {i}" if len(group) > 1 else name): policy
         for name, group in groups.items()
@@ -88,7 +88,7 @@ def run_benchmark(
         bounds=[] if game.rules.picks else [_oracle(game, limit)],
         curves=summary.family_curves(firsts, game, limit),
     )
-    return Benchmark(game, seeds, record, resampling)
+    return BenchmarkRun(game, seeds, record, resampling)
 
 
 def _oracle(game: Game, limit: int | None) -> Row:
@@ -113,7 +113,7 @@ def keep_earlier_run(record: Results, out: Path) -> Path | None:
     return set_aside(out, [RESULTS_FILE, EPISODES_FILE, "report.html", "policies"])
 
 
-def write_results(benchmark: Benchmark, out: Path) -> None:
+def write_results(benchmark: BenchmarkRun, out: Path) -> None:
     write_episodes(out, benchmark.seeds, benchmark.record.classes)
     write_record(
         out / RESULTS_FILE, "results", benchmark.record

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from revealgym import signatures
 from revealgym._support.files import PathLike, user_path
 from revealgym._support.formats import Json, read_record
 from revealgym.benchmarks.scoring.benchmark import RESULTS_FILE
@@ -84,13 +85,15 @@ class _Run:
 
     def apart_from(self, other: "_Run") -> str:
         mine, theirs = self.record, other.record
-        differences = {
-            "other examples": mine.split_sha256 != theirs.split_sha256,
-            "another number of examples": mine.images != theirs.images,
-            "another reward": mine.keywords["reward"] != theirs.keywords["reward"],
-            "another deadline": mine.keywords["deadline"] != theirs.keywords["deadline"],
-        }
-        return " and ".join(reason for reason, differs in differences.items() if differs)
+        reasons = []
+        if mine.split_sha256 != theirs.split_sha256:
+            reasons.append("other examples")
+        if mine.images != theirs.images:
+            reasons.append("another number of examples")
+        terms = [signatures.terms_of(record.keywords) for record in (mine, theirs)]
+        for key in signatures.differences(*terms):
+            reasons.append(f"other {key}" if key.endswith("s") else f"another {key}")
+        return " and ".join(reasons)
 
 
 def read_comparison(paths: Sequence[PathLike], reference: str | None, seed: int) -> Comparison:

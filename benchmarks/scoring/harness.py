@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from revealgym.config import GameConfig
 from revealgym.errors import check_integer
-from revealgym.game import Game, make_game
+from revealgym.game import Game
 from revealgym.policies import as_policy
 from revealgym.policies.exact import value_of
+from revealgym.policies.foreign.wrapped import Behind, Wrapper
 from revealgym.policies.methods.optimal import best_value
 from revealgym.policies.offline import endings
 from revealgym.policies.playing import Result, play
-from revealgym.policies.wrapped import Behind, Wrapper
 
 
 def evaluate(
@@ -44,11 +45,8 @@ def evaluate(
     player = (
         as_policy(policy).sampling(check_integer("seed", seed, 0)) if sample else as_policy(policy)
     )
-    return play(
-        {name: Behind.of(player, wrappers)},
-        make_game(env_id, split=split, **keywords),
-        limit,
-    )[name]
+    game = Game(GameConfig.of(keywords | {"split": split}, env_id, evaluate))
+    return play({name: Behind.of(player, wrappers)}, game, limit)[name]
 
 
 def regret(policy: object, game: Game) -> float:

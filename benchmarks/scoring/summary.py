@@ -61,10 +61,12 @@ def compared_rows(
     return rows
 
 
-def family_curves(lineup: Mapping[str, Policy], game: Game, limit: int | None) -> dict[str, Family]:
+def family_curves(
+    policies: Mapping[str, Policy], game: Game, limit: int | None
+) -> dict[str, Family]:
     """Only for plots."""
     sweeps = {"fixed-k": sweep_fixed_k(game, limit)}
-    threshold, window = lineup.get("confidence-threshold"), lineup.get("sliding-window")
+    threshold, window = policies.get("confidence-threshold"), policies.get("sliding-window")
     if isinstance(window, SlidingWindow):
         sweeps["sliding-window"] = sweep_sliding_window(game, [window], limit)
     if isinstance(threshold, ConfidenceThreshold):

@@ -6,8 +6,8 @@ from dataclasses import replace
 from msgspec import Struct
 
 from revealgym._support.progress import progress_bar
+from revealgym.benchmarks.scoring.baselines import default_names, fit_baselines
 from revealgym.benchmarks.scoring.benchmark import run_benchmark
-from revealgym.benchmarks.scoring.lineup import build_lineup, default_names
 from revealgym.benchmarks.scoring.records import Results
 from revealgym.errors import RevealError
 from revealgym.game import Game
@@ -32,7 +32,7 @@ def sweep_alpha(
     limit: int | None = None,
 ) -> AlphaSweep:
     """The game's `Cost` keeps its errors and its delay. Every α reads the same traces."""
-    cost = game.rules.scoring
+    cost = game.rules.reward
     if not isinstance(cost, Cost) or not alphas:
         raise RevealError('a sweep needs some alphas, and a reward of the kind "cost"')
     rewards = [replace(cost, alpha=alpha) for alpha in sorted(set(alphas))]
@@ -41,7 +41,7 @@ def sweep_alpha(
         names = [name for name in quick if name not in BLIND_TO_REWARD]
     runs = []
     for reward in progress_bar("alphas", rewards):
-        lineup = build_lineup(game.on("train", reward=reward), names, limit)
-        runs.append(run_benchmark(lineup, game.on(game.split, reward=reward), limit).record)
+        policies = fit_baselines(game.on("train", reward=reward), names, limit)
+        runs.append(run_benchmark(policies, game.on(game.split, reward=reward), limit).record)
         runs[-1].curves = {}
     return AlphaSweep([reward.alpha for reward in rewards], runs)

@@ -7,9 +7,9 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from revealgym.classifiers.loading import shipped_folder
-from revealgym.classifiers.passes import as_tensor
-from revealgym.classifiers.storage import load_network
+from revealgym.classifiers.images.passes import as_tensor
+from revealgym.classifiers.images.storage import load_network
+from revealgym.classifiers.shipped import shipped_folder
 from revealgym.game import Game
 from revealgym.kinds.images import Images
 from revealgym.rules import WAIT
@@ -62,16 +62,12 @@ class PerStepEnv(gym.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if action == WAIT:
             self.shown.view(-1)[self.revealed] = self.image.view(-1)[self.revealed]
-        self.revealed, ended = self.game.rules.advance(self.revealed, action)
+            self.revealed += 1
+        ended = action != WAIT or self.revealed == self.game.rules.total
         probabilities = self._classify()
         correct = ended and probabilities.argmax() == self.game.labels[self.index]
-        return (
-            probabilities,
-            float(self.game.rules.reward(correct, self.revealed)),
-            ended,
-            False,
-            {},
-        )
+        reward = correct * (self.game.rules.total - self.revealed)
+        return probabilities, float(reward), ended, False, {}
 
     @torch.no_grad()
     def _classify(self) -> np.ndarray:

@@ -3,13 +3,11 @@
 import statistics
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 from revealgym.benchmarks.speed.machine import empty_cache, gigabytes
 from revealgym.benchmarks.speed.records import CommandResult
-from revealgym.benchmarks.speed.trials import Race
+from revealgym.benchmarks.speed.trials import SpeedTest
 
 START = "import gymnasium; gymnasium.make({!r}).reset(seed=0)"
 OUR_START = ["-c", START.format("revealgym:PixelReveal-v0")]
@@ -22,28 +20,19 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 """
 
 
-def process_races(effort: float, device: str, earlier: Path | None) -> Iterator[Race]:
-    """`earlier` is a checkout of another release, whose benchmark races ours."""
-
-    def rate(arguments: list[str], folder: Path | None = None) -> float:
-        return 60 / _run(arguments, folder)[0]
+def process_tests() -> Iterator[SpeedTest]:
+    def rate(arguments: list[str]) -> float:
+        return 60 / _run(arguments)[0]
 
     cartpole = ["-c", START.format("CartPole-v1")]
-    yield Race(
+    yield SpeedTest(
         "new process to the first observation, warm", "the same for CartPole-v1", "runs/min", 1 / 3,
         lambda: rate(OUR_START), lambda: rate(cartpole),
     )  # fmt: skip
-    yield Race(
+    yield SpeedTest(
         "revealgym --help", "CartPole-v1's start", "runs/min", 1 / 3,
         lambda: rate(["-m", "revealgym", "--help"]), lambda: rate(cartpole),
     )  # fmt: skip
-    if earlier:
-        with tempfile.TemporaryDirectory() as out:
-            yield Race(
-                "revealgym benchmark, second run", f"that of {earlier.name}", "runs/min", 1 / 0.6,
-                lambda: rate(_benchmark(f"{out}/now", effort, device)),
-                lambda: rate(_benchmark(f"{out}/then", effort, device), earlier),
-            )  # fmt: skip
 
 
 def time_commands(repeats: int, effort: float, device: str, scale: bool) -> list[CommandResult]:
@@ -83,7 +72,7 @@ def _benchmark(out: str, effort: float, device: str) -> list[str]:
     return ["-m", "revealgym", "benchmark", "--out", out, "--device", device, "--limit", limit]
 
 
-def _run(arguments: list[str], folder: Path | None = None) -> tuple[float, float]:
+def _run(arguments: list[str]) -> tuple[float, float]:
     command = [sys.executable, "-c", LAUNCHER, sys.executable, *arguments]
-    seconds, peak = subprocess.check_output(command, cwd=folder).split()
+    seconds, peak = subprocess.check_output(command).split()
     return float(seconds), gigabytes(int(peak))

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class RaceResult(Struct):
+class SpeedResult(Struct):
     what: str
     baseline: str
     unit: str
@@ -22,7 +22,7 @@ class CommandResult(Struct):
 class Speed(Struct):
     hardware: str
     repeats: int
-    races: list[RaceResult]
+    races: list[SpeedResult]
     peak_gb: float
     runs: list[CommandResult]
     environment_share: float | None = None  # of the time of a PPO run

@@ -6,17 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from revealgym.benchmarks.speed.trials import Race
+from revealgym.benchmarks.speed.trials import SpeedTest
 from revealgym.game import make_game
 from revealgym.policies import FixedK, Stream
 
 NEVER = FixedK(784)  # so that every step is played
 
 
-def stream_races(effort: float, device: str) -> Iterator[Race]:
+def stream_tests(effort: float, device: str) -> Iterator[SpeedTest]:
     pixels = make_game(split="val").examples[0].ravel()
     quick, exact = (Stream(NEVER, device=device, incremental=flag) for flag in (True, False))
-    yield Race(
+    yield SpeedTest(
         "incremental Stream, a pixel at a time", "the exact Stream", "steps/s", 100,
         partial(_rate, quick, pixels, 1, slice(None)),
         partial(_rate, exact, pixels[: max(round(28 * effort), 1)], 1, slice(None)),
@@ -31,7 +31,7 @@ def stream_races(effort: float, device: str) -> Iterator[Race]:
         rate = partial(_rate, stream, pieces, max(round(4000 * effort) // len(pieces), 1))
         what, quarter = f"incremental Stream of {env_id}, last quarter", len(pieces) // 4
         late, early = partial(rate, slice(-quarter, None)), partial(rate, slice(quarter))
-        yield Race(what, "its first quarter", "steps/s", 0.8, late, early)
+        yield SpeedTest(what, "its first quarter", "steps/s", 0.8, late, early)
 
 
 def _rate(stream: Stream, pieces: np.ndarray | list, episodes: int, steps: slice) -> float:

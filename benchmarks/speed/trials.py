@@ -14,7 +14,7 @@ Trial = Callable[[], float]
 
 
 @dataclass(frozen=True)
-class Race:
+class SpeedTest:
     what: str
     baseline: str
     unit: str

@@ -49,7 +49,7 @@ def study_early_exit(game: Game, limit: int | None = None) -> EarlyExit:
     windows = sorted({_scaled(window, train) for window in WINDOWS_AT_784})
     grid = [SlidingWindow(w, max(round(share * w), 1)) for w in windows for share in VOTE_SHARES]
     votes_sweep = sweep_sliding_window(train, grid, limit, floors=NO_FLOOR)
-    lineup: dict[str, Policy] = {
+    policies: dict[str, Policy] = {
         "fixed-k": calibrate_fixed_k(train, limit),
         "votes only": grid[votes_sweep.best[0]],
         "sliding-window": calibrate_sliding_window(train, limit),
@@ -58,7 +58,7 @@ def study_early_exit(game: Game, limit: int | None = None) -> EarlyExit:
         "tempered threshold": calibrate_threshold(train, limit, temperature=temperature),
     }
     remedies = _tuned_remedies(train, limit)
-    results = play(lineup | remedies, test, limit)
+    results = play(policies | remedies, test, limit)
     sweeps = {
         name: sweep_threshold(test, limit, slopes=[0], temperature=scaling).reward[0]
         for name, scaling in {"raw": None, "tempered": temperature}.items()
@@ -79,7 +79,7 @@ def study_early_exit(game: Game, limit: int | None = None) -> EarlyExit:
         "policies": [
             msgspec.to_builtins(summarise(name, [results[name]], test))
             | {"settings": settings_of(policy)}
-            for name, policy in lineup.items()
+            for name, policy in policies.items()
         ],
     }
 

@@ -31,6 +31,6 @@ def _accuracy_without_faint_pixels(game: Game, limit: int | None) -> list[float]
         "cleaned", game.dataset.classes, {"test": (images * (images >= FAINT), labels)}
     )
     predictions = row_predictions(
-        Game(split="test", dataset=cleaned, classifier=game.classifier, reward=game.rules.scoring)
+        Game(split="test", dataset=cleaned, classifier=game.classifier, reward=game.rules.reward)
     )
     return (predictions == labels[:, None]).mean(0).tolist()

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 from stable_baselines3.common.logger import Logger, make_output_format
 
+from revealgym import signatures
 from revealgym._support.checkpoints import Checkpoint
 from revealgym._support.devices import in_float32, torch_threads
 from revealgym._support.files import PathLike, user_path
@@ -20,9 +21,9 @@ from revealgym._support.progress import progress_bar
 from revealgym._support.runs import sole_run_in
 from revealgym.errors import RevealError, warn
 from revealgym.game import Game
-from revealgym.policies.agents.aids import TrainingAids
 from revealgym.policies.agents.config import AgentConfig
 from revealgym.policies.agents.models import build_model, greedy_policy
+from revealgym.policies.agents.shaping import ShapedVecEnv
 from revealgym.policies.base import Policy
 from revealgym.policies.curves import CURVE_FILE, Curve, Point
 from revealgym.policies.exact import is_solvable, value_of
@@ -70,9 +71,9 @@ def train_unless_finished(
 
 def _game_changes(stored: Json, game: Game) -> list[str]:
     """A fit that was only corrected since does not count."""
-    then = {key: stored[key] for key in game.signature if key in stored}
+    then = {key: stored[key] for key in (*signatures.KEYS, *game.signature) if key in stored}
     is_former = then.get("classifier_sha256") == game.classifier.identity.former_sha256
-    return [key for key in game.differences(then) if not (is_former and key == "conduct")]
+    return [key for key in game.differences(then) if not (is_former and key == signatures.OUTPUTS)]
 
 
 class _Progress(msgspec.Struct):
@@ -112,7 +113,7 @@ class _Run:
             train.store.ensure(np.arange(len(train)))
         self.best = best_value(game) if is_solvable(game) else None
         self.standardiser = Standardiser.of_game(train, config.standardise)
-        venv = TrainingAids(
+        venv = ShapedVecEnv(
             RevealVecEnv(train, config.n_envs),
             self.standardiser,
             smoothing=config.smoothing,

@@ -8,7 +8,7 @@ from revealgym._support.formats import Json
 from revealgym.game import Game
 from revealgym.observations import MARGIN, TOP, probabilities_of
 from revealgym.policies.base import Method
-from revealgym.policies.methods.stepwise import KernelStepwise, on_series, rbf
+from revealgym.policies.methods.stepwise import KernelStepwise, rbf
 from revealgym.policies.offline import fitting_endings
 from revealgym.rules import Rules
 
@@ -69,4 +69,4 @@ def _kernel(features: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return rbf(features, centres, 1 / centres.shape[1])
 
 
-METHODS = [Method("calimera", Calimera, fit_calimera, by_default=on_series)]
+METHODS = [Method("calimera", Calimera, fit_calimera, by_default=lambda game: False)]

@@ -46,9 +46,9 @@ def allowance(game: Game, wanted: int, max_calls: int | None) -> int:
 
 def picking_classifier(game: Game) -> Classifier:
     """The classifier of a game in which the agent picks. Any other game is refused."""
-    if not (game.rules.picks and isinstance(game.believer, Classifier)):
+    if not (game.rules.picks and isinstance(game.split_classifier, Classifier)):
         raise RevealError(
             f"this policy chooses patches or columns, and {game.env_id} has none: use "
             "PatchReveal-v0 or TableReveal-v0"
         )
-    return game.believer
+    return game.split_classifier

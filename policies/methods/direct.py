@@ -111,7 +111,7 @@ def _for_the_benchmark(game: Game, limit: int | None) -> NetworkPolicy:
 
 def _is_worth_its_time(game: Game) -> bool:
     """Learners gain most where mistakes cost unequally, and short traces fit in seconds."""
-    return not game.rules.scoring.answers_top and game.rules.last_step <= MOST_STEPS // 2
+    return not game.rules.reward.answers_top and game.rules.last_step <= MOST_STEPS // 2
 
 
 METHODS = [

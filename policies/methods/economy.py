@@ -9,7 +9,7 @@ from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.observations import TOP
 from revealgym.policies.base import Method
-from revealgym.policies.methods.stepwise import Stepwise, on_series
+from revealgym.policies.methods.stepwise import Stepwise
 from revealgym.policies.offline import first_stop, fitting_endings
 from revealgym.rewards import TIE
 
@@ -85,4 +85,4 @@ def _bins(tops: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return bins
 
 
-METHODS = [Method("economy", Economy, fit_economy, by_default=on_series)]
+METHODS = [Method("economy", Economy, fit_economy, by_default=lambda game: False)]

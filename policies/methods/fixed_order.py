@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from gymnasium import Space
 
 from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
@@ -37,7 +39,7 @@ class FixedOrder(Looker):
     def appeal(self, observations: np.ndarray) -> np.ndarray:
         return -self._places
 
-    def check(self, game: GameSpec) -> None:
+    def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
         super().check(game)
         if len(self.order) != game.rules.picks:
             raise RevealError(

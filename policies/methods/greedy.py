@@ -5,12 +5,14 @@ each unit, the divergence between the beliefs after and before seeing it.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from gymnasium import Space
 
 from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
-from revealgym.actions import FIRST_UNIT
+from revealgym.actions import FIRST_PATCH
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.observations import TOP, free_units_of
@@ -40,7 +42,7 @@ class Greedy(Looker):
         super().__post_init__()
         self._network = NetworkPolicy(self.weights, self.biases, "relu")
 
-    def check(self, game: GameSpec) -> None:
+    def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
         super().check(game)
         if (outputs := self.weights[-1].shape[2]) != game.rules.picks:
             raise RevealError(
@@ -100,7 +102,7 @@ def fit_greedy(
         explores = random.random(episodes.count) < exploration
         appeal[explores] = random.random(appeal[explores].shape)
         units = np.where(free_units_of(before, rules), appeal, -np.inf).argmax(1)
-        episodes.step(FIRST_UNIT + units)
+        episodes.step(FIRST_PATCH + units)
         after = episodes.probs()
 
         gained = rel_entr(after[:, : rules.classes], before[:, : rules.classes] + 1e-6).sum(1)

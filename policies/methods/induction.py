@@ -14,7 +14,7 @@ from revealgym.observations import (
     MARGIN,
     TOP,
     with_risk,
-    without_marks,
+    without_unit_mask,
 )
 from revealgym.policies.base import Method
 from revealgym.policies.methods.stepwise import Stepwise
@@ -47,7 +47,7 @@ class BackwardInduction(Stepwise):
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         weights = self.weights[self.rows_for(observations)]
-        basis = _basis(without_marks(observations, self.rules), self.rules, self.reads_risk)
+        basis = _basis(without_unit_mask(observations, self.rules), self.rules, self.reads_risk)
         return (np.einsum("bn,nb->n", basis, weights) <= 0).astype(np.int64)
 
 
@@ -67,7 +67,7 @@ def fit_backward_induction(
     endings = fitting_endings(game, limit)
     traces, payoffs = endings.traces, endings.payoffs(smoothing)
     value = payoffs[:, -1]  # what each example earns from the next step on
-    reads_risk = not game.rules.scoring.answers_top  # or else the top probability says the same
+    reads_risk = not game.rules.reward.answers_top  # or else the top probability says the same
     size = len(_basis(traces[:1, 0], game.rules, reads_risk))
     weights = np.zeros((game.rules.last_step + 1, size), np.float32)
     with threadpool_limits(1):  # threads only get in each other's way on such thin matrices

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from revealgym._support.progress import progress_bar
-from revealgym.actions import COMMIT, FIRST_UNIT
+from revealgym.actions import COMMIT, FIRST_PATCH
 from revealgym.episodes import Episodes
 from revealgym.game import Game
 from revealgym.observations import FRACTION, TOP, free_units_of
@@ -38,7 +38,7 @@ class Looker(Savable):
 
     def look(self, observations: np.ndarray) -> np.ndarray:
         hidden = free_units_of(observations, self.rules)
-        return FIRST_UNIT + np.where(hidden, self.appeal(observations), -np.inf).argmax(1)
+        return FIRST_PATCH + np.where(hidden, self.appeal(observations), -np.inf).argmax(1)
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         return np.where(self._stop(observations), COMMIT, self.look(observations))

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from gymnasium import Space
 
 from revealgym._support.formats import Json
-from revealgym.actions import COMMIT, FIRST_UNIT, WAIT
+from revealgym.actions import COMMIT, FIRST_PATCH, WAIT
 from revealgym.classifiers.arrays import relu_in_place
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
-from revealgym.observations import FEATURES, free_units_of, with_risk, without_marks
+from revealgym.observations import FEATURES, free_units_of, with_risk, without_unit_mask
 from revealgym.policies.base import Method, Policy, Savable
-from revealgym.released import algorithm_of
 from revealgym.rules import Rules
 from revealgym.spec import GameSpec
 
@@ -47,13 +47,12 @@ class NetworkPolicy(Savable):
     trained_on: Json | None = None
     choice: str = "top"
     reads_risk: bool = False
-    algorithm: str = ""
+    algorithm: str = "unknown"
     kind = "network"
     memoryless = True
 
     def __post_init__(self) -> None:
         check_choice("activation", self.activation, ACTIVATIONS)
-        self.algorithm = self.algorithm or algorithm_of(self.activation)
         check_choice("choice", self.choice, ("top", "masked", "pooled"))
         if not 0 < len(self.weights) == len(self.biases):
             raise RevealError(
@@ -71,7 +70,7 @@ class NetworkPolicy(Savable):
                 )
             if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
                 raise RevealError(f"layer {layer} holds NaN or infinity")
-        if size > max(inputs - FEATURES, FIRST_UNIT):
+        if size > max(inputs - FEATURES, FIRST_PATCH):
             raise RevealError(f"its {size} outputs fit no game: the last layer seems to be missing")
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
@@ -93,17 +92,17 @@ class NetworkPolicy(Savable):
     ) -> np.ndarray:
         """One for each action, or one alone for commit against wait."""
         if self.weights[-1].shape[2] == 1 and shown.shape == own.shape:
-            shown = without_marks(shown, self._rules)
+            shown = without_unit_mask(shown, self._rules)
         scores = self.outputs(shown.reshape(len(shown), -1))
         if legal is not None and scores.shape[1] == 1:
             scores[~legal[:, WAIT]], scores[~legal[:, COMMIT]] = np.inf, -np.inf
         elif legal is not None:
             scores[~legal] = -np.inf
         elif self.choice != "top" and self._rules and self._rules.has_budget:
-            scores[:, FIRST_UNIT:][~free_units_of(own, self._rules)] = -np.inf
+            scores[:, FIRST_PATCH:][~free_units_of(own, self._rules)] = -np.inf
         elif self.choice != "top":
-            marks = own[:, FIRST_UNIT - scores.shape[1] - FEATURES : -FEATURES]
-            scores[:, FIRST_UNIT:][marks < 0.5] = -np.inf
+            marks = own[:, FIRST_PATCH - scores.shape[1] - FEATURES : -FEATURES]
+            scores[:, FIRST_PATCH:][marks < 0.5] = -np.inf
         return scores
 
     def sampling(self, seed: int) -> Policy:
@@ -126,7 +125,7 @@ class NetworkPolicy(Savable):
             values += bias
         return values.mean(0)
 
-    def check(self, game: GameSpec) -> None:
+    def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
         super().check(game)
         if (outputs := self.weights[-1].shape[2]) not in (1, game.rules.actions):
             raise RevealError(
@@ -143,7 +142,7 @@ class _Sampled(Policy):
     def reset(self, rules: Rules, episodes: int) -> None:
         self._network.reset(rules, episodes)
 
-    def check(self, game: GameSpec) -> None:
+    def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
         self._network.check(game)
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
@@ -171,7 +170,7 @@ def from_action_scores(
 ) -> NetworkPolicy:
     """The greedy policy of a network with an output for each action."""
     policy = from_layers(layers, activation, algorithm)
-    if policy.weights[-1].shape[2] == FIRST_UNIT:  # one output will do: commit minus wait
+    if policy.weights[-1].shape[2] == FIRST_PATCH:  # one output will do: commit minus wait
         policy.weights[-1], policy.biases[-1] = (
             np.diff(policy.weights[-1]),
             np.diff(policy.biases[-1]),
@@ -209,7 +208,7 @@ class Standardiser:
     ) -> "Standardiser":
         """It turns marks into -1 and 1, and adds the risk if the answer weighs costs."""
         rules, traces = game.rules, game.traces(np.arange(min(len(game), sample)))
-        risk = risk and not rules.scoring.answers_top
+        risk = risk and not rules.reward.answers_top
         plain = cls.of(with_risk(traces, rules) if risk else traces, enabled)
         places = [rules.classes] * (rules.picks if marks else 0)
         mean, scale = (np.insert(values, places, 0.5) for values in (plain.mean, plain.scale))

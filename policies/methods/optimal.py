@@ -6,11 +6,11 @@ from functools import reduce
 import numpy as np
 
 from revealgym._support.formats import Json
-from revealgym.actions import COMMIT, FIRST_UNIT
-from revealgym.classifiers.posterior import Posterior
+from revealgym.actions import COMMIT, FIRST_PATCH
+from revealgym.classifiers.tables.posterior import Posterior
 from revealgym.errors import RevealError
 from revealgym.game import Game
-from revealgym.observations import hidden_units_of
+from revealgym.observations import masked_patches_of
 from revealgym.policies.base import Method, Savable
 from revealgym.policies.exact import is_solvable, task_of
 
@@ -35,7 +35,7 @@ class Optimal(Savable):
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         """It commits under marks that its own choices never lead to."""
         bits, actions = 2 ** np.arange(self.rules.picks), np.full(len(observations), COMMIT)
-        keys, own = hidden_units_of(observations, self.rules) @ bits, self.hidden @ bits
+        keys, own = masked_patches_of(observations, self.rules) @ bits, self.hidden @ bits
         for key in np.intersect1d(keys, own):
             rows, states = np.flatnonzero(keys == key), np.flatnonzero(own == key)
             seen, known = (
@@ -56,7 +56,7 @@ def solve(game: Game) -> Optimal:
     states, reached = [(0,) * game.rules.picks], []
     while states:
         reached.append(state := states.pop())
-        if (unit := int(actions[state]) - FIRST_UNIT) >= 0:
+        if (unit := int(actions[state]) - FIRST_PATCH) >= 0:
             states += [(*state[:unit], r, *state[unit + 1 :]) for r in range(1, values.shape[unit])]
     at = tuple(np.transpose(reached))
     posteriors = joint[at] / joint[at].sum(1, keepdims=True)
@@ -81,7 +81,9 @@ def induction(game: Game) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     for level in reversed(range(rules.picks + 1)):
         states = np.flatnonzero(shown.ravel() == level)
         chances = flat[states].sum(1)
-        values[states] = chances * rules.worth(flat[states] / chances[:, None], paid[states])
+        values[states] = chances * rules.expected_reward(
+            flat[states] / chances[:, None], paid[states]
+        )
         for unit, stride in enumerate(shown.strides):
             size = joint.shape[unit]
             able = states[
@@ -89,7 +91,7 @@ def induction(game: Game) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             ]
             ahead = sum(values[able + stride * result] for result in range(1, size))
             is_better = ahead > values[able] + 1e-12 * np.abs(values[able])
-            values[able[is_better]], actions[able[is_better]] = ahead[is_better], FIRST_UNIT + unit  # type: ignore[index]
+            values[able[is_better]], actions[able[is_better]] = ahead[is_better], FIRST_PATCH + unit  # type: ignore[index]
     return joint, values.reshape(seen.shape), actions.reshape(seen.shape)
 
 

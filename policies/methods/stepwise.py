@@ -1,8 +1,10 @@
 """What the methods share that fit a rule of their own for each step."""
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
+from gymnasium import Space
 
 from revealgym.errors import RevealError
 from revealgym.observations import step_of
@@ -21,7 +23,7 @@ class Stepwise(Savable):
         """Whether its arrays suit the game's observations."""
         return True
 
-    def check(self, game: GameSpec) -> None:
+    def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
         super().check(game)
         is_own = self.trained_on and not self.differences(game)
         if not self.fits(game) or (is_own and self.steps != game.rules.last_step + 1):
@@ -60,8 +62,3 @@ def rbf(points: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:
     exponent -= gamma * (points**2).sum(1, keepdims=True)
     exponent -= gamma * (centres**2).sum(1)
     return np.exp(exponent, out=exponent)
-
-
-def on_series(game: GameSpec) -> bool:
-    """The triggers of early time-series classification run unasked on series alone."""
-    return game.kind.is_temporal

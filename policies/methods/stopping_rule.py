@@ -10,7 +10,6 @@ from revealgym.errors import check_number
 from revealgym.game import Game
 from revealgym.observations import FRACTION, MARGIN, TOP
 from revealgym.policies.base import Method, Savable
-from revealgym.policies.methods.stepwise import on_series
 from revealgym.policies.offline import Endings, first_stop, sweep
 
 GRID = [fifths / 5 for fifths in range(-5, 6)]
@@ -57,4 +56,4 @@ def _passes(belief: np.ndarray, seen: float, fraction: np.ndarray) -> np.ndarray
     return belief > np.where(fraction > 0, -seen * fraction, np.float32(np.inf))
 
 
-METHODS = [Method("stopping-rule", StoppingRule, fit_stopping_rule, by_default=on_series)]
+METHODS = [Method("stopping-rule", StoppingRule, fit_stopping_rule, by_default=lambda game: False)]

@@ -9,7 +9,7 @@ from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.observations import MARGIN, probabilities_of, revealed_of
 from revealgym.policies.base import Method
-from revealgym.policies.methods.stepwise import KernelStepwise, on_series, rbf
+from revealgym.policies.methods.stepwise import KernelStepwise, rbf
 from revealgym.policies.offline import Endings, first_stop, fitting_endings
 from revealgym.rules import Rules
 
@@ -117,4 +117,4 @@ def _features(observations: np.ndarray, rules: Rules) -> np.ndarray:
     return np.concatenate([probabilities_of(observations, rules), observations[..., [MARGIN]]], -1)
 
 
-METHODS = [Method("teaser", Teaser, fit_teaser, by_default=on_series)]
+METHODS = [Method("teaser", Teaser, fit_teaser, by_default=lambda game: False)]

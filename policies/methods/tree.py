@@ -8,7 +8,7 @@ import numpy as np
 
 from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
-from revealgym.actions import COMMIT, FIRST_UNIT
+from revealgym.actions import COMMIT, FIRST_PATCH
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.kinds.tables import LARGEST, Tables
@@ -16,7 +16,7 @@ from revealgym.observations import free_units_of
 from revealgym.policies.base import Method, Savable
 from revealgym.policies.methods.calls import allowance
 from revealgym.policies.playing import play
-from revealgym.spec import Observations
+from revealgym.spec import GameSpec, Observations
 
 LEAVES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128)
 DEEPEST, MOST_PLAYED = 12, 10_000  # levels; rows
@@ -33,7 +33,7 @@ class Tree(Savable):
     trained_on: Json | None = None
 
     kind = "tree"
-    memoryless = reads_images = needs_input = True
+    memoryless = True
 
     def __post_init__(self) -> None:
         nodes, inner = len(self.columns), np.flatnonzero(self.columns >= 0)
@@ -43,6 +43,9 @@ class Tree(Savable):
             or ((self.children[inner] <= inner[:, None]) | (self.children[inner] >= nodes)).any()
         ):
             raise RevealError("these arrays make no tree")
+
+    def observation_in(self, game: GameSpec) -> str:
+        return "input"
 
     def __call__(self, observations: Observations) -> np.ndarray:
         """It commits at a leaf, or where the budget cannot pay for the next column."""
@@ -62,7 +65,7 @@ class Tree(Savable):
             nodes = np.where(moves, self.children[nodes, branches], nodes)
         units = self.rules.units.of_cell[columns]
         buys = (columns >= 0) & free_units_of(observations["probs"], self.rules)[rows, units]
-        return np.where(buys, FIRST_UNIT + units, COMMIT)
+        return np.where(buys, FIRST_PATCH + units, COMMIT)
 
 
 def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = None) -> Tree:
@@ -130,4 +133,4 @@ def _as_tree(grown: Any, features: list[tuple[int, float]], game: Game) -> Tree:
     return Tree(np.where(left < 0, -1, columns).astype(np.int64), bounds, children, game.signature)
 
 
-METHODS = [Method("tree", Tree, fit_tree, picks=True, by_default=lambda game: game.kind.has_names)]
+METHODS = [Method("tree", Tree, fit_tree, picks=True, by_default=lambda game: False)]

@@ -37,12 +37,28 @@ def _gains_fields(old: Json) -> Json:
     return old
 
 
+def _name_the_algorithm(old: Json) -> Json:
+    """A network did not say what had trained it. Only PPO's had tanh."""
+    if old.get("kind") != "network":
+        return old
+    return {"algorithm": "ppo" if old.get("activation") == "tanh" else "unknown"} | old
+
+
+def _record_one_game(old: Json) -> Json:
+    """A heuristic recorded its game under another key than a learned policy did."""
+    if "tuned_on" not in old:
+        return old
+    new = old | {"trained_on": old["tuned_on"], "fitting": "tuned"}
+    del new["tuned_on"]
+    return new
+
+
 _name_the_keywords = _name_the_parts("keywords")
 
 # Entry i turns the content of version i + 1 into that of version i + 2.
 UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "classifier": [],
-    "policy": [_name_the_parts("trained_on"), _gains_fields],
+    "policy": [_name_the_parts("trained_on"), _name_the_algorithm, _record_one_game],
     "checkpoint": [_name_the_parts("settings")],
     "results": [_name_the_keywords, _gains_fields],
     "curve": [_name_the_parts("settings"), _gains_fields],
@@ -58,7 +74,7 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "suite": [],
     "set": [],
     "posterior": [],
-    "stream": [_gains_fields],
+    "stream": [lambda old: old | {"pickles_classifier": True}],
 }
 
 

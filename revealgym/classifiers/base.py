@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from revealgym._support.files import sha256
+from revealgym._support.formats import Json
 from revealgym.data import Dataset
 from revealgym.errors import RevealError
 from revealgym.kinds.base import Kind
-from revealgym.released import ClassifierAliases
 from revealgym.rules import Rules
 from revealgym.state import State
-from revealgym.units import even_steps
+from revealgym.units import Units, even_steps
 
 
 class Processor(str):
@@ -39,19 +39,19 @@ class Identity:
     fit_sha256: str = ""
     fitted: Callable[[], np.ndarray] | None = field(default=None, compare=False)  # fingerprints
     former_sha256: str = ""  # what 0.2.0 called it, where its fit was corrected since
-    # For a user's code, which no hash covers: its `conduct_of` some examples, by their own hash.
-    conduct: dict[str, list[float]] = field(default_factory=dict, compare=False)
+    # For a user's code, which no hash covers: the fingerprint of its outputs, by probe.
+    output_fingerprints: dict[str, list[float]] = field(default_factory=dict, compare=False)
 
 
-def conduct_of(probabilities: np.ndarray) -> list[float]:
+def output_fingerprint(probabilities: np.ndarray) -> list[float]:
     """A few numbers that move with any output. Unlike a hash, they survive other rounding."""
     logs = np.log(probabilities.ravel().astype(float) + 1e-6)
     signs = np.random.RandomState(0).choice([-1, 1], (4, len(logs)))
     return (signs @ logs / np.sqrt(len(logs))).round(5).tolist()
 
 
-class Source(ClassifierAliases, ABC):
-    """Where beliefs come from: a `Classifier`, or probabilities that are ready-made."""
+class Source(ABC):
+    """Where probabilities come from: a `Classifier`, or traces that were precomputed."""
 
     identity: Identity
     kind: Kind  # of the examples that it reads
@@ -90,13 +90,16 @@ class Source(ClassifierAliases, ABC):
                 + (", or leave the classifier out" if rules.picks else "")
             )
 
-    def held_out(self, data: Dataset, split: str, counts: np.ndarray) -> np.ndarray | None:
-        """If it was fitted on this split: each example's trace, as if it were new."""
-        return None
+    def for_split(self, data: Dataset, split: str, units: Units) -> tuple["Source", np.ndarray]:
+        """What gives the probabilities of a split's examples, and the form in which it takes them.
 
-    def for_split(self, data: Dataset, split: str) -> tuple["Source", np.ndarray]:
-        """The same need as `held_out`, where the agent picks: a stand-in, and its examples."""
+        A classifier that was fitted on that split answers with its out-of-fold predictions.
+        """
         return self, data.split(split)[0]
+
+    def own_model(self) -> tuple[object, Json | None]:
+        """For a user's model: that object. For an estimator: its fits, and what they need."""
+        return self, None
 
     def save(self, folder: Path) -> bool:
         """Write a folder that `load_classifier` reads, if this is one of ours."""
@@ -138,22 +141,15 @@ class Classifier(Source):
 Own = TypeVar("Own", bound=Classifier)
 
 
-def made_up(kind: Kind, count: int) -> np.ndarray:
-    values = np.random.RandomState(0).rand(count, *kind.shape) * (
-        255 if kind.dtype is np.uint8 else 1
-    )
-    return (values.round() if kind.has_names else values).astype(kind.dtype)  # categories are whole
-
-
-def with_conduct(classifier: Own, examples: np.ndarray) -> Own:
+def with_output_fingerprints(classifier: Own, examples: np.ndarray) -> Own:
     """Note what a user's code does: on real examples, and on made-up ones for a `Stream`."""
-    kind, conduct = classifier.kind, {}
-    for probe in filter(len, (made_up(kind, 2), examples[:8])):
+    kind = classifier.kind
+    found = {}
+    for probe in filter(len, (kind.made_up(2), examples[:8])):
         with contextlib.suppress(RevealError):
-            conduct[sha256(probe)[:8]] = conduct_of(
-                classifier.trace(probe, even_steps(kind.size, 4)[1:])
-            )
-    classifier.identity = replace(classifier.identity, conduct=conduct)
+            traces = classifier.trace(probe, even_steps(kind.size, 4)[1:])
+            found[sha256(probe)[:8]] = output_fingerprint(traces)
+    classifier.identity = replace(classifier.identity, output_fingerprints=found)
     return classifier
 
 
@@ -167,7 +163,7 @@ class Reader:
     def prior(self) -> np.ndarray:
         """The probabilities (K,) before anything shows."""
         kind = self._kind
-        return self._believe(
+        return self._predict(
             np.zeros((1, *kind.shape), kind.dtype), np.zeros((1, *kind.cells), bool)
         )[0]
 
@@ -176,11 +172,11 @@ class Reader:
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         """The probabilities (slots, K) of episodes that have just moved one step."""
-        return self._believe(examples[state.index[slots]], state.shown(slots))
+        return self._predict(examples[state.index[slots]], state.shown(slots))
 
     def read_one(self, example: np.ndarray, taken: np.ndarray, unit: int) -> np.ndarray:
         """`read` for the single environment, after it picked `unit`. `taken` is as in `State`."""
-        return self._believe(example[None], taken[None, self._rules.units.of_cell] > 0)[0]
+        return self._predict(example[None], taken[None, self._rules.units.of_cell] > 0)[0]
 
-    def _believe(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
+    def _predict(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         return self._classify(self._kind.blank(examples, shown), shown)

@@ -7,98 +7,93 @@ import copy
 import functools
 import os
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-import msgspec
-import numpy as np
-
-from revealgym._support.files import ASSETS, sha256, user_path
+from revealgym._support.files import user_path
 from revealgym._support.naming import import_object, is_import_name
-from revealgym.classifiers import fingerprints, folders, posterior
 from revealgym.classifiers.base import CPU, Classifier, Identity, Source
-from revealgym.classifiers.estimators import is_estimator
-from revealgym.classifiers.frozen import Frozen, FrozenCausal, FrozenPlain
-from revealgym.classifiers.own import Own, has_classify
-from revealgym.classifiers.ready import ReadyMade
-from revealgym.classifiers.recipes import Recipe
+from revealgym.classifiers.images.frozen import Frozen
+from revealgym.classifiers.images.loading import load_network_folder
+from revealgym.classifiers.own.estimators import is_estimator
+from revealgym.classifiers.own.objects import Own, has_classify
+from revealgym.classifiers.precomputed import precomputed_for
 from revealgym.classifiers.series import rocket
-from revealgym.classifiers.series.estimators import fit_estimators
-from revealgym.classifiers.series.scaling import PrefixScaled
-from revealgym.classifiers.series.stepwise import Stepwise
-from revealgym.classifiers.tables import network
-from revealgym.classifiers.tables.choice import fit_on_table
-from revealgym.data import Dataset, fashion, load_dataset
-from revealgym.data.diagnoses import Diagnosis
-from revealgym.errors import RevealError, check_choice, check_number, warn
-from revealgym.ids import SERIES_STEPS
+from revealgym.classifiers.series.loading import fit_on_series, with_prefix_scaling
+from revealgym.classifiers.shipped import SHIPPED, shipped_folder
+from revealgym.classifiers.tables import network, posterior
+from revealgym.classifiers.tables.loading import fit_on_table
+from revealgym.data import Dataset, load_dataset
+from revealgym.errors import RevealError, check_number
+from revealgym.ids import parts_for
+from revealgym.kinds.base import Kind
+from revealgym.kinds.series import Series
+from revealgym.kinds.tables import Tables
 from revealgym.kinds.traces import Traces
-from revealgym.units import Units, even_steps
+from revealgym.units import Units
 
-SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow", "patch")
-ALIASES = {"masked": "masked-narrow"}
+# The kinds whose classifier is fitted when a game needs it, and the name of the built-in one.
+FITTERS: dict[type[Kind], Callable[[Any, Dataset, Units | None], Source]] = {
+    Series: fit_on_series,
+    Tables: fit_on_table,
+}
+FITTED_NAMES: dict[str, type[Kind]] = {rocket.NAME: Series, network.NAME: Tables}
+BUILT_IN = (*SHIPPED, *FITTED_NAMES, posterior.NAME)
+# The file that marks a folder, and its reader. Any other folder holds a network of images.
+FOLDER_READERS: dict[str, Callable[[Path], Source]] = {
+    rocket.FILE: rocket.load_rocket,
+    network.FILE: network.load_set,
+    posterior.FILE: posterior.load_posterior,
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    """A user's classifier, with what it takes to load it."""
+
+    source: Any
+    data: Dataset
+    device: Any = CPU
+    trust: bool = False
+    units: Units | None = None  # of the game, for a classifier that is fitted for them
 
 
 def load_classifier(
-    source: object = "causal",
+    source: object = None,
     dataset: object = "fashion-mnist",
     *,
     fill: float | None = None,
     device: str = "cpu",
     trust: bool = False,
-    times: np.ndarray | None = None,
-    defer: bool = False,
-    units: Units | None = None,
 ) -> Source:
     """A frozen classifier for `dataset`. The caller's module is copied, never changed.
 
     Args:
-        source: A shipped name; a folder from `revealgym train-classifier`; a module or function
+        source: A built-in name; a folder from `revealgym train-classifier`; a module or function
             from float (N, C, H, W) in [0, 1] to logits; "package.module:factory"; a torch.export
-            file; any object with `classify(examples, shown)`; or a classifier from this function,
-            which keeps its device.
+            file; any object with `classify(examples, shown)`; a scikit-learn estimator, for series
+            and tables; or a classifier from this function, which keeps its device. By default,
+            that of the first id that plays such data.
         dataset: Anything that `load_dataset` takes.
         fill: The value of masked pixels, if not the classifier's own.
         device: Where the classifier runs.
         trust: Allow a torch.export file, which can run code when it is loaded.
-        times: For a classifier of series that is fitted here: the points seen at each step, if
-            not 20 even steps. Such a source is "rocket", or an estimator.
-        defer: Load a saved network only when it first has to run.
-        units: Those of the game, for a classifier that is fitted here, such as "set" on a table.
     """
-    data = load_dataset(dataset)
-    classifier = _resolve(source, data, _device(device), trust, times, units)
-    if isinstance(classifier, Frozen) and not defer:
-        classifier.network  # noqa: B018, as this loads it
-    if classifier.kind != data.kind and str(classifier.kind) == str(data.kind):
-        raise RevealError(
-            f"the classifier {classifier.identity.name} was fitted on other columns or categories "
-            f"than {data.name} has, or on another order of them: fit one on this data"
-        )
-    if (classifier.kind, classifier.classes) != (data.kind, len(data.classes)):
-        raise RevealError(
-            f"the classifier {classifier.identity.name} takes {classifier.kind} in "
-            f"{classifier.classes} classes, but {data.name} has {data.kind} in "
-            f"{len(data.classes)}. Train one with `revealgym train-classifier --dataset "
-            f"{data.path or 'PATH'} --out DIR`, and pass DIR as the classifier"
-        )
-    _check_class_order(classifier.identity, data)
-    if data.prefix_scaling:
-        classifier = with_prefix_scaling(classifier)
+    classifier = classifier_for(Request(source, load_dataset(dataset), as_device(device), trust))
+    if isinstance(classifier, Frozen):
+        classifier.network  # noqa: B018, as this loads it, and so finds any damage now
     return with_fill(classifier, fill)
 
 
-def with_prefix_scaling(classifier: Source) -> Source:
-    if classifier.scales_prefixes or not isinstance(classifier, Classifier):
-        return classifier
-    if isinstance(classifier, Stepwise):  # it was fitted earlier, and must answer as it did
-        warn(
-            f"the classifier {classifier.identity.name} was fitted without prefix scaling, so this "
-            "game is that of prefix_scaling=False, in which a prefix tells of later values: fit "
-            "the classifier again for a score that a live sensor could reach"
-        )
-        return classifier
-    return PrefixScaled(classifier)
+def classifier_for(request: Request) -> Source:
+    """The classifier, checked against the data. A saved network is loaded when it first runs."""
+    data = request.data
+    classifier = _resolve(request)
+    _check_shape(classifier, data)
+    _check_class_order(classifier.identity, data)
+    return with_prefix_scaling(classifier) if data.prefix_scaling else classifier
 
 
 def with_fill(classifier: Source, fill: float | None) -> Source:
@@ -116,35 +111,139 @@ def with_fill(classifier: Source, fill: float | None) -> Source:
 
 def without_data(source: object, device: str) -> Source | None:
     """The classifier, if `source` is a loaded or a saved one, which knows what it reads."""
-    if isinstance(source, str | os.PathLike) and source not in (
-        *SHIPPED,
-        rocket.NAME,
-        network.NAME,
-        posterior.NAME,
-    ):
-        folder = user_path(source)
-        return (
-            from_folder(folder, folder.resolve().name, _device(device)) if folder.is_dir() else None
+    if isinstance(source, Source):
+        return source
+    if not isinstance(source, str | os.PathLike) or source in BUILT_IN:
+        return None
+    folder = user_path(source)
+    if not folder.is_dir():
+        return None
+    return from_folder(folder, folder.resolve().name, as_device(device))
+
+
+def from_folder(folder: Path, name: str, device: Any) -> Source:
+    for file, read in FOLDER_READERS.items():
+        if (folder / file).is_file():
+            return read(folder)
+    return load_network_folder(folder, name, device)
+
+
+def as_device(name: str) -> Any:
+    if name == CPU:
+        return CPU
+    from revealgym._support.devices import check_device
+
+    return check_device(name)
+
+
+def _resolve(request: Request) -> Source:
+    for applies, load in FORMS:
+        if applies(request.source, request.data):
+            return load(request)
+    raise RevealError(f"a classifier is a name, a path or a callable, not {request.source!r}")
+
+
+def _default(request: Request) -> Source:
+    name = request.data.classifier or parts_for(request.data.kind).classifier
+    return _resolve(replace(request, source=resolve_name(name) if ":" in name else name))
+
+
+def _from_class(request: Request) -> Source:
+    if not issubclass(request.source, Classifier):
+        raise RevealError(f"{request.source.__name__} is a class: pass an instance of it")
+    return request.source(request.data)
+
+
+def _is_fitted_here(source: object, data: Dataset) -> bool:
+    if isinstance(source, str):
+        return source in FITTED_NAMES
+    return is_estimator(source) and type(data.kind) in FITTERS
+
+
+def _fit(request: Request) -> Source:
+    source, data = request.source, request.data
+    kind = FITTED_NAMES[source] if isinstance(source, str) else type(data.kind)
+    if not isinstance(data.kind, kind):
+        raise RevealError(f"{source} classifies {kind.many}, and {data.name} holds {data.kind}")
+    return FITTERS[kind](source, data, request.units)
+
+
+@functools.cache
+def _shipped(name: str, device: Any) -> Source:
+    return from_folder(shipped_folder(name), name, device)
+
+
+def _freeze(request: Request) -> Source:
+    from revealgym.classifiers.own import freezing
+
+    return freezing.freeze(request.source, request.data, request.device)
+
+
+def _import(request: Request) -> Source:
+    found = import_object(request.source)
+    if not has_classify(found):
+        from revealgym.classifiers.own import freezing
+
+        found = freezing.build(request.source)
+    return _resolve(replace(request, source=found))
+
+
+def _from_path(request: Request) -> Source:
+    path = user_path(request.source)
+    if path.is_dir():
+        return from_folder(path, path.resolve().name, request.device)
+    if not path.exists():
+        raise RevealError(
+            f"the classifier {str(path)!r} is neither a path nor one of {', '.join(BUILT_IN)}"
         )
-    return source if isinstance(source, Source) else None
+    if path.suffix.lower() != ".pt2":
+        raise RevealError(
+            f"{path} is neither a classifier's folder nor a torch.export file (.pt2): for other "
+            "weights, write a function that loads them and name it as package.module:factory"
+        )
+    if not request.trust:
+        raise RevealError(
+            f"loading {path} can run code: pass --trust or trust=True if you trust it"
+        )
+    from revealgym.classifiers.own import freezing
+
+    return freezing.load_exported(path, request.data, request.device)
 
 
-def shipped_folder(name: str) -> Path:
-    return ASSETS / ALIASES.get(name, name)
+def _is_name(source: object, names: tuple[str, ...]) -> bool:
+    return isinstance(source, str) and source in names
 
 
-def shipped_name(digest: str) -> str | None:
-    """The shipped classifier whose weights have this hash, if there is one."""
-    for name in SHIPPED:
-        if folders.read_config(shipped_folder(name)).sha256 == digest:
-            return name
-    return None
+# Each form that a classifier can be given in: how to tell it, and how to load it. The first wins.
+FORMS: list[tuple[Callable[[Any, Dataset], bool], Callable[[Request], Source]]] = [
+    (lambda source, _: isinstance(source, Source), lambda r: r.source),
+    (lambda _, data: isinstance(data.kind, Traces), lambda r: precomputed_for(r.source, r.data)),
+    (lambda source, _: source is None, _default),
+    (lambda source, _: isinstance(source, type) and hasattr(source, "classify"), _from_class),
+    (lambda source, _: has_classify(source), lambda r: Own(r.source, r.data)),
+    (_is_fitted_here, _fit),
+    (lambda source, _: _is_name(source, SHIPPED), lambda r: _shipped(r.source, r.device)),
+    (lambda source, _: _is_name(source, (posterior.NAME,)), lambda r: posterior.of_task(r.data)),
+    (lambda source, _: callable(source), _freeze),
+    (lambda source, _: isinstance(source, str) and is_import_name(source), _import),
+    (lambda source, _: isinstance(source, str | os.PathLike), _from_path),
+]
 
 
-def shipped_recipe(name: str) -> Recipe:
-    check_choice("shipped classifier", name, SHIPPED)
-    stored = folders.read_config(shipped_folder(name)).recipe
-    return msgspec.convert({"noise": 0.0} | stored, Recipe)  # a recipe that names none had none
+def _check_shape(classifier: Source, data: Dataset) -> None:
+    name = classifier.identity.name
+    if classifier.kind != data.kind and str(classifier.kind) == str(data.kind):
+        raise RevealError(
+            f"the classifier {name} was fitted on other columns or categories "
+            f"than {data.name} has, or on another order of them: fit one on this data"
+        )
+    if (classifier.kind, classifier.classes) != (data.kind, len(data.classes)):
+        raise RevealError(
+            f"the classifier {name} takes {classifier.kind} in "
+            f"{classifier.classes} classes, but {data.name} has {data.kind} in "
+            f"{len(data.classes)}. Train one with `revealgym train-classifier --dataset "
+            f"{data.path or 'PATH'} --out DIR`, and pass DIR as the classifier"
+        )
 
 
 def _check_class_order(identity: Identity, data: Dataset) -> None:
@@ -157,119 +256,3 @@ def _check_class_order(identity: Identity, data: Dataset) -> None:
                 f"of the classifier {identity.name}: number the labels from 0 in its order "
                 f"({', '.join(identity.class_names)}), or train a classifier on this data"
             )
-
-
-def _device(name: str) -> Any:
-    if name == CPU:
-        return CPU
-    from revealgym._support.devices import check_device
-
-    return check_device(name)
-
-
-def _resolve(
-    source: object,
-    data: Dataset,
-    device: Any,
-    trust: bool,
-    times: np.ndarray | None,
-    units: Units | None,
-) -> Source:
-    if isinstance(source, Source):
-        return source
-    if isinstance(source, type) and issubclass(source, Classifier):
-        return source(data)  # type: ignore[call-arg]
-    if isinstance(source, type) and hasattr(source, "classify"):
-        raise RevealError(f"{source.__name__} is a class: pass an instance of it")
-    if isinstance(data.kind, Traces):
-        if source not in (None, "causal"):
-            raise RevealError(f"{data.name} holds precomputed traces, so it takes no classifier")
-        identity = Identity("precomputed", sha256(data.split("train")[0][:64]))
-        firsts = data.split("train")[0][:, 0]
-        return ReadyMade(
-            identity, data.kind, len(data.classes), np.arange(data.kind.size + 1), firsts
-        )
-    if isinstance(data, Diagnosis) and source == posterior.NAME:
-        return posterior.posterior_of(data)
-    if has_classify(source):
-        return Own(source, data)
-    if data.kind.is_temporal and (source == rocket.NAME or is_estimator(source)):
-        if times is None:
-            times = units.counts if units else even_steps(data.kind.size, SERIES_STEPS)
-        is_own = source != rocket.NAME
-        return fit_estimators(source, data, times) if is_own else rocket.fit_rocket(data, times)
-    if source == network.NAME or (data.kind.has_names and is_estimator(source)):
-        return fit_on_table(source, data, units)
-    if source == rocket.NAME:
-        raise RevealError(f"rocket classifies series, and {data.name} holds {data.kind.name}")
-    if not (callable(source) or isinstance(source, str | os.PathLike)):
-        raise RevealError(f"a classifier is a name, a path or a callable, not {source!r}")
-    if source in SHIPPED:
-        return _shipped(str(source), device)
-    if not (callable(source) or is_import_name(str(source))):
-        return _from_path(user_path(str(source)), data, device, trust)
-    if callable(source):
-        from revealgym.classifiers import foreign
-
-        return foreign.freeze(source, data, device)
-    return _resolve(_built(str(source)), data, device, trust, times, units)
-
-
-def _built(name: str) -> object:
-    if has_classify(found := import_object(name)):
-        return found
-    from revealgym.classifiers import foreign
-
-    return foreign.build(name)
-
-
-def _from_path(path: Path, data: Dataset, device: Any, trust: bool) -> Source:
-    if path.is_dir():
-        return from_folder(path, path.resolve().name, device)
-    if not path.exists():
-        raise RevealError(
-            f"the classifier {str(path)!r} is neither a path nor one of {', '.join(SHIPPED)}"
-        )
-    if path.suffix.lower() != ".pt2":
-        raise RevealError(
-            f"{path} is neither a classifier's folder nor a torch.export file (.pt2): for other "
-            "weights, write a function that loads them and name it as package.module:factory"
-        )
-    if not trust:
-        raise RevealError(
-            f"loading {path} can run code: pass --trust or trust=True if you trust it"
-        )
-    from revealgym.classifiers import foreign
-
-    return foreign.load_exported(path, data, device)
-
-
-@functools.cache
-def _shipped(name: str, device: Any) -> Source:
-    return from_folder(shipped_folder(name), name, device)
-
-
-def from_folder(folder: Path, name: str, device: Any) -> Source:
-    if (folder / rocket.FILE).is_file():
-        return rocket.load_rocket(folder)
-    if (folder / network.FILE).is_file():
-        return network.load_set(folder)
-    if (folder / posterior.FILE).is_file():
-        return posterior.load_posterior(folder)
-    saved, own = folders.read_folder(folder), folder / fingerprints.FILE
-    config = saved.config
-    fitted: Callable[[], np.ndarray] | None = None
-    if config.fit_sha256 == fashion.FIT_SHA256:
-        fitted = functools.partial(fingerprints.read_fingerprints, ASSETS / fingerprints.FILE)
-    elif own.exists():
-        fitted = fingerprints.read_fingerprints(own).copy  # now, since the folder may go
-    identity = Identity(
-        name, config.sha256, True, tuple(config.classes), config.dataset, config.fit_sha256, fitted
-    )
-    if config.architecture == "patch":  # no table holds its beliefs, so it always runs
-        from revealgym.classifiers.patch_sums import FrozenPatch
-
-        return FrozenPatch(identity, saved, device)
-    return (FrozenCausal if config.architecture == "causal" else FrozenPlain)(
-        identity, saved, device
-    )

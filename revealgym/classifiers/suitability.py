@@ -7,7 +7,7 @@ import numpy as np
 from revealgym._support.files import sha256
 from revealgym.classifiers.base import Source
 from revealgym.classifiers.fitted import rows_of
-from revealgym.classifiers.posterior import Posterior
+from revealgym.classifiers.tables.posterior import Posterior
 from revealgym.data import Dataset, fashion
 from revealgym.data.copies import copies, fingerprints
 from revealgym.errors import warn

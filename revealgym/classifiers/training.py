@@ -1,42 +1,18 @@
-"""Train a classifier on the fit split, resumably."""
+"""`train_classifier`: fit the built-in classifier of a data set's kind, and save it."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any
 
-import numpy as np
-import torch
-from msgspec import Meta, Struct
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-
-from revealgym._support.checkpoints import CHECKPOINT_FILE, Checkpoint
-from revealgym._support.devices import check_device, has_bfloat16, in_float32, seeded
-from revealgym._support.files import PathLike, sha256, user_path
-from revealgym._support.formats import read_arrays
-from revealgym._support.progress import progress_bar
+from revealgym._support.files import PathLike, user_path
 from revealgym._support.runs import sole_run_in
-from revealgym.classifiers import storage
-from revealgym.classifiers.fingerprints import save_fingerprints
-from revealgym.classifiers.folders import CONFIG
-from revealgym.classifiers.loading import SHIPPED, load_classifier, shipped_folder
-from revealgym.classifiers.muon import Muon
-from revealgym.classifiers.objectives import objective_of
-from revealgym.classifiers.passes import as_tensor
+from revealgym.classifiers.images.folders import CONFIG
+from revealgym.classifiers.images.training import train_network
+from revealgym.classifiers.loading import FITTED_NAMES, FITTERS, FOLDER_READERS
 from revealgym.classifiers.recipes import Recipe
-from revealgym.classifiers.series import rocket
-from revealgym.classifiers.suitability import is_near_chance
-from revealgym.classifiers.tables import network as sets
-from revealgym.classifiers.tables.choice import fit_on_table
 from revealgym.data import Dataset, load_dataset
-from revealgym.errors import RevealError, check_integer, warn
-from revealgym.ids import SERIES_STEPS
-from revealgym.kinds.images import Images
+from revealgym.errors import RevealError
+from revealgym.ids import parts_for
 from revealgym.rules import predict
-from revealgym.units import even_steps
-
-WARMUP_UPDATES = 50
-AVERAGED_SHARE = 0.03  # the saved weights average about this last share of the updates
 
 
 def train_classifier(
@@ -48,171 +24,44 @@ def train_classifier(
     report: Callable[[str], object] = print,
     steps: int | None = None,
 ) -> Path:
-    """Train into the folder `out`. After an interruption, the same call resumes the run.
+    """Train a classifier, and return its folder. After an interruption, the same call resumes.
 
-    A classifier of series is fitted for a game of `steps` steps, or else of 20.
+    Args:
+        out: The folder. Pass it to a game as `classifier`.
+        recipe: How to train a network of images. Series and tables take none.
+        dataset: Anything that `load_dataset` takes.
+        device: Where a network of images trains.
+        report: It is called with each line of progress.
+        steps: For series, the number of steps of the game, if not 20.
     """
-    out, data = user_path(out), load_dataset(dataset)
-    if data.kind.is_temporal:
-        return _fit_on_series(out, recipe, data, SERIES_STEPS if steps is None else steps, report)
-    if data.kind.has_names and steps is None:
-        _check_unused(out, recipe)
-        fit_on_table(sets.NAME, data, None).save(out)
-        return out
-    if steps is not None:
+    out = user_path(out)
+    data = load_dataset(dataset)
+    if steps is not None and parts_for(data.kind).steps is None:
         raise RevealError(
             "a classifier of images or tables serves any number of steps: leave steps out"
         )
-    Images.required(data.kind)
     with sole_run_in(out):
-        _train(out, recipe or Recipe(), data, check_device(device), report)
-    images, labels = data.split("val")
-    whole = np.array([data.kind.size])
-    answers = predict(load_classifier(out, data, device=device).trace(images, whole)[:, 0])
-    report(f"whole-image accuracy on val: {(answers == labels).mean():.3f}")
-    if is_near_chance(answers, labels):
-        warn("the classifier ended near chance: check the labels, or train for more epochs")
+        if any((out / name).exists() for name in (CONFIG, *FOLDER_READERS)):
+            raise RevealError(
+                f"{out} already holds a classifier: remove it, or choose another folder"
+            )
+        if type(data.kind) not in FITTERS:
+            train_network(out, recipe or Recipe(), data, device, report)
+        elif recipe in (None, Recipe()):
+            _fit(out, data, steps, report)
+        else:
+            raise RevealError("series and tables have one classifier each, which takes no recipe")
     return out
 
 
-def _check_unused(out: Path, recipe: Recipe | None) -> None:
-    if recipe not in (None, Recipe()):
-        raise RevealError("series and tables have one classifier each, which takes no recipe")
-    if any((out / name).exists() for name in (rocket.FILE, sets.FILE, CONFIG)):
-        raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
-
-
-def _fit_on_series(
-    out: Path, recipe: Recipe | None, data: Dataset, steps: int, report: Callable[[str], object]
-) -> Path:
-    _check_unused(out, recipe)
-    times = even_steps(data.kind.size, check_integer("steps", steps, 1, 2**16))
-    fitted = rocket.fit_rocket(data, times)
-    fitted.save(out)
-    accuracy = (predict(fitted.left_out[:, -1]) == data.fitting()[1]).mean()
-    report(f"leave-one-out accuracy on whole series: {accuracy:.3f}")
-    return out
-
-
-class _Progress(Struct):
-    epochs: Annotated[int, Meta(ge=0)]
-
-
-def _train(
-    out: Path, recipe: Recipe, data: Dataset, device: torch.device, report: Callable[[str], object]
-) -> None:
-    if (out / CONFIG).exists():
-        raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
-    recipe = _settled(out, recipe, data)
-    with seeded(recipe.seed, device), in_float32():
-        run = _Run(recipe, data, device)
-        settings = asdict(recipe) | {"images": sha256(run.images)}
-        checkpoint = Checkpoint(out, settings, run.parts)
-        for epoch in range((checkpoint.restore(_Progress) or _Progress(0)).epochs, recipe.epochs):
-            # Seeded by epoch, so that a resumed run equals an uninterrupted one.
-            with seeded(np.random.SeedSequence([recipe.seed, epoch]).generate_state(1)[0]):
-                loss = run.train_epoch(epoch)
-            checkpoint.save(_Progress(epoch + 1))
-            report(f"epoch {epoch + 1} of {recipe.epochs}: loss {loss:.4f}")
-
-    config = {
-        "architecture": recipe.architecture,
-        "image_shape": Images.required(data.kind).planes,
-        "classes": data.classes,
-        "fill": recipe.masking.fill if recipe.architecture == "plain" else None,
-        "dataset": data.name,
-        "fit_sha256": settings["images"],
-        "recipe": asdict(recipe),
-    }
-    save_fingerprints(out, run.images, _seen_before(recipe, data))
-    storage.save_network(out, run.average.module, config)
-    checkpoint.path.unlink()
-
-
-def _settled(out: Path, recipe: Recipe, data: Dataset) -> Recipe:
-    """An unfinished run keeps what it began with, even if this release would choose otherwise."""
-    path = out / CHECKPOINT_FILE
-    stored = read_arrays(path, "checkpoint")[0].get("settings", {}) if path.exists() else {}
-    if stored and "noise" not in stored:
-        recipe = replace(recipe, noise=0.0)
-    if (stored.get("epochs"), stored.get("batch_size")) == (recipe.epochs, recipe.batch_size):
-        return recipe
-    return recipe.for_size(len(data.split("fit")[1]))
-
-
-def _start_from(source: str, network: torch.nn.Module) -> None:
-    folder = shipped_folder(source) if source in SHIPPED else user_path(source)
-    start, config = storage.load_network(folder)
-    try:
-        network.load_state_dict(start.state_dict())
-    except RuntimeError as error:
-        raise RevealError(
-            f"cannot start from {source}, which is a {config.architecture} network for "
-            f"{len(config.classes)} classes of shape {config.image_shape}: the recipe and the data "
-            "must agree with it"
-        ) from error
-
-
-def _seen_before(recipe: Recipe, data: Dataset) -> np.ndarray:
-    """The fingerprints of the images that the starting weights were fitted on."""
-    if recipe.start_from is not None:
-        fitted = load_classifier(recipe.start_from, data, defer=True).identity.fitted
-        if fitted is not None:
-            return fitted()
-    return np.zeros(0, np.int64)
-
-
-class _Run:
-    def __init__(self, recipe: Recipe, data: Dataset, device: torch.device) -> None:
-        self.recipe, self.device = recipe, device
-        self.bfloat16 = recipe.bfloat16 and has_bfloat16(device)
-        self.mirror = (
-            0.5 * (recipe.architecture != "plain") if recipe.mirror is None else recipe.mirror
-        )
-        self.images, self.labels = data.split("fit")
-        self.batches = max(len(self.images) // recipe.batch_size, 1)
-        self.updates = self.batches * recipe.epochs
-
-        size = Images.required(data.kind).planes, len(data.classes), recipe.patch
-        self.network = network = storage.build_network(recipe.architecture, *size).to(device)
-        if recipe.start_from is not None:
-            _start_from(recipe.start_from, network)
-        self.objective = objective_of(network, recipe).to(device)
-        decay = 1 - 1 / max(AVERAGED_SHARE * self.updates, 1)
-        self.average: Any = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay))
-
-        dense = self.objective.dense_weights()
-        others = [p for p in self.objective.parameters() if all(p is not q for q in dense)]
-        muon = torch.optim.Muon if has_bfloat16(device) else Muon
-        self.optimisers = {
-            "muon": muon(dense, recipe.muon_rate, weight_decay=recipe.weight_decay),
-            "adam": torch.optim.AdamW(others, recipe.adam_rate, weight_decay=recipe.weight_decay),
-        }
-        self.parts: dict[str, Any] = {"live": self.objective, "average": self.average}
-        self.parts |= self.optimisers
-
-    def train_epoch(self, epoch: int) -> float:
-        order = torch.randperm(len(self.images))[: self.batches * self.recipe.batch_size]
-        batches = progress_bar(f"epoch {epoch + 1}", order.view(self.batches, -1).numpy())
-        first = epoch * self.batches
-        loss = float(np.mean([self._update(first + i, batch) for i, batch in enumerate(batches)]))
-        if not np.isfinite(loss):
-            raise RevealError("the loss is no longer finite: lower the learning rates")
-        return loss
-
-    def _update(self, update: int, batch: np.ndarray) -> float:
-        images = as_tensor(self.images[batch], self.device)
-        labels = torch.tensor(self.labels[batch], device=self.device)
-        mirrored = (torch.rand(len(batch)) < self.mirror).to(self.device)
-        images = torch.where(mirrored.view(-1, 1, 1, 1), images.flip(3), images)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
-            loss = self.objective(images, labels, mirrored.float())
-        self.objective.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(self.objective.parameters(), 1.0)
-        schedule = min((update + 1) / WARMUP_UPDATES, 1 - update / self.updates)
-        for optimiser in self.optimisers.values():
-            optimiser.param_groups[0]["lr"] = schedule * optimiser.defaults["lr"]
-            optimiser.step()
-        self.average.update_parameters(self.network)
-        return loss.item()
+def _fit(out: Path, data: Dataset, steps: int | None, report: Callable[[str], object]) -> None:
+    kind, parts = type(data.kind), parts_for(data.kind)
+    (name,) = (name for name, each in FITTED_NAMES.items() if each is kind)
+    cutting = {"steps": parts.steps if steps is None else steps} if parts.steps else {}
+    units = data.kind.cut(parts.unit, **cutting)
+    classifier = FITTERS[kind](name, data, units)
+    classifier.save(out)
+    source, inputs = classifier.for_split(data, "train", units)
+    answers = predict(source.trace(inputs, units.counts[-1:])[:, 0])
+    accuracy = (answers == data.split("train")[1]).mean()
+    report(f"out-of-fold accuracy on whole {data.kind.many}: {accuracy:.3f}")

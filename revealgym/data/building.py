@@ -12,7 +12,6 @@ from revealgym.data import frames, splits
 from revealgym.data.copies import copies, fingerprints
 from revealgym.data.dataset import Dataset, SeriesDataset, TraceDataset
 from revealgym.data.labels import as_groups, as_labels
-from revealgym.data.normalisation import was_normalised
 from revealgym.errors import RevealError, check_choice, warn
 from revealgym.kinds import pixels
 from revealgym.kinds.base import Kind, stacked
@@ -154,7 +153,7 @@ def build(found: Found, name: str, fit: bool = True) -> Dataset:
     data.val_is_carved = "val" in parts and "val" not in given
     data.scale = found.scale or found.kind.scale_of([part[0] for part in found.parts.values()])
     data.channels = found.channels
-    data.prefix_scaling = kind.is_temporal and was_normalised(data.split("train")[0])
+    data.prefix_scaling = kind.was_normalised(data.split("train")[0])
     data.notes = [note for note in found.notes if note]
     return data
 

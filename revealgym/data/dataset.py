@@ -11,14 +11,13 @@ from revealgym.kinds.base import Kind
 from revealgym.kinds.images import Images
 from revealgym.kinds.series import Series
 from revealgym.kinds.traces import Traces
-from revealgym.released import DatasetAliases
 
 Labelled = tuple[np.ndarray, np.ndarray]
 
 SPLITS = ("train", "val", "test")
 
 
-class Dataset(DatasetAliases):
+class Dataset:
     """Examples and labels in four splits that share no example.
 
     "fit" fits classifiers, "train" fits policies, "val" picks checkpoints, "test" is reported.

@@ -8,15 +8,15 @@ import math
 
 import numpy as np
 
-from revealgym.actions import FIRST_UNIT
-from revealgym.beliefs.store import top_classes
+from revealgym.actions import FIRST_PATCH
 from revealgym.episodes import Info, info_of
 from revealgym.game import Game
 from revealgym.observations import FEATURES
+from revealgym.predictions.store import top_classes
 from revealgym.state import action_mask, out_of_time
 
 
-class TableEpisode:
+class TraceEpisode:
     """A position in a trace."""
 
     def __init__(self, game: Game) -> None:
@@ -68,7 +68,7 @@ class PickingEpisode:
 
     def __init__(self, game: Game) -> None:
         self._game, self._rules = game, game.rules
-        self._reader = game.believer.reader(game.rules, 1)
+        self._reader = game.split_classifier.reader(game.rules, 1)
         self._first_mask = action_mask(game.rules, np.ones(game.rules.picks, bool))
         self._nothing = game.rules.untimed.item(0)
         self._prices = game.rules.units.prices.tolist()
@@ -79,19 +79,19 @@ class PickingEpisode:
         self._example, self._step, self.seen = self._game.inputs[index], 0, self._nothing
         self.taken[:], self._observation[:], self._leader = 0, 1, -1
         self._mask = self._first_mask.copy()
-        self._believe(self._reader.prior)
+        self._predict(self._reader.prior)
 
     def reveal(self, action: int) -> bool:
-        rules, unit = self._rules, int(action) - FIRST_UNIT
-        if unit < 0 or not self._mask.item(FIRST_UNIT + unit):
+        rules, unit = self._rules, int(action) - FIRST_PATCH
+        if unit < 0 or not self._mask.item(FIRST_PATCH + unit):
             order = np.arange(rules.picks) if rules.has_budget else rules.units.order
-            unit = order.item(self._mask[FIRST_UNIT:][order].argmax())
+            unit = order.item(self._mask[FIRST_PATCH:][order].argmax())
         self._step, self.seen = self._step + 1, self.seen + self._prices[unit]
         self.taken[unit] = self._step
-        self._observation[rules.classes + unit] = self._mask[FIRST_UNIT + unit] = 0
+        self._observation[rules.classes + unit] = self._mask[FIRST_PATCH + unit] = 0
         if rules.has_budget:
             self._mask = action_mask(rules, self.taken == 0)
-        self._believe(self._reader.read_one(self._example, self.taken, unit))
+        self._predict(self._reader.read_one(self._example, self.taken, unit))
         return bool(out_of_time(rules, self.taken, self._step, self.seen))
 
     def info(self, index: int, label: int) -> Info:
@@ -103,7 +103,7 @@ class PickingEpisode:
     def shown(self) -> np.ndarray:
         return self.taken[self._rules.units.of_cell] > 0
 
-    def _believe(self, probabilities: np.ndarray) -> None:
+    def _predict(self, probabilities: np.ndarray) -> None:
         rules, values, seen = self._rules, probabilities.tolist(), self.seen
         *_, second, top = sorted(values)
         if (leader := values.index(top)) != self._leader:
@@ -118,6 +118,4 @@ class PickingEpisode:
             (seen - self._since) / rules.total,
             rules.along_line(seen),
         )
-        self.answer = (
-            leader if rules.scoring.answers_top else int(rules.answer(probabilities, seen))
-        )
+        self.answer = leader if rules.reward.answers_top else int(rules.answer(probabilities, seen))

@@ -7,9 +7,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from revealgym.actions import COMMIT, check_actions
-from revealgym.envs.scalar import PickingEpisode, TableEpisode
+from revealgym.config import check_reset_options
+from revealgym.envs.scalar import PickingEpisode, TraceEpisode
 from revealgym.episodes import NO_LABEL, Info
-from revealgym.errors import check_integer
+from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.rendering import RENDER_METADATA, Renderer
 from revealgym.rendering.scene import Moment, Scene, scene_of
@@ -42,13 +43,19 @@ class RevealEnv(gym.Env[Any, Any]):
     def __init__(
         self, render_mode: str | None = None, *, game: Game | None = None, **keywords: Any
     ) -> None:
-        self.game = Game(**keywords) if game is None else game
+        if game is None:
+            game = Game(**keywords)
+        elif ignored := sorted(keywords.keys() - {"unit"}):
+            raise RevealError(f"a game has its own {ignored[0]}: give game= or keywords, not both")
+        elif keywords.get("unit", game.unit) != game.unit:
+            raise RevealError(f"this game is one of {game.env_id}: make that id")
+        self.game = game
         self.rules = self.game.rules
         self.observation_space = self.game.observation_space()
         self.action_space = gym.spaces.Discrete(self.rules.actions)
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
-        self._episode = (PickingEpisode if self.rules.picks else TableEpisode)(self.game)
+        self._episode = (PickingEpisode if self.rules.picks else TraceEpisode)(self.game)
         self._index, self._ended, self._actions = -1, True, self.rules.actions
 
     def reset(
@@ -56,7 +63,10 @@ class RevealEnv(gym.Env[Any, Any]):
     ) -> tuple[Observations, Info]:
         """Start on the image `options["index"]`, or else on a random one."""
         super().reset(seed=seed)
-        game, chosen = self.game, (options or {}).get("index")
+        game, chosen = self.game, None
+        if options:
+            check_reset_options(options, ["index"])
+            chosen = options.get("index")
         if chosen is None:
             index = int(self.np_random.integers(len(game)))
         else:
@@ -109,7 +119,7 @@ class RevealEnv(gym.Env[Any, Any]):
         game, index, episode = self.game, self._index, self._episode
         observation = episode.observe()
         if game.observation != "probs":
-            observation = game.dress(observation, game.examples[index], episode.shown())
+            observation = game.with_input(observation, game.examples[index], episode.shown())
         if self.render_mode == "human":
             self.render()
         label = game.labels.item(index) if self._ended else NO_LABEL

@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from revealgym.actions import COMMIT
+from revealgym.config import GameConfig, check_reset_options
 from revealgym.episodes import Info, pick, put
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
@@ -35,7 +36,7 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         max_episode_steps: int | None = None,
         **keywords: Any,
     ) -> None:
-        self.game = Game(**keywords)
+        self.game = Game(GameConfig.of(keywords, caller=RevealVectorEnv))
         self.rules = self.game.rules
         self._episodes = self.game.episodes(num_envs)
         self._renderer = Renderer(render_mode)
@@ -67,6 +68,7 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
             seed = int(np.random.SeedSequence(given).generate_state(1)[0]) if given else None
         super().reset(seed=seed)
         options, episodes = options or {}, self._episodes
+        check_reset_options(options, ["index", "reset_mask"])
         mask = np.asarray(options.get("reset_mask", self._everyone))
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
             raise RevealError(f"reset_mask must be a boolean array of shape ({self.num_envs},)")

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import Space
 from numpy.typing import ArrayLike
 
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, check_integer
 from revealgym.units import Units
 
 
@@ -25,6 +25,7 @@ class Kind(ABC):
     many: ClassVar[str] = "examples"
     measure: ClassVar[str]  # what prices count, as in "pixels"
     dtype: ClassVar[type] = np.float32
+    own_methods: ClassVar[tuple[str, ...]] = ()  # that a benchmark runs unasked on this kind alone
     has_fit_split: ClassVar[bool] = False  # whether classifiers get examples of their own
     has_names: ClassVar[bool] = False  # whether its cells have names, and may be text
     is_temporal: ClassVar[bool] = False  # whether its cells are times, and its picture a plot
@@ -39,6 +40,28 @@ class Kind(ABC):
         """The kind of these splits, of which "train" is the first, and their examples."""
         examples = cls.checked(parts)
         return cls(examples[0].shape[1:]), examples
+
+    @classmethod
+    def of_shape(cls, shape: Any) -> Self:
+        """The kind of examples that a user describes to a `Stream` by their shape."""
+        sizes = [check_integer("shape", size, 1, 2**16) for size in np.ravel(shape).tolist()]
+        return cls.of([np.zeros((1, *sizes), np.uint8)])[0]
+
+    def made_up(self, count: int) -> np.ndarray:
+        """Some examples that hold no data, for probing a user's model."""
+        return np.random.RandomState(0).rand(count, *self.shape).astype(self.dtype)
+
+    def shortest(self, examples: np.ndarray) -> int:
+        """The cells of the shortest of these examples, if the others pad theirs."""
+        return self.size
+
+    def was_normalised(self, examples: np.ndarray) -> bool:
+        """Whether the first cells of these examples tell of the later ones by their scale."""
+        return False
+
+    def measure_of(self, units: Units) -> str:
+        """What the prices of these units count."""
+        return self.measure
 
     @abstractmethod
     def picture(self, example: np.ndarray) -> np.ndarray:

@@ -126,6 +126,9 @@ class Images(Kind):
     def blank(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         return examples * (shown[..., None] if self.shape[2:] else shown)
 
+    def made_up(self, count: int) -> np.ndarray:
+        return (255 * np.random.RandomState(0).rand(count, *self.shape)).astype(np.uint8)
+
     def picture(self, example: np.ndarray) -> np.ndarray:
         return example
 

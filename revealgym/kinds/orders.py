@@ -54,11 +54,6 @@ class Order:
         return rank_of(self.unit_of, self.units)
 
     @property
-    def pixels(self) -> np.ndarray:
-        """The flat positions of the pixels, as they appear."""
-        return self.rank.argsort(None)
-
-    @property
     def line(self) -> int:
         """The pixels in a line of the sweep."""
         return self.height if self.name == "columns" else self.width

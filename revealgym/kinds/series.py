@@ -8,6 +8,7 @@ import numpy as np
 
 from revealgym import limits
 from revealgym.errors import RevealError, warn
+from revealgym.kinds import normalisation
 from revealgym.kinds.base import Kind
 
 WILD_VALUES, WILD_GAP = 3, 100  # so many distinct values, this many times farther out than the rest
@@ -26,7 +27,9 @@ class Series(Kind):
     """float32 (N, channels, length). NaN stands for a missing value, and pads a short series."""
 
     name = one = many = "series"
-    measure, is_temporal = "time points", True
+    measure = "time points"
+    is_temporal = True
+    own_methods = ("stopping-rule", "economy", "calimera", "teaser")
 
     @classmethod
     def checked(cls, parts: Sequence[Any]) -> list[np.ndarray]:
@@ -39,6 +42,13 @@ class Series(Kind):
                     "stands for a missing value, make it NaN"
                 )
         return series
+
+    def shortest(self, examples: np.ndarray) -> int:
+        padding = np.isnan(examples[..., ::-1]).all(1).argmin(1)
+        return self.size - int(padding.max())
+
+    def was_normalised(self, examples: np.ndarray) -> bool:
+        return normalisation.was_normalised(examples)
 
     def picture(self, example: np.ndarray) -> np.ndarray:
         return _line_plot(example, PLOT)

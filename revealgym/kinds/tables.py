@@ -25,7 +25,12 @@ class Tables(Kind):
     categories: tuple[tuple[str, ...], ...] = ()  # of each column; none for one of numbers
     prices: tuple[float, ...] = field(default=(), compare=False)  # if the data comes with any
 
-    name, one, many, measure, has_names = "table", "row", "rows", "price", True
+    name = "table"
+    one = "row"
+    many = "rows"
+    measure = "price"
+    has_names = True
+    own_methods = ("tree",)
 
     @classmethod
     def checked(cls, parts: Sequence[Any]) -> list[np.ndarray]:
@@ -44,6 +49,16 @@ class Tables(Kind):
             raise RevealError("the splits do not have the same columns")
         kind = cls((len(names),), names, tuple(_categories(*each) for each in first.items()))
         return kind, [kind.coded(frame) for frame in frames]
+
+    @classmethod
+    def of_shape(cls, shape: Any) -> Self:
+        """`shape` is the number of columns, or their names."""
+        given = np.ravel(shape).tolist()
+        names = tuple(map(str, range(given[0]) if isinstance(given[0], int) else given))
+        return cls((len(names),), names, ((),) * len(names))
+
+    def made_up(self, count: int) -> np.ndarray:
+        return super().made_up(count).round()  # a category is a whole number
 
     def coded(self, frame: Any) -> np.ndarray:
         limits.check_array(frame.shape, 4)
@@ -100,7 +115,7 @@ class Tables(Kind):
         keywords = {"prices": priced, "bundles": bundles}
         about = {"keywords": keywords, "signature": keywords | {"columns": list(self.columns)}}
         order, each = np.arange(len(names)), np.array([*priced.values()])
-        return Units.to_pick(of_cell, each, order, names=names, skips_dear=True, **about)
+        return Units.to_pick(of_cell, each, order, names=names, masks_unaffordable=True, **about)
 
     def _bundles(self, given: Any) -> dict[str, list[str]]:
         bundles: dict[str, list[str]] = {}

@@ -54,6 +54,9 @@ class Traces(Kind):
             units, prices=sums, keywords=units.keywords | named, signature=units.signature | named
         )
 
+    def measure_of(self, units: Units) -> str:
+        return "price" if "prices" in units.keywords else self.measure
+
     def by_cell(self, example: np.ndarray) -> np.ndarray:
         return example[1:]
 

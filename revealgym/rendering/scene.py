@@ -42,7 +42,7 @@ def scene_in(game: Game, episodes: Episodes, slot: int = 0) -> Scene:
     if not episodes.started:
         raise ResetNeeded("call reset() before render()")
     state, slots = episodes.state, np.array([slot])
-    observation, shown = episodes.beliefs.observe(state, slots)[0], state.shown(slots)[0]
+    observation, shown = episodes.predictions.observe(state, slots)[0], state.shown(slots)[0]
     moment = Moment(
         state.index[slot],
         observation,

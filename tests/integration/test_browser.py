@@ -118,7 +118,7 @@ def test_the_keyboard_picks_scrubs_and_plays_the_real_episode(report, visit):
         "[...byId('picture').getContext('2d').getImageData(0, 0, 280, 280).data]"
     )
     cells = np.reshape(pixels, (280, 280, 4))[5::10, 5::10, :3].reshape(784, 3)
-    assert (cells[:100, 0] == benchmark.game.images[index].flat[:100]).all()
+    assert (cells[:100, 0] == benchmark.game.examples[index].flat[:100]).all()
     assert (np.ptp(cells, axis=1) > 0).tolist() == [False] * 100 + [True] * 684
     for row, result in zip(
         page.locator("#stops tbody tr").all(), benchmark.results.values(), strict=True

@@ -11,20 +11,20 @@ import numpy as np
 import pytest
 import torch
 
-from revealgym.beliefs import cache, store
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.cli import main
-from revealgym.classifiers.frozen import FrozenCausal
+from revealgym.classifiers.images.frozen import FrozenCausal
 from revealgym.game import Game
 from revealgym.observations import observe
 from revealgym.policies import ConfidenceThreshold
+from revealgym.predictions import cache, store
 
 SOME = np.arange(64)
 PRELUDE = """
 import os, resource, signal, sys
 import numpy as np
 from revealgym.game import Game
-from revealgym.beliefs.cache import TraceFile
+from revealgym.predictions.cache import TraceFile
 game = Game(split="val")
 """
 
@@ -32,7 +32,7 @@ game = Game(split="val")
 @pytest.fixture(scope="module")
 def expected():
     game = Game(split="val")
-    return observe(game.classifier.trace(game.images[SOME], game.rules.revealed), game.rules)
+    return observe(game.classifier.trace(game.examples[SOME], game.rules.revealed), game.rules)
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ from torchvision import transforms
 from revealgym.benchmarks import evaluate
 from revealgym.classifiers import load_classifier
 from revealgym.classifiers.augmentation import RandomMask, add_noise
-from revealgym.classifiers.loading import shipped_recipe
-from revealgym.classifiers.muon import Muon
+from revealgym.classifiers.images.muon import Muon
 from revealgym.classifiers.recipes import Masking, MaskKind, Recipe
+from revealgym.classifiers.shipped import shipped_recipe
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import from_arrays
 from revealgym.errors import RevealError

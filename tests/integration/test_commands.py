@@ -14,7 +14,8 @@ from PIL import Image
 from revealgym import __version__
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.cli import COMMANDS, command_class, main
-from revealgym.benchmarks.speed import commands
+from revealgym.benchmarks.speed import commands, comparisons
+from revealgym.benchmarks.speed.trials import SpeedTest
 from revealgym.data import fashion
 from revealgym.game import Game, make_game
 from revealgym.policies import ConfidenceThreshold, FixedK, load_policy, save_policy, shipped_policy
@@ -63,7 +64,7 @@ def test_the_benchmark_writes_what_the_harness_measures(capsys):
     "ignore:the classifier causal .* whole test .*(near chance|numbered otherwise)"
 )
 def test_test_labels_choose_nothing():
-    images, labels = Game().images[:300], Game().labels[:300]
+    images, labels = Game().examples[:300], Game().labels[:300]
     fitted = []
     for test_labels in (labels[:50], labels[:50][::-1]):
         np.savez("a.npz", x_train=images, y_train=labels, x_test=images[:50], y_test=test_labels)
@@ -192,4 +193,12 @@ def test_speed_reports_every_race_beside_its_baseline(few, monkeypatch):
     main(["speed", "--repeats", "1", "--effort", "0.002"])
     record = json.loads(Path("out/speed/speed.json").read_text())
     assert (len(record["races"]), len(record["runs"])) == (20, 4)
-    assert all(race["ratio"] == race["rate"] / race["baseline_rate"] for race in record["races"])
+    assert len({(race["what"], race["baseline"]) for race in record["races"]}) == 20
+
+
+def test_a_speed_is_the_median_of_the_runs_after_the_first(monkeypatch):
+    ours, theirs = iter([1, 30, 10, 80]), iter([99, 4, 5, 9])
+    test = SpeedTest("ours", "theirs", "steps/s", 2, ours.__next__, theirs.__next__)
+    monkeypatch.setattr(comparisons, "_all_tests", lambda *_: [test])
+    (result,) = comparisons.run_speed_tests(repeats=3)
+    assert (result.rate, result.baseline_rate, result.ratio) == (30, 5, 6)

@@ -23,12 +23,16 @@ from revealgym.policies import load_policy
 every_id = pytest.mark.parametrize("env_id", ENV_IDS)
 
 
-@every_id
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("observation", ["probs", "image"])
+@pytest.mark.parametrize(
+    ("env_id", "observation"),
+    [(env_id, "probs") for env_id in ENV_IDS]
+    + [(env_id, "input") for env_id in ENV_IDS if env_id != "SeriesReveal-v0"],
+)
 def test_gymnasium_accepts_it(env_id, observation):
-    observation = "probs" if env_id == "SeriesReveal-v0" else observation
-    check_env(gym.make(env_id, observation=observation).unwrapped)
+    env = gym.make(env_id, observation=observation).unwrapped
+    assert isinstance(env.observation_space, gym.spaces.Dict) == (observation == "input")
+    check_env(env)
 
 
 @every_id
@@ -54,7 +58,7 @@ def test_importing_loads_neither_torch_nor_matplotlib():
 
 @pytest.mark.parametrize("classifier", ["causal", "plain"])
 def test_global_random_state_is_left_alone(classifier, empty_cache):
-    from revealgym.classifiers.loading import shipped_folder
+    from revealgym.classifiers.shipped import shipped_folder
 
     def states():
         legacy = np.random.get_state()  # noqa: NPY002

@@ -10,17 +10,19 @@ from pathlib import Path
 import nbclient
 import nbformat
 import pytest
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
 
 from revealgym import __version__
+from revealgym.benchmarks.scoring.baselines import fit_baselines
 from revealgym.benchmarks.scoring.benchmark import run_benchmark
-from revealgym.benchmarks.scoring.lineup import build_lineup
 from revealgym.classifiers import load_classifier
 from revealgym.game import make_game
 from revealgym.policies import shipped_policy
 from revealgym.policies.storage import weights_sha256
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
@@ -29,7 +31,9 @@ def committed(name):
 
 
 def python_in(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        r"^```py(?:thon)?\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
 
 
 pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
@@ -37,7 +41,9 @@ pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
 
 @pytest.mark.parametrize("page", [page for page in PAGES if python_in(page)], ids=lambda p: p.name)
 @pytest.mark.filterwarnings("ignore:the classifier Sequential .*near chance")
-def test_the_python_on_a_page_prints_what_it_says(page, capsys):
+def test_the_python_on_a_page_prints_what_it_says(page, capsys, monkeypatch):
+    for algorithm in PPO, MaskablePPO:
+        monkeypatch.setattr(algorithm, "learn", shortened(algorithm.learn))
     code = "\n".join(python_in(page))
     exec(compile(code, page.name, "exec"), {"__name__": "__main__"})
     printed, promised = capsys.readouterr().out, re.findall(r"# prints (.*)", code)
@@ -46,14 +52,37 @@ def test_the_python_on_a_page_prints_what_it_says(page, capsys):
     assert [text for text in promised if not any(says(line, text) for line in lines)] == []
 
 
+def shortened(learn):
+    """An example that trains for millions of steps gets one rollout."""
+
+    def short(model, total_timesteps, *arguments, **options):
+        steps = 1 if total_timesteps >= 1_000_000 else total_timesteps
+        return learn(model, steps, *arguments, **options)
+
+    return short
+
+
 def says(line, text):
-    """The same words, and numbers within 1%, or within 15% after "about" where a run trains."""
-    tolerance, text = 0.15 if text.startswith("about ") else 0.01, text.removeprefix("about ")
-    (words, numbers), (wanted_words, wanted) = (
-        (NUMBER.sub("#", each).split(), list(map(float, NUMBER.findall(each))))
-        for each in (line, text)
-    )
-    return words == wanted_words and numbers == pytest.approx(wanted, rel=tolerance)
+    """The same words and numbers. After "about", where a run trains, numbers may be 15% off."""
+    is_rough, text = text.startswith("about "), text.removeprefix("about ")
+    if NUMBER.sub("#", line).split() != NUMBER.sub("#", text).split():
+        return False
+    for found, wanted in zip(NUMBER.findall(line), NUMBER.findall(text), strict=True):
+        decimals = len(wanted.partition(".")[2])
+        rounding = (
+            1.01 * 10**-decimals if decimals else 0
+        )  # of the last digit, on another processor
+        if abs(float(found) - float(wanted)) > (
+            0.15 * abs(float(wanted)) if is_rough else rounding
+        ):
+            return False
+    return True
+
+
+def test_a_figure_must_hold_to_its_last_digit():
+    assert says("reward 495.84 after 294", "reward 495.8 after 294")
+    assert not says("reward 496.0 after 294", "reward 495.8 after 294")
+    assert not says("reward 495.8 after 295", "reward 495.8 after 294")
 
 
 def test_links_lead_somewhere():
@@ -86,14 +115,14 @@ def test_the_results_come_from_the_shipped_weights():
         for name in (
             "ppo",
             "dqn",
-            *(("greedy", "best-order") if game.rules.patches else ["direct"]),
+            *(("greedy", "best-order") if game.rules.picks else ["direct"]),
         ):
             assert weights_sha256(shipped_policy(name, game)) == hashes[name]
 
 
 def test_the_default_board_can_be_reproduced():
     board = committed("leaderboard")["boards"][0]
-    record = run_benchmark(build_lineup(make_game()), make_game(split="test")).record
+    record = run_benchmark(fit_baselines(make_game()), make_game(split="test")).record
     for then in board["policies"]:
         (now,) = [row for row in record.policies if row.name == then["name"]]
         (run,) = [run for run in then.get("seeds", [then]) if run.get("shipped", True)]

@@ -21,7 +21,7 @@ from revealgym.policies import (
     load_policy,
 )
 from revealgym.policies.agents import AgentConfig, train_agent
-from revealgym.policies.agents.aids import TrainingAids
+from revealgym.policies.agents.shaping import ShapedVecEnv
 from revealgym.policies.methods import risk
 from revealgym.policies.methods.direct import expected_reward
 from revealgym.policies.methods.network import Standardiser
@@ -77,7 +77,7 @@ def test_ppo_with_no_aids_finds_a_known_best_stop(tmp_path):
 def test_training_aids_by_hand(smoothing, shaping, expected):
     game = Game(dataset=given([[0.5, 0.5], [0.75, 0.25], [0.75, 0.25], [1, 0], [1, 0]]))
     standardiser = Standardiser.of_game(game)
-    venv = TrainingAids(
+    venv = ShapedVecEnv(
         RevealVecEnv(game, 1), standardiser, smoothing=smoothing, shaping=shaping, scale=2
     )
     venv.reset()

@@ -41,10 +41,10 @@ def test_a_game_by_hand():
 
 
 def test_rounding_moves_neither_a_deadline_nor_a_stop():
-    assert evaluate(FixedK(9), NOTES, picks=False, deadline=0.3).revealed == pytest.approx(0.3)
-    policy = fit_backward_induction(make_game(NOTES, picks=False))
-    observations = make_game(NOTES, picks=False).traces([0])[0]
-    policy.reset(make_game(NOTES, picks=False).rules, 6)
+    assert evaluate(FixedK(9), NOTES, steps=5, deadline=0.3).revealed == pytest.approx(0.3)
+    policy = fit_backward_induction(make_game(NOTES, steps=5))
+    observations = make_game(NOTES, steps=5).traces([0])[0]
+    policy.reset(make_game(NOTES, steps=5).rules, 6)
     assert policy.rows_for(observations).tolist() == [0, 1, 2, 3, 4, 5]
 
 

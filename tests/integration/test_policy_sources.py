@@ -13,8 +13,8 @@ from stable_baselines3 import A2C, DQN, PPO
 from toys import Coins, by_hand, given
 
 from revealgym.benchmarks import evaluate
-from revealgym.classifiers.loading import shipped_folder
-from revealgym.classifiers.storage import load_network
+from revealgym.classifiers.images.storage import load_network
+from revealgym.classifiers.shipped import shipped_folder
 from revealgym.errors import RevealError
 from revealgym.game import Game, make_game
 from revealgym.observations import TOP
@@ -203,7 +203,7 @@ def test_a_stream_sees_and_decides_exactly_as_the_environment(env_id, classifier
         seen.clear()
         stream.reset()
         answers = [
-            stream.feed(piece) for piece in np.array_split(game.images[index].ravel(), pieces)
+            stream.feed(piece) for piece in np.array_split(game.examples[index].ravel(), pieces)
         ]
         assert (answers[-1], stream.revealed) == (
             expected.predictions[index],

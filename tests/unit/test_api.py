@@ -7,8 +7,9 @@ import re
 from pathlib import Path
 
 import pytest
+import tyro
 
-from revealgym.benchmarks.cli import main
+from revealgym.benchmarks.cli import command_class
 
 TESTS = Path(__file__).parent.parent
 API = json.loads((TESTS / "public_api.json").read_text())
@@ -25,10 +26,10 @@ def test_a_name_keeps_its_arguments_in_their_order(name, promised):
 
 
 @pytest.mark.parametrize(("command", "promised"), API["flags"].items())
-def test_a_command_keeps_its_flags(command, promised, capsys):
-    with pytest.raises(SystemExit):
-        main([command, "--help"])
-    assert set(promised) <= set(re.findall(r"--[\w.-]+", capsys.readouterr().out))
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_command_keeps_its_flags(command, promised):
+    script = tyro.extras.get_parser(command_class(command))
+    assert set(promised) <= {flag for action in script._actions for flag in action.option_strings}
 
 
 def test_the_api_page_lists_every_name():

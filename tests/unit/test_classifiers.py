@@ -11,13 +11,13 @@ from torch import nn
 
 from revealgym.benchmarks.speed.baselines import trace_per_prefix
 from revealgym.classifiers import SHIPPED, load_classifier
-from revealgym.classifiers.loading import shipped_folder
-from revealgym.classifiers.passes import as_tensor
-from revealgym.classifiers.plain import PlainCNN
-from revealgym.classifiers.storage import load_network, save_network
+from revealgym.classifiers.images.passes import as_tensor
+from revealgym.classifiers.images.plain import PlainCNN
+from revealgym.classifiers.images.storage import load_network, save_network
+from revealgym.classifiers.shipped import shipped_folder
 from revealgym.data import load_dataset
 from revealgym.errors import RevealError
-from revealgym.rules import Rules
+from revealgym.game import Game
 
 TOLERANCE = 2e-5  # on probabilities
 EVERY_PIXEL = np.arange(785)
@@ -42,7 +42,10 @@ def test_the_causal_pass_equals_each_prefix_alone():
 @pytest.mark.parametrize("size", [1, 9, 28, 784])
 @pytest.mark.parametrize("fill", [0.0, 0.3, 1.0])
 def test_incremental_and_skipping_passes_equal_one_pass_a_prefix(fill, size):
-    network, revealed = load_network(shipped_folder("masked"))[0], Rules(28, 28, 10, size).revealed
+    network, revealed = (
+        load_network(shipped_folder("masked"))[0],
+        Game(pixels_per_step=size).rules.revealed,
+    )
     expected = trace_per_prefix(network, IMAGES[:3], revealed, fill)
     for source in ("masked", network):
         traces = load_classifier(source, fill=fill).trace(IMAGES[:3], revealed)
@@ -93,7 +96,7 @@ def test_a_module_in_training_mode_is_frozen_and_left_unchanged():
     assert module.training
     assert all(parameter.requires_grad for parameter in module.parameters())
     assert all(map(torch.equal, module.state_dict().values(), before.state_dict().values()))
-    expected = trace_per_prefix(before.eval(), env.game.images[:1], np.array([28]))[0, 0]
+    expected = trace_per_prefix(before.eval(), env.game.examples[:1], np.array([28]))[0, 0]
     assert env.step(0)[0][:10] == pytest.approx(expected, abs=TOLERANCE)
 
 

@@ -9,11 +9,11 @@ from revealgym.benchmarks.scoring import statistics
 from revealgym.game import Game
 from revealgym.policies import calibrate_threshold
 from revealgym.policies.offline import fitting_endings
-from revealgym.rules import Rules
 
 
 def test_the_step_that_shows_some_pixels():
-    assert Rules(2, 5, 2, 4).step_at(np.array([0, 1, 4, 5, 10])).tolist() == [0, 1, 1, 2, 3]
+    rules = Game(dataset=given([[1, 0]] * 11), pixels_per_step=4).rules
+    assert rules.step_at(np.array([0, 1, 4, 5, 10])).tolist() == [0, 1, 1, 2, 3]
 
 
 def test_smoothing_mixes_the_pay_with_the_expected_pay():

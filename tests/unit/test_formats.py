@@ -11,6 +11,7 @@ from msgspec.structs import astuple
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import UPGRADES, newest_version, read_json, read_record
 from revealgym.benchmarks import evaluate
+from revealgym.benchmarks.cli import main
 from revealgym.benchmarks.reports import tables
 from revealgym.benchmarks.reports.sweep import sweep_table
 from revealgym.benchmarks.scoring.ranks import Suite
@@ -19,9 +20,9 @@ from revealgym.benchmarks.scoring.sweep import AlphaSweep
 from revealgym.benchmarks.speed.records import Speed
 from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.tables import all_tables
-from revealgym.errors import RevealError
-from revealgym.game import Game
-from revealgym.policies import FixedK, load_policy
+from revealgym.errors import RevealError, RevealWarning
+from revealgym.game import Game, make_game
+from revealgym.policies import FixedK, load_policy, solve
 from revealgym.policies.agents import AgentConfig, train_agent
 from revealgym.policies.curves import Curve
 
@@ -42,7 +43,7 @@ def test_every_version_of_every_format_has_a_sample():
 
 def test_a_classifier_gives_the_probabilities_that_it_gave():
     game = Game(**TINY, split="test")
-    traces = game.classifier.trace(game.images[:1], np.array([9, 16]))
+    traces = game.classifier.trace(game.examples[:1], np.array([9, 16]))
     assert traces[0] == pytest.approx(np.array(EXPECTED["probabilities"]), abs=1e-5)
 
 
@@ -68,16 +69,22 @@ def test_results_open():
         "results": tables.policy_table(read("results", Results)).rows[0],
         "leaderboard": tables.policy_table(read("leaderboard", Leaderboard).boards[0]).rows[0],
         "study": all_tables(read("study", Study))["policies"].rows[0],
-        "speed": tables.race_table(read("speed", Speed)).rows[0],
+        "speed": tables.speed_table(read("speed", Speed)).rows[0],
         "curve": astuple(read("curve", Curve).curve[0])[:2],
     }
     assert {kind: list(row) for kind, row in first_rows.items()} == EXPECTED["first rows"]
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):
+    resource = pytest.importorskip("resource")
     write_atomically(tmp_path / "a", "old")
-    with pytest.raises(TypeError):
-        write_atomically(tmp_path / "a", None)
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, usual[1]))  # the disk fills in mid-write
+    try:
+        with pytest.raises(OSError, match="too large"):
+            write_atomically(tmp_path / "a", "new" * 100)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "old")]
 
 
@@ -129,15 +136,24 @@ def test_a_suite_opens():
     assert [(each.name, each.mean_rank) for each in suite.standings] == [("fixed-k", 1)]
 
 
-def test_regret_is_stored():
-    run = read_record(SAMPLES / "results-3.json", "results", Results)
-    assert [(row.regret > 0, row.trained_steps) for row in run.policies] == [
-        (False, None),
-        (True, 992),
-    ]
-    assert read_record(SAMPLES / "curve-3.json", "curve", Curve).curve[-1].regret == pytest.approx(
-        run.policies[1].regret
-    )
+def test_a_stored_regret_opens_and_a_new_one_is_stored(tmp_path):
+    old = read_record(SAMPLES / "results-3.json", "results", Results)
+    assert [row.trained_steps for row in old.policies] == [None, 992]
+    assert old.policies[1].regret == pytest.approx(0.3694562257)
+    line = "benchmark --env TableReveal-v0 --dataset diagnosis-0-3x3 --policies at-once optimal"
+    main([*line.split(), "--limit", "20", "--out", str(tmp_path)])
+    game = make_game("TableReveal-v0", dataset="diagnosis-0-3x3")
+    guess = -0.5 * (1 - game.dataset.prior.max())
+    new = read_record(tmp_path / "results.json", "results", Results)
+    assert [row.regret for row in new.policies] == pytest.approx([solve(game).value - guess, 0])
+
+
+def test_a_heuristic_of_version_3_remembers_its_game_and_still_plays_in_another():
+    for name in "policy-3-tuned.json", "policy-4-tuned.json":
+        policy = load_policy(SAMPLES / name)
+        assert policy.trained_on == Game(**TINY).signature
+        with pytest.warns(RevealWarning, match="fitted for another game"):
+            policy.check(Game(**TINY, pixels_per_step=2))
 
 
 def test_the_newest_records_open():
@@ -148,5 +164,5 @@ def test_the_newest_records_open():
     speed = read_record(SAMPLES / "speed-2.json", "speed", Speed)
     assert (
         0 < speed.environment_share < 1,
-        ["none"] in [row[-1:] for row in tables.race_table(speed).rows],
+        ["none"] in [row[-1:] for row in tables.speed_table(speed).rows],
     ) == (True, True)

@@ -102,7 +102,9 @@ def real(few):
 
 def played(policy, game):
     keywords = {"dataset": game.dataset, "classifier": game.classifier}
-    result = evaluate(policy, split="train", pixels_per_step=game.rules.pixels_per_step, **keywords)
+    result = evaluate(
+        policy, split="train", pixels_per_step=game.config.pixels_per_step, **keywords
+    )
     return pytest.approx((result.mean_reward, result.accuracy, result.mean_revealed))
 
 

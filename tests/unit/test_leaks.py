@@ -7,8 +7,8 @@ from gymnasium.utils.env_checker import data_equivalence
 from hypothesis import given
 from hypothesis import strategies as st
 
-from revealgym.classifiers.loading import shipped_folder
-from revealgym.classifiers.storage import load_network
+from revealgym.classifiers.images.storage import load_network
+from revealgym.classifiers.shipped import shipped_folder
 from revealgym.data import from_arrays, load_dataset
 
 

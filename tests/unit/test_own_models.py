@@ -20,6 +20,7 @@ from revealgym.benchmarks.scoring.ranks import pairwise_p
 from revealgym.data import from_arrays, from_series
 from revealgym.errors import RevealError, RevealWarning
 from revealgym.game import make_game
+from revealgym.policies.storage import suffix_of
 from revealgym.rewards import Cost
 
 SERIES = "SeriesReveal-v0"
@@ -167,7 +168,7 @@ def test_torchs_defaults_change_nothing_and_stay(few, empty_cache):
 def test_every_fitted_policy_knows_its_game(fit, tmp_path):
     game = {"dataset": from_series(*made(200)), "classifier": Net(), "reward": Due(14)}
     policy = fit(make_game(SERIES, **game))
-    path = tmp_path / ("a.safetensors" if policy.trained_on else "a.json")
+    path = tmp_path / f"a{suffix_of(policy)}"
     policies.save_policy(policy, path)
     policy = policies.load_policy(path, make_game(SERIES, **game))
     for change in {"classifier": Net(1.2)}, {"reward": Due(12)}, {"reward": Cost()}:

@@ -8,10 +8,10 @@ from toys import brightness, by_hand, given, play_episode
 
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.speed.baselines import trace_per_prefix
-from revealgym.classifiers.loading import shipped_folder
-from revealgym.classifiers.passes import as_tensor
-from revealgym.classifiers.patch import PatchNetwork
-from revealgym.classifiers.storage import load_network, save_network
+from revealgym.classifiers.images.passes import as_tensor
+from revealgym.classifiers.images.patch import PatchNetwork
+from revealgym.classifiers.images.storage import load_network, save_network
+from revealgym.classifiers.shipped import shipped_folder
 from revealgym.data import load_dataset
 from revealgym.errors import RevealError
 from revealgym.game import make_game
@@ -95,7 +95,7 @@ def test_traces_in_any_order_equal_one_pass_a_prefix(env_id, few):
             game = make_game(env_id, dataset=few, classifier=source, order=order)
             rules = game.rules
             expected = trace_per_prefix(
-                network, game.images[:1], rules.revealed, 0, rules.units.rank
+                network, game.examples[:1], rules.revealed, 0, rules.units.rank
             )
             np.testing.assert_allclose(game.traces([0])[..., :10], expected, atol=2e-5)
 
@@ -145,10 +145,10 @@ def test_the_running_sums_equal_the_network_on_odd_colour_images(colour, tmp_pat
         episodes.step(random.integers(2, 8, 12))
         shown = torch.tensor(episodes.state.taken[:, None] > 0).float()
         logits, _ = load_network(tmp_path)[0](
-            as_tensor(game.images[:12]), shown, torch.zeros(12, 3)
+            as_tensor(game.examples[:12]), shown, torch.zeros(12, 3)
         )
         expected = logits[:, 0].softmax(1).numpy()
-        afresh = game.classifier.classify(game.images[:12], episodes.state.shown(slice(None)))
+        afresh = game.classifier.classify(game.examples[:12], episodes.state.shown(slice(None)))
         for found in (episodes.probs()[:, :3], afresh):
             np.testing.assert_allclose(found, expected, atol=1e-5)
     np.testing.assert_allclose(game.traces(range(12))[:, -1, :3], expected, atol=1e-5)
@@ -173,7 +173,7 @@ def test_waits_give_the_observations_of_the_trace(few):
 )
 def test_a_policy_that_waits_and_commits_plays_as_on_the_same_pixels(policy, few):
     keywords = {"dataset": few, "classifier": "masked"}
-    order = make_game(PATCHES, **keywords).rules.order.pixels
+    order = make_game(PATCHES, **keywords).rules.units.cells
     on_pixels = evaluate(policy, order=order, pixels_per_step=16, limit=12, **keywords)
     assert (evaluate(policy, PATCHES, limit=12, **keywords).rewards == on_pixels.rewards).all()
 
@@ -186,7 +186,7 @@ def test_the_harness_the_environment_and_a_stream_give_the_same_episodes(few):
     )
     assert [play_episode(env, policy, index)[0] for index in range(48)] == expected.rewards.tolist()
     stream = Stream(policy, PATCHES)
-    for index, image in enumerate(env.game.images):
+    for index, image in enumerate(env.game.examples):
         answer = stream.reset()
         while answer == "wait":
             answer = stream.feed(image[stream.wanted])

@@ -114,7 +114,7 @@ def test_any_layout_of_an_npz_reads_the_same(tmp_path, shape, rgb, channels, sca
         np.savez(file, **{names[0]: stored, names[1]: np.eye(3)[labels] if one_hot else labels})
     data = load_dataset(tmp_path / "DATA.NPZ")
     assert_same(data, from_arrays(clean, labels))
-    assert data.image_shape == (3 if rgb else 1, *shape)
+    assert data.kind.planes == (3 if rgb else 1, *shape)
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def test_a_frame_marks_exactly_the_masked_pixels():
     centres = picture.MARGIN + 5 + 10 * np.arange(28)
     cells = frame[np.ix_(centres, centres)].reshape(784, 3)
     assert (np.ptp(cells, axis=1) > 0).tolist() == [False] * 100 + [True] * 684
-    assert (cells[:100, 0] == after([], None).game.images[0].flat[:100]).all()
+    assert (cells[:100, 0] == after([], None).game.examples[0].flat[:100]).all()
 
 
 def test_the_window_follows_each_step_and_closes():

@@ -57,7 +57,7 @@ def test_every_form_pays_and_answers_as_the_reward_says(terms, waits, answer, pa
     result = evaluate(FixedK(waits), **keywords)
     assert (result.predictions[0], result.rewards[0]) == (answer, pytest.approx(paid))
     stream = Stream(FixedK(waits), **keywords)
-    assert (stream.feed(env.game.images[0]), stream.revealed) == (answer, info["revealed"])
+    assert (stream.feed(env.game.examples[0]), stream.revealed) == (answer, info["revealed"])
 
 
 def test_no_choice_of_patch_passes_a_deadline():

@@ -146,7 +146,7 @@ def test_a_saved_classifier_plays_alike_and_streams_without_its_data(tmp_path):
         assert (fresh.traces(range(5)) == saved.traces(range(5))).all()
         assert fresh.signature == saved.signature
     stream = Stream(FixedK(32), SERIES, classifier=folder)
-    assert stream.feed(saved.images[0]) == saved.traces([0])[0, -1, :3].argmax()
+    assert stream.feed(saved.examples[0]) == saved.traces([0])[0, -1, :3].argmax()
 
 
 def test_six_noise_series_do_not_give_their_labels_away():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from revealgym.classifiers import load_classifier
-from revealgym.classifiers.storage import build_network, save_network
+from revealgym.classifiers.images.storage import build_network, save_network
 from revealgym.errors import RevealError
 from revealgym.game import Game, make_game
 from revealgym.policies import Policy, Stream
@@ -33,7 +33,7 @@ def assert_follows_the_traces(env_id, **keywords):
     for index in range(3):  # each example must leave nothing behind for the next
         watcher.shown.clear()
         stream.reset()
-        stream.feed(game.images[index])
+        stream.feed(game.examples[index])
         expected = game.traces([index])[0, :-1, :classes]
         np.testing.assert_allclose(np.array(watcher.shown)[:, :classes], expected, 0, 1e-5)
 
@@ -62,7 +62,7 @@ def test_an_incremental_stream_reads_colour(colour, tmp_path):
 def test_a_game_keeps_the_weights_that_it_found(few, tmp_path):
     network, about = load_classifier("plain").network, {"architecture": "plain", "fill": 0.0}
     save_network(tmp_path, network, about | {"image_shape": (1, 28, 28), "classes": few.classes})
-    deferred, whole = load_classifier(tmp_path, few, defer=True), np.array([784])
+    deferred, whole = Game(classifier=tmp_path, dataset=few).classifier, np.array([784])
     (tmp_path / "weights.safetensors").unlink()
     images = few.split("val")[0]
     assert (deferred.trace(images, whole) == load_classifier("plain").trace(images, whole)).all()

@@ -22,7 +22,8 @@ NAME, FILE = "rocket", "rocket.safetensors"
 RECIPE, SEED = "rocket 3", 0  # the first is part of every identity: raise it when the fit changes
 KERNELS, KERNELS_FOR_MANY, MANY = 160, 64, 1000  # for each dilation; series
 SERIES_AT_ONCE = 1024
-ARRAYS = ("times", "left_out", "weights", "biases")  # of its file, beside the kernels
+# The arrays of its file beside the kernels, and the attributes that hold them.
+ARRAYS = {"times": "times", "left_out": "out_of_fold", "weights": "weights", "biases": "biases"}
 
 
 class Rocket(Stepwise):
@@ -31,16 +32,16 @@ class Rocket(Stepwise):
         identity: Identity,
         *,
         times: np.ndarray,
-        left_out: np.ndarray,
+        out_of_fold: np.ndarray,
         kernels: Kernels,
         weights: np.ndarray,  # (steps, features, K); those of step 0 are 0
         biases: np.ndarray,  # (steps, K)
         scales_prefixes: bool,
     ) -> None:
-        super().__init__(identity, len(kernels.mean), times, left_out, scales_prefixes)
+        super().__init__(identity, len(kernels.mean), times, out_of_fold, scales_prefixes)
         self.kernels, self.weights, self.biases = kernels, weights, biases
 
-    def believe(self, prefixes: np.ndarray) -> np.ndarray:
+    def predict(self, prefixes: np.ndarray) -> np.ndarray:
         return self.trace(prefixes, np.array(prefixes.shape[2:]))[:, 0]
 
     def trace(
@@ -50,8 +51,8 @@ class Rocket(Stepwise):
         steps, parts = self.steps_at(counts).tolist(), []
         for part in np.split(examples, range(SERIES_AT_ONCE, len(examples), SERIES_AT_ONCE)):
             scan = self.scan(len(part))
-            beliefs = {step: self.advance(scan, part, step) for step in sorted(set(steps))}
-            parts.append(np.stack([beliefs[step] for step in steps], 1))
+            probabilities = {step: self.advance(scan, part, step) for step in sorted(set(steps))}
+            parts.append(np.stack([probabilities[step] for step in steps], 1))
         return np.concatenate(parts)
 
     def scan(self, count: int) -> Scan | ScaledScan:
@@ -69,7 +70,7 @@ class Rocket(Stepwise):
 
     def save(self, folder: Path) -> bool:
         arrays = {f"kernels.{name}": values for name, values in asdict(self.kernels).items()}
-        arrays |= {name: getattr(self, name) for name in ARRAYS}
+        arrays |= {key: getattr(self, name) for key, name in ARRAYS.items()}
         save_fitted(
             folder / FILE, "rocket", self.identity, arrays, scales_prefixes=self.scales_prefixes
         )
@@ -121,14 +122,14 @@ def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
         fit_head(scan.advance(series, seen), labels, classes, data.fitting_groups())
         for seen in progress_bar("fitting", times[1:])
     ]
-    weights, biases, left_out = (
+    weights, biases, out_of_fold = (
         np.stack([0 * part[0], *part]) for part in zip(*heads, strict=True)
     )
     biases[0] = np.log(prior_of(labels, classes) + 1e-30)
     return Rocket(
         identity,
         times=times,
-        left_out=pooled(left_out.swapaxes(0, 1), data, times),
+        out_of_fold=pooled(out_of_fold.swapaxes(0, 1), data, times),
         kernels=kernels,
         weights=weights,
         biases=biases,
@@ -164,5 +165,5 @@ def load_rocket(folder: Path) -> Rocket:
             raise ValueError("its arrays do not match their hash")
     except (LookupError, TypeError, ValueError) as error:
         raise RevealError(f"{folder / FILE} is damaged: {error!r}") from error
-    heads = {name: arrays[name] for name in ARRAYS}
+    heads = {name: arrays[key] for key, name in ARRAYS.items()}
     return Rocket(identity, kernels=kernels, scales_prefixes=scales_prefixes, **heads)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from revealgym._support.formats import Json
 from revealgym.classifiers.base import Classifier
 from revealgym.rules import Rules
 
@@ -42,6 +43,9 @@ class PrefixScaled(Classifier):
 
     def check(self, rules: Rules) -> None:
         self.model.check(rules)
+
+    def own_model(self) -> tuple[object, Json | None]:
+        return self.model.own_model()
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         prefixes = np.where(shown[:, None], examples, np.nan)

@@ -7,14 +7,16 @@ from itertools import pairwise
 import numpy as np
 
 from revealgym._support.files import sha256
-from revealgym.classifiers.base import Classifier, Identity
+from revealgym.classifiers.base import Classifier, Identity, Source
 from revealgym.classifiers.fitted import fitted_identity, prior_of, rows_of
+from revealgym.classifiers.precomputed import Precomputed
 from revealgym.classifiers.series.scaling import scaled
 from revealgym.data import Dataset
 from revealgym.data.copies import fingerprints
 from revealgym.errors import warn
 from revealgym.kinds.series import Series
 from revealgym.rules import Rules
+from revealgym.units import Units
 
 ALIKE = 10  # series; the mean belief of fewer would tell of their labels
 
@@ -27,14 +29,14 @@ class OfSeries(Classifier):
     shortest = 1  # the fewest points that it can read
 
     @abstractmethod
-    def believe(self, prefixes: np.ndarray) -> np.ndarray:
+    def predict(self, prefixes: np.ndarray) -> np.ndarray:
         """The probabilities (N, K) of series (N, channels, points seen)."""
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         counts = shown.sum(1)
         probabilities = np.tile(self.prior, (len(counts), 1))
         for count in np.unique(counts[counts >= self.shortest]):
-            probabilities[counts == count] = self.believe(examples[counts == count, :, :count])
+            probabilities[counts == count] = self.predict(examples[counts == count, :, :count])
         return probabilities
 
 
@@ -46,14 +48,14 @@ class Stepwise(OfSeries):
         identity: Identity,
         channels: int,
         times: np.ndarray,
-        left_out: np.ndarray,
+        out_of_fold: np.ndarray,
         scales_prefixes: bool,
     ) -> None:
         self.scales_prefixes = scales_prefixes
         self.identity, self.kind = identity, Series((channels, times.item(-1)))
-        self.classes, self.prior = left_out.shape[2], left_out[0, 0]
+        self.classes, self.prior = out_of_fold.shape[2], out_of_fold[0, 0]
         self.times = times  # the points seen at each of its steps, from 0
-        self.left_out = left_out  # (fitted series, steps, K): each one's beliefs, as if it were new
+        self.out_of_fold = out_of_fold  # (fitted series, steps, K)
 
     def check(self, rules: Rules) -> None:
         super().check(rules)
@@ -67,9 +69,12 @@ class Stepwise(OfSeries):
     def steps_at(self, counts: np.ndarray | int) -> np.ndarray:
         return np.asarray(self.times.searchsorted(counts, "right") - 1)
 
-    def held_out(self, data: Dataset, split: str, counts: np.ndarray) -> np.ndarray | None:
+    def for_split(self, data: Dataset, split: str, units: Units) -> tuple[Source, np.ndarray]:
         rows = rows_of(self.identity, data, split)
-        return None if rows is None else self.left_out[rows][:, self.steps_at(counts)]
+        if rows is None:
+            return super().for_split(data, split, units)
+        traces = self.out_of_fold[rows][:, self.steps_at(units.counts)]
+        return Precomputed(self.identity, self.kind, units.counts, traces[:, 0]), traces
 
 
 def prefixes_of(series: np.ndarray, seen: int, scales_prefixes: bool) -> np.ndarray:
@@ -78,10 +83,10 @@ def prefixes_of(series: np.ndarray, seen: int, scales_prefixes: bool) -> np.ndar
     return scaled(prefixes) if scales_prefixes else prefixes
 
 
-def pooled(left_out: np.ndarray, data: Dataset, times: np.ndarray) -> np.ndarray:
+def pooled(out_of_fold: np.ndarray, data: Dataset, times: np.ndarray) -> np.ndarray:
     """Series that are alike so far get one belief, or it would differ by their own labels alone."""
     series, labels = data.fitting()
-    left_out[:, 0] = prior_of(labels, left_out.shape[2])
+    out_of_fold[:, 0] = prior_of(labels, out_of_fold.shape[2])
     alike = np.zeros(len(series), np.int64)
     for step, (start, end) in enumerate(pairwise(times), 1):
         new_points = series[:, :, start:end]
@@ -92,8 +97,8 @@ def pooled(left_out: np.ndarray, data: Dataset, times: np.ndarray) -> np.ndarray
         if sizes.max() < ALIKE:
             break
         for rows in alike.ravel() == np.flatnonzero(sizes >= ALIKE)[:, None]:
-            left_out[rows, step] = left_out[rows, step].mean(0, float)
-    return left_out
+            out_of_fold[rows, step] = out_of_fold[rows, step].mean(0, float)
+    return out_of_fold
 
 
 def warn_of_short_prefixes(name: str, points: int, cause: object) -> None:

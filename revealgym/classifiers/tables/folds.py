@@ -13,6 +13,7 @@ from revealgym.kinds.base import Kind
 from revealgym.kinds.tables import Tables
 from revealgym.rules import Rules
 from revealgym.state import State
+from revealgym.units import Units
 
 FOLDS = 5
 
@@ -33,10 +34,12 @@ class Folds(Classifier):
         self.is_quick = models[0].is_quick
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
-        beliefs = np.zeros((len(examples), self.classes), np.float32)
+        probabilities = np.zeros((len(examples), self.classes), np.float32)
         for model, rows, share in self.parts(examples):
-            beliefs[rows] += share * model.classify(examples[rows, : self.kind.size], shown[rows])
-        return np.where(shown.any(1, keepdims=True), np.minimum(beliefs, 1), self.prior)
+            probabilities[rows] += share * model.classify(
+                examples[rows, : self.kind.size], shown[rows]
+            )
+        return np.where(shown.any(1, keepdims=True), np.minimum(probabilities, 1), self.prior)
 
     def trace(
         self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
@@ -47,20 +50,20 @@ class Folds(Classifier):
         return np.where(counts[:, None] > 0, np.minimum(traces, 1), self.prior)
 
     def parts(self, examples: np.ndarray) -> list[tuple[Classifier, np.ndarray, float]]:
-        """Each model, the rows that it reads, and its share in their beliefs."""
+        """Each model, the rows that it reads, and its share in their probabilities."""
         return [(model, np.arange(len(examples)), 1 / len(self.models)) for model in self.models]
 
     def reader(self, rules: Rules, count: int, exact: bool = False) -> Reader:
         return _Readers(self, rules, count)
 
-    def for_split(self, data: Dataset, split: str) -> tuple[Source, np.ndarray]:
+    def for_split(self, data: Dataset, split: str, units: Units) -> tuple[Source, np.ndarray]:
         if (rows := rows_of(self.identity, data, split)) is None:
-            return super().for_split(data, split)
-        return self._held_out, np.c_[data.split(split)[0], self.folds[rows].astype(np.float32)]
+            return super().for_split(data, split, units)
+        return self._out_of_fold, np.c_[data.split(split)[0], self.folds[rows].astype(np.float32)]
 
     @cached_property
-    def _held_out(self) -> "Folds":
-        return _HeldOut(
+    def _out_of_fold(self) -> "Folds":
+        return _OutOfFold(
             self.identity, _WithFold(self.kind.shape), self.models, self.prior, self.folds
         )
 
@@ -73,7 +76,7 @@ class _WithFold(Tables):
         return np.c_[np.where(shown, examples[:, : self.size], 0), examples[:, -1]]
 
 
-class _HeldOut(Folds):
+class _OutOfFold(Folds):
     def parts(self, examples: np.ndarray) -> list[tuple[Classifier, np.ndarray, float]]:
         each = ((m, np.flatnonzero(examples[:, -1] == fold)) for fold, m in enumerate(self.models))
         return [(model, rows, 1.0) for model, rows in each if len(rows)]
@@ -90,9 +93,9 @@ class _Readers(Reader):
             reader.start(slots)
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
-        beliefs = np.zeros((len(slots), self._folds.classes), np.float32)
+        probabilities = np.zeros((len(slots), self._folds.classes), np.float32)
         for model, rows, share in self._folds.parts(examples[state.index[slots], -1:]):
-            beliefs[rows] += share * self._readers[model].read(
+            probabilities[rows] += share * self._readers[model].read(
                 examples[:, : self._kind.size], state, slots[rows]
             )
-        return np.minimum(beliefs, 1)
+        return np.minimum(probabilities, 1)

@@ -63,7 +63,7 @@ class SetNetwork(Classifier):
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         sums = np.tile(self.weights.nothing, (len(examples), 1))
-        return self.believe(sums, examples, np.arange(len(examples)), shown)
+        return self.predict(sums, examples, np.arange(len(examples)), shown)
 
     def trace(
         self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
@@ -78,10 +78,10 @@ class SetNetwork(Classifier):
         )
         for step, (before, count) in enumerate(zip([0, *counts], counts, strict=False)):
             new = np.broadcast_to((before <= rank) & (rank < count), examples.shape)
-            traces[:, step] = self.believe(sums, examples, rows, new)
+            traces[:, step] = self.predict(sums, examples, rows, new)
         return traces
 
-    def believe(
+    def predict(
         self, sums: np.ndarray, examples: np.ndarray, index: np.ndarray, new: np.ndarray
     ) -> np.ndarray:
         """Add the `new` columns of `examples[index]` to the sums, and return the probabilities."""
@@ -108,9 +108,9 @@ class _Sums(Reader):
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         sums, new = self._sums[slots], self._rules.units.of_cell == state.latest[slots, None]
-        beliefs = self._network.believe(sums, examples, state.index[slots], new)
+        probabilities = self._network.predict(sums, examples, state.index[slots], new)
         self._sums[slots] = sums
-        return beliefs
+        return probabilities
 
 
 class SetNetworks(Folds):

@@ -1,0 +1,61 @@
+"""Get the built-in policies for a game: shipped ones where they fit it, and fitted ones else."""
+
+from collections.abc import Sequence
+
+from revealgym.errors import RevealError, check_choice
+from revealgym.game import Game
+from revealgym.policies import Policy, shipped_policy
+from revealgym.policies.methods import METHODS
+
+ABOUT = {
+    "fixed-k": "stops at one tuned point, whatever it has seen",
+    "at-once": "answers before anything shows, from the classifier's prior belief",
+    "sliding-window-30-of-50": "stops once its top class was top in 30 of the last 50 steps",
+    "sliding-window": "stops once its top class has been stable, with tuned settings",
+    "confidence-threshold": "stops once the top probability reaches a tuned level",
+    "tempered-threshold": "is that threshold, on recalibrated probabilities",
+    "risk-controlled": "stops at the earliest threshold that provably loses few right answers",
+    "backward-induction": "stops when a regression expects no gain from waiting",
+    "stopping-rule": "weighs the top probability, its lead and the time (Mori and others)",
+    "economy": "stops when no later step is expected to pay more (ECONOMY)",
+    "calimera": "stops when a kernel regression expects no gain (CALIMERA)",
+    "teaser": "stops once one answer was accepted several steps in a row (TEASER)",
+    "direct": "is a small network, trained on the exact expected reward",
+    "random-order": "looks in one random order, which may be a lucky one, until a threshold",
+    "best-order": "looks in the best single order that a search found, until a threshold",
+    "greedy": "picks the most information for the price, until a threshold",
+    "tree": "buys the columns on a decision tree's path",
+    "dqn": "is an agent trained by deep Q-learning",
+    "ppo": "is an agent trained by proximal policy optimisation",
+    "optimal": "is the best possible policy on average, computed from the task's true chances",
+}
+
+
+def default_names(game: Game) -> list[str]:
+    """The methods that suit a game, and that ship or are quick to fit."""
+    return [
+        name
+        for name, method in METHODS.items()
+        if (game.rules.picks or not method.picks) and (method.ships or method.is_usual_in(game))
+    ]
+
+
+def fit_baselines(
+    train: Game, names: Sequence[str] | None = None, limit: int | None = None
+) -> dict[str, Policy]:
+    """Fit or load the named policies. Without names: all that are shipped or quick to fit."""
+    for name in names or ():
+        check_choice("policy", name, METHODS)
+    policies = {}
+    for name in default_names(train) if names is None else names:
+        method = METHODS[name]
+        if method.ships and (shipped := shipped_policy(name, train)):
+            policies[name] = shipped
+        elif method.fit and (names or method.is_usual_in(train)):
+            policies[name] = method.fit(train, limit)
+        elif names:
+            raise RevealError(
+                f"no {name} agent ships for this game: train one with `revealgym train-agent "
+                f"--algo {name} --out DIR` and the same flags, then pass --policy DIR"
+            )
+    return policies

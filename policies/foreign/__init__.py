@@ -1,0 +1,1 @@
+"""Policies from elsewhere: functions, Stable-Baselines3 models and their wrappers."""

@@ -1,0 +1,1 @@
+"""Classifiers of images: the networks, their quick forms, their folders and their training."""

@@ -1,0 +1,159 @@
+"""Freeze and check a user's classifier: a module, a function or a torch.export file."""
+
+import contextlib
+import copy
+import warnings
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.export.passes import move_to_device_pass
+
+from revealgym._support.devices import undisturbing
+from revealgym._support.files import sha256
+from revealgym._support.naming import build_object, import_object
+from revealgym.classifiers.base import Identity, with_output_fingerprints
+from revealgym.classifiers.fitted import prior_of
+from revealgym.classifiers.own.estimators import is_estimator
+from revealgym.classifiers.own.functions import (
+    Function,
+    ImageFunction,
+    SeriesFunction,
+    rows_per_call,
+)
+from revealgym.data import Dataset
+from revealgym.errors import RevealError
+from revealgym.kinds.images import Images
+from revealgym.kinds.series import Series
+
+FORMS: dict[type, type[Function]] = {Images: ImageFunction, Series: SeriesFunction}
+
+
+@undisturbing(draws=True)
+def build(name: str) -> object:
+    """The module, function or estimator that "package.module:factory" stands for."""
+    with torch.enable_grad():  # the user's code may train its network
+        built = import_object(name)
+        if isinstance(built, type) or not (
+            is_estimator(built) or isinstance(built, torch.nn.Module)
+        ):
+            built = build_object(built, name)
+    if not (callable(built) or hasattr(built, "fit") or hasattr(built, "classify")):
+        raise RevealError(f"{name}() must return a module or function, not {built!r}")
+    return built
+
+
+@undisturbing(draws=True)
+def freeze(function: Any, dataset: Dataset, device: torch.device) -> Function:
+    """Code can change unseen between runs, so these traces are never cached on disk."""
+    name = getattr(function, "__qualname__", type(function).__name__)
+    if not isinstance(function, torch.nn.Module):
+        return _identified_by_output(_checked(function, Identity(name, ""), dataset, device))
+    try:
+        module = copy.deepcopy(function).to(device)
+    except Exception as error:
+        raise RevealError(
+            f"cannot make a frozen copy of {name} ({error}): pass a function that calls it"
+        ) from error
+    with contextlib.suppress(NotImplementedError):  # an exported module keeps its mode
+        module.eval()
+    tensors = [value for value in module.state_dict().values() if isinstance(value, torch.Tensor)]
+    digest = sha256(*(tensor.detach().float().cpu().numpy() for tensor in tensors))
+    return _checked(module, Identity(name, digest), dataset, device)
+
+
+@undisturbing(draws=True)
+def load_exported(path: Path, dataset: Dataset, device: torch.device) -> Function:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = move_to_device_pass(torch.export.load(path), device)
+        name = program.graph_signature.user_inputs[0]
+        batch = next(node for node in program.graph.nodes if node.name == name).meta["val"].shape[0]
+        module = program.module()
+        if not isinstance(batch, int):  # a dynamic batch may still have bounds
+            bounds, usual = (
+                program.range_constraints[batch.node.expr],
+                rows_per_call(dataset.kind),
+            )
+            if bounds.lower > 2 or bounds.upper < usual:
+                batch = int(max(bounds.lower, min(bounds.upper, usual)))
+    except Exception as error:
+        raise RevealError(f"cannot load {path} as a torch.export file: {error}") from error
+    identity = Identity(path.name, sha256(path.read_bytes()), cacheable=True)
+    return _checked(module, identity, dataset, device, batch if isinstance(batch, int) else None)
+
+
+def _identified_by_output(classifier: Function) -> Function:
+    """A function shows no weights, so its answer on one fixed input stands in for them."""
+    kind, name, answer = classifier.kind, classifier.identity.name, np.zeros(0)
+    shape = classifier.inputs(np.zeros((1, *kind.shape), kind.dtype)).shape[1:]
+    probe = torch.linspace(0, 1, shape.numel(), device=classifier.device, dtype=torch.float32)
+    batch = probe.view(shape).expand(classifier.rows, *shape).clone()
+    with contextlib.suppress(RevealError):  # it need only read real examples
+        answer = (100 * classifier.logits(batch)[0].clamp(-1e6, 1e6)).round().long().cpu().numpy()
+    classifier.identity = replace(classifier.identity, sha256=sha256(name.encode(), answer))
+    return classifier
+
+
+def _checked(
+    function: Callable[[torch.Tensor], object],
+    identity: Identity,
+    dataset: Dataset,
+    device: torch.device,
+    fixed_batch: int | None = None,
+) -> Function:
+    form = FORMS.get(type(dataset.kind), Function)
+    classifier = form(identity, dataset.kind, len(dataset.classes), function, device, fixed_batch)
+    classifier.data_classes = tuple(dataset.classes)
+    (examples, labels), size = dataset.split("train"), classifier.rows
+    rows = np.arange(size) % len(examples)
+    logits = _first_logits(classifier, classifier.inputs(examples[rows]))
+    is_unit = logits.min() >= 0 and 0 < logits.max() <= 1
+    if is_unit and (classifier.has_one_logit or (logits.sum(1) - 1).abs().max() < 1e-2):
+        raise RevealError(
+            f"the classifier {identity.name} returns probabilities, and must return logits: "
+            "drop its softmax or sigmoid, or take the log"
+        )
+    # Dropout shows in a second call; batch statistics, when the other examples change.
+    rows[size // 2 + 1 :] = 0
+    again = classifier.logits(classifier.inputs(examples[rows]))
+    if not torch.allclose(logits[: size // 2 + 1], again[: size // 2 + 1], rtol=1e-3, atol=1e-3):
+        raise RevealError(
+            f"the classifier {identity.name} gave two answers for one {dataset.kind.one}: call "
+            ".eval() on the network inside it, or pass that module itself"
+        )
+    if isinstance(classifier, SeriesFunction):
+        classifier.prior = prior_of(labels, classifier.classes)
+        _find_shortest(classifier, examples[:size])
+    return with_output_fingerprints(classifier, examples)
+
+
+def _first_logits(classifier: Function, probe: torch.Tensor) -> torch.Tensor:
+    """Also settles the precision that the function takes."""
+    errors = []
+    for classifier.dtype in torch.float32, torch.float64, torch.bfloat16, torch.float16:
+        try:
+            return classifier.logits(probe.clone())
+        except RevealError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _find_shortest(classifier: SeriesFunction, series: np.ndarray) -> None:
+    causes = []
+
+    def can_read(points: int) -> bool:
+        try:
+            classifier.predict(series[:, :, :points])
+        except RevealError as error:
+            causes.append(error)
+            return False
+        return True
+
+    if not can_read(1):
+        classifier.shortest = bisect_left(range(series.shape[2]), True, 2, key=can_read)
+        classifier.cause = str(causes[-1])

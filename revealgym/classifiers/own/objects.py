@@ -1,0 +1,68 @@
+"""Any object with `classify(examples, shown)`, with checks on what it returns."""
+
+import inspect
+import math
+from typing import Any
+
+import numpy as np
+
+from revealgym._support.files import sha256
+from revealgym.classifiers.base import Classifier, Identity, with_output_fingerprints
+from revealgym.data import Dataset
+from revealgym.errors import RevealError, located
+
+MOST_ROWS, MOST_VALUES = 1024, 2**22  # in one call
+
+
+def has_classify(source: object) -> bool:
+    """A network may have a layer of that name, or a method that takes images alone."""
+    method = getattr(source, "classify", None)
+    if not callable(method) or isinstance(source, type) or hasattr(method, "forward"):
+        return False
+    try:
+        inspect.signature(method).bind("examples", "shown")
+    except TypeError:
+        return False
+    return True
+
+
+class Own(Classifier):
+    is_portable = False
+
+    def __init__(self, model: Any, data: Dataset) -> None:
+        name = type(model).__name__
+        self.identity, self.model = Identity(name, sha256(name.encode())), model
+        self.kind, self.classes = data.kind, len(data.classes)
+        self.data_classes = tuple(data.classes)
+        self._rows = int(np.clip(MOST_VALUES // math.prod(self.kind.shape), 1, MOST_ROWS))
+        with_output_fingerprints(self, data.split("train")[0])
+
+    def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        probabilities = np.empty((len(examples), self.classes), np.float32)
+        for start in range(0, len(examples), self._rows):
+            rows = slice(start, start + self._rows)
+            probabilities[rows] = self._checked(examples[rows], shown[rows].copy())
+        return probabilities
+
+    def own_model(self) -> tuple[object, None]:
+        return self.model, None
+
+    def _checked(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        title, expected = f"{self.identity.name}.classify", (len(examples), self.classes)
+        try:
+            output = self.model.classify(examples, shown)
+            found = np.asarray(
+                output.detach().cpu() if hasattr(output, "detach") else output, float
+            )
+        except Exception as error:
+            raise RevealError(
+                f"{title} failed on a batch of shape {examples.shape}: {located(error)}"
+            ) from error
+        if found.shape != expected:
+            raise RevealError(f"{title} must return the shape {expected}, not {found.shape}")
+        if not (found.min() >= 0 and np.abs(found.sum(1) - 1).max() < 0.01):
+            raise RevealError(
+                f"{title} must return probabilities that sum to 1, and no NaN, also when nothing "
+                "shows or a value is missing (NaN). Apply a softmax to logits"
+            )
+        return np.minimum(found, 1)

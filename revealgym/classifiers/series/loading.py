@@ -1,0 +1,34 @@
+"""Fit a classifier of series when a game first needs it, and let one read scaled prefixes."""
+
+from typing import Any
+
+from revealgym.classifiers.base import Classifier, Source
+from revealgym.classifiers.series import rocket
+from revealgym.classifiers.series.refitting import fit_estimators
+from revealgym.classifiers.series.scaling import PrefixScaled
+from revealgym.classifiers.series.stepwise import Stepwise
+from revealgym.data import Dataset
+from revealgym.errors import warn
+from revealgym.ids import SERIES_STEPS
+from revealgym.units import Units, even_steps
+
+
+def fit_on_series(source: Any, data: Dataset, units: Units | None) -> Stepwise:
+    """`source` is "rocket" or an estimator."""
+    times = units.counts if units else even_steps(data.kind.size, SERIES_STEPS)
+    if source == rocket.NAME:
+        return rocket.fit_rocket(data, times)
+    return fit_estimators(source, data, times)
+
+
+def with_prefix_scaling(classifier: Source) -> Source:
+    if classifier.scales_prefixes or not isinstance(classifier, Classifier):
+        return classifier
+    if isinstance(classifier, Stepwise):  # it was fitted earlier, and must answer as it did
+        warn(
+            f"the classifier {classifier.identity.name} was fitted without prefix scaling, so this "
+            "game is that of prefix_scaling=False, in which a prefix tells of later values: fit "
+            "the classifier again for a score that a live sensor could reach"
+        )
+        return classifier
+    return PrefixScaled(classifier)

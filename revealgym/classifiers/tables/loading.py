@@ -1,0 +1,36 @@
+"""Fit a classifier of a table when a game first needs it."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from revealgym.classifiers.base import Identity
+from revealgym.classifiers.fitted import fitted_identity
+from revealgym.classifiers.own.estimators import recipe_of
+from revealgym.classifiers.tables.folds import Folds
+from revealgym.classifiers.tables.masked_rows import fit_on_masked_rows
+from revealgym.classifiers.tables.network import NAME
+from revealgym.data import Dataset
+from revealgym.errors import RevealError
+from revealgym.kinds.tables import Tables
+from revealgym.units import Units
+
+RECIPE = "set 1"  # part of every identity: raise it when the fit changes
+_latest: dict[tuple[Identity, Tables], Folds] = {}
+
+
+def fit_on_table(source: Any, data: Dataset, units: Units | None) -> Folds:
+    """The last network is remembered, since every game on a data set asks for the same one."""
+    kind = cast(Tables, data.kind)
+    if len(np.unique(data.folds(2))) < 2:
+        raise RevealError(f"{data.name} has too few rows or groups to fit a classifier")
+    of_cell = units.of_cell if units else kind.own_order
+    if source != NAME:
+        identity = fitted_identity(type(source).__name__, recipe_of(source), data, of_cell)
+        return fit_on_masked_rows(source, identity, data, kind, of_cell)
+    if (key := (fitted_identity(NAME, RECIPE, data, of_cell), kind)) not in _latest:
+        from revealgym.classifiers.tables.fitting import fit_networks  # torch is slow to import
+
+        _latest.clear()
+        _latest[key] = fit_networks(key[0], data, kind, of_cell)
+    return _latest[key]

@@ -1,0 +1,198 @@
+"""The traces of one split under one classifier, shared by everything in a process that reads it."""
+
+import contextlib
+import weakref
+from collections import deque
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+
+from revealgym._support.files import sha256
+from revealgym._support.progress import progress_bar
+from revealgym.classifiers.base import Source
+from revealgym.errors import RevealError
+from revealgym.observations import FEATURES, observe
+from revealgym.predictions import cache
+from revealgym.rules import Rules, predict
+
+TRACE_FORMAT = 1  # part of each cache key: raise it when the observation or the file changes
+FILL_BYTES = 2**21  # computed at a time
+CHUNK_BYTES = 2**26  # streamed at a time
+IN_PLACE = 5000  # traces; larger parts are no quicker
+MEMORY_SHARE = 0.5  # of what is free, that traces may take
+RESIDENT_BYTES = 6 * 10**8  # a stream through a larger table does not keep it in memory
+
+
+class TraceStore:
+    """`observations[example, step]` and `predictions[example, step]`, valid where `ready[example]`.
+
+    A table that fits neither on disk nor in memory is not kept, and its traces are computed anew.
+    """
+
+    def __init__(self, examples: np.ndarray, source: Source, rules: Rules, key: str | None) -> None:
+        self._examples, self._source, self._rules = examples, source, rules
+        self.shape = shape = (len(examples), len(rules.untimed), rules.classes + FEATURES)
+        self.trace_bytes = 4 * shape[1] * shape[2]
+        self._file = None
+        if key and (folder := cache.trace_folder()):
+            with contextlib.suppress(OSError):  # a read-only or full disk only costs time
+                self._file = cache.TraceFile(folder / f"{key[:32]}.traces", shape)
+        self.check_room(source.batch, "one pass of the classifier")
+        self.keeps = self._file is not None or self._has_room(len(examples))
+        rows = len(examples) if self.keeps else 0
+        self.observations = (
+            self._file.table if self._file else np.zeros((rows, *shape[1:]), np.float32)
+        )
+        self.predictions = np.zeros((rows, shape[1]), np.min_scalar_type(rules.classes))
+        self.ready = np.zeros(len(examples), bool)
+        self.complete = False
+
+    def ensure(self, indices: np.ndarray) -> None:
+        """Make these traces ready. Read `observations` afresh afterwards: it may have moved."""
+        if self.complete or np.count_nonzero(self.ready[indices]) == len(indices):
+            return
+        missing = self._not_on_disk(np.unique(indices[~self.ready[indices]]))
+        # A pass costs the same however few examples it has, so top it up with others.
+        if spare := -len(missing) % self._source.batch:
+            others = np.setdiff1d(np.flatnonzero(~self.ready), missing, assume_unique=True)
+            missing = np.concatenate([missing, others[:spare]])
+        for batch in self._batches(missing):
+            self._keep(batch, self._compute(batch))
+        self.complete = bool(self.ready.all())
+
+    def compute(self, indices: np.ndarray) -> np.ndarray:
+        """These traces from the classifier, without remembering them."""
+        self.check_room(len(indices), "reading them at once")
+        return np.concatenate([self._compute(batch) for batch in self._batches(indices)])
+
+    def take(self, indices: np.ndarray) -> np.ndarray:
+        """A copy of these traces."""
+        if not self.keeps:
+            return self.compute(indices.ravel()).reshape(*indices.shape, *self.shape[1:])
+        self.ensure(indices.ravel())
+        return self.observations[indices]
+
+    def check_fits(self, purpose: str) -> None:
+        """For work that returns to every trace again and again."""
+        if not self.keeps:
+            self._refuse(self.shape[0], purpose)
+
+    def check_room(self, count: int, purpose: str) -> None:
+        if not self._has_room(count):
+            self._refuse(count, purpose)
+
+    def _has_room(self, count: int) -> bool:
+        size = count * self.trace_bytes
+        if size <= CHUNK_BYTES:
+            return True
+        from revealgym._support.memory import free_bytes  # slow to import
+
+        return size <= MEMORY_SHARE * free_bytes()
+
+    def _refuse(self, count: int, purpose: str) -> None:
+        raise RevealError(
+            f"{purpose} needs {count:,} traces of {self.shape[1]:,} steps, which take "
+            f"{count * self.trace_bytes / 2**30:.1f} GiB, and memory lacks the room: raise "
+            "pixels_per_step, or use fewer examples or environments"
+        )
+
+    def remembers(self, count: int) -> bool:
+        """Whether a walk through `count` traces should leave them in the table."""
+        return self.keeps and (self._file is not None or count * self.trace_bytes <= RESIDENT_BYTES)
+
+    def parts(self, count: int, in_place: bool = False) -> Iterator[np.ndarray]:
+        """The first `count` indices, as many at a time as bounded memory allows.
+
+        Work that reads the table `in_place` gets more at a time, since it copies no trace.
+        """
+        size = max(CHUNK_BYTES // self.trace_bytes, 1)
+        if in_place and self.remembers(count):
+            size = max(size, min(4 * size, IN_PLACE))
+        for start in progress_bar("traces", range(0, count, size), unit="chunk"):
+            yield np.arange(start, min(start + size, count))
+            if self._file and count * self.trace_bytes > RESIDENT_BYTES:
+                self._file.release()
+
+    def read(self, part: np.ndarray, remember: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """The read-only traces of neighbouring examples, and their top classes."""
+        if remember and self.keeps:
+            self.ensure(part)
+            span = slice(part[0], part[-1] + 1)
+            traces, top = self.observations[span], self.predictions[span]
+        else:
+            top = top_classes(traces := self.compute(part))
+        traces.flags.writeable = False
+        return traces, top
+
+    def _batches(self, indices: np.ndarray) -> Iterator[np.ndarray]:
+        per_pass = self._source.batch
+        size = max(FILL_BYTES // self.trace_bytes // per_pass, 1) * per_pass
+        starts = range(0, len(indices), size)
+        for start in progress_bar("classifying", starts, unit="batch") if starts[4:] else starts:
+            yield indices[start : start + size]
+
+    def _compute(self, indices: np.ndarray) -> np.ndarray:
+        rules = self._rules
+        return observe(self._source.trace(self._examples[indices], *rules.units.schedule), rules)
+
+    def _not_on_disk(self, indices: np.ndarray) -> np.ndarray:
+        if self._file and len(indices):
+            try:
+                self._mark_ready(indices[self._file.holds(indices)])
+            except OSError:
+                self._move_to_memory()
+        return indices[~self.ready[indices]]
+
+    def _keep(self, indices: np.ndarray, traces: np.ndarray) -> None:
+        if self._file:
+            try:
+                self._file.write(indices, traces)
+            except OSError:
+                self._move_to_memory()
+        if not self._file:
+            self.observations[indices] = traces
+        self._mark_ready(indices)
+
+    def _mark_ready(self, indices: np.ndarray) -> None:
+        for index in indices:
+            self.predictions[index] = top_classes(self.observations[index])
+        self.ready[indices] = True
+
+    def _move_to_memory(self) -> None:
+        """Recompute rather than copy: reading a file that has gone bad can kill the process."""
+        self.check_room(self.shape[0], "a cache that has failed")
+        self._file, self.observations = None, np.zeros(self.observations.shape, np.float32)
+        for batch in self._batches(np.flatnonzero(self.ready)):
+            self.observations[batch] = self._compute(batch)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return shared_store, (self._examples, self._source, self._rules)
+
+
+def top_classes(traces: np.ndarray) -> np.ndarray:
+    return predict(traces[..., :-FEATURES])
+
+
+_stores: weakref.WeakValueDictionary[Hashable, TraceStore] = weakref.WeakValueDictionary()
+_recent: deque[TraceStore] = deque(maxlen=2)  # outlive their game, for repeated `evaluate` calls
+
+
+def shared_store(examples: np.ndarray, source: Source, rules: Rules) -> TraceStore:
+    identity = source.identity
+    # All that changes an observation, and nothing else: another reward reads the same traces.
+    settings = (TRACE_FORMAT, examples.shape, identity.sha256, source.fill, rules.units.sha256)
+    text = repr((*settings, source.device.type)).encode()
+    digest = sha256(text, examples)
+    key = (digest, cache.trace_folder() if identity.cacheable else source)
+    store = _stores.get(key)
+    if store is None:
+        store = TraceStore(examples, source, rules, digest if identity.cacheable else None)
+        _stores[key] = store
+        _recent.append(store)
+    return store
+
+
+def forget_stores() -> None:
+    """Make later games start afresh, as in a new process."""
+    _stores.clear()
+    _recent.clear()
