@@ -127,7 +127,8 @@ study: $(VENV)/.installed
 	$(MAKE) docs
 
 speed: $(VENV)/.installed
-	$(BIN)/revealgym speed --scale --out benchmarks/results
+	$(BIN)/revealgym speed --scale --out out/speed
+	cp out/speed/speed.json benchmarks/results/
 	$(MAKE) docs
 
 docs: $(VENV)/.installed

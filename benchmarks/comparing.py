@@ -3,7 +3,9 @@
 import os
 from collections.abc import Sequence
 
-from revealgym._support.files import PathLike, user_path
+from revealgym._support.files import PathLike
+from revealgym._support.outputs import claimed
+from revealgym.benchmarks import jobs
 from revealgym.benchmarks.scoring.comparison import Comparison, read_comparison
 
 
@@ -28,5 +30,6 @@ def compare(
     if out is not None:
         from revealgym.benchmarks.reports.paper import write_paper  # Matplotlib is slow to import
 
-        write_paper(comparison, user_path(out))
+        with claimed(out, jobs.COMPARISON) as folder, folder.new_run(keep_old=False) as draft:
+            write_paper(comparison, draft)
     return comparison

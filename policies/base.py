@@ -1,5 +1,6 @@
 """The policy protocol, and what a built-in method adds to it."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
@@ -12,10 +13,11 @@ from revealgym._support.formats import Json
 from revealgym.errors import RevealError, warn
 from revealgym.game import Game
 from revealgym.rules import Rules
-from revealgym.signatures import OUTPUTS
+from revealgym.signatures import REFITTED
 from revealgym.spec import GameSpec, Observations
 
-PLAYABLE = ("reward", "reward_sha256", "deadline", OUTPUTS)  # a learned policy can still play
+PLAYABLE = {"reward", "reward_sha256", "deadline", REFITTED}  # for a learned policy
+TRANSFER = "say transfer=True or --transfer to play it here anyway"
 
 
 class Policy(ABC):
@@ -41,7 +43,11 @@ class Policy(ABC):
     """The signature of the game that it was fitted to."""
 
     fitting = "learned"
-    """How it was fitted. A "tuned" heuristic plays in any game, and a "learned" policy does not."""
+    """How it was fitted. A "tuned" heuristic plays in any game, a "learned" policy needs its
+    classifier and its steps, and a "certified" one needs its whole game."""
+
+    is_transferred = False
+    """True if the user has asked to play it in another game than its own."""
 
     _rules: Rules | None = None
 
@@ -76,24 +82,36 @@ class Policy(ABC):
         return self._rules
 
     def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
-        """Raise an error if this policy was trained on another classifier or observation.
+        """Refuse a game in which this policy's observations, or its guarantee, mean something else.
 
-        Under another reward or deadline it can still play, so that is a warning. `space` is what
+        Where it can still play, its score is a true one, so that is a warning. `space` is what
         wrappers make of the game's observations.
         """
         found = self.differences(game)
-        barring = [text for key, text in found.items() if key not in PLAYABLE]
-        if barring and self.fitting == "learned":
+        if not found or self.is_transferred:
+            return
+        changes = "; ".join(found.values())
+        if self.fitting == "certified":
             raise RevealError(
-                f"the policy was trained on another game ({'; '.join(barring)}): use the id, "
-                "classifier and keywords that it was trained with, or train one for these"
+                f"the policy's guarantee holds only in the game that it was certified for "
+                f"({changes}): calibrate it for this one, or {TRANSFER}"
             )
-        if found:
-            is_terms = not barring and OUTPUTS not in found and self.fitting == "learned"
-            warn(
-                f"the policy was fitted for another {'reward or deadline' if is_terms else 'game'} "
-                f"({'; '.join(found.values())}), so it may stop at the wrong times here"
+        if self.fitting == "learned" and found.keys() - PLAYABLE:
+            raise RevealError(
+                f"the policy was trained on another game ({changes}): use the id, classifier and "
+                f"keywords that it was trained with, train one for these, or {TRANSFER}"
             )
+        is_terms = found.keys() <= {"reward", "reward_sha256", "deadline"}
+        warn(
+            f"the policy was fitted for another {'reward or deadline' if is_terms else 'game'} "
+            f"({changes}), so it may stop at the wrong times here"
+        )
+
+    def transferred(self) -> Self:
+        """A copy that may play in any game whose observations and actions it fits."""
+        moved = copy.copy(self)
+        moved.is_transferred = True
+        return moved
 
     def differences(self, game: GameSpec) -> dict[str, str]:
         return game.differences(self.trained_on) if self.trained_on else {}
@@ -101,6 +119,11 @@ class Policy(ABC):
     def tuned_for(self, game: GameSpec) -> Self:
         self.trained_on = game.signature
         self.fitting = "tuned"
+        return self
+
+    def certified_for(self, game: GameSpec) -> Self:
+        self.trained_on = game.signature
+        self.fitting = "certified"
         return self
 
 

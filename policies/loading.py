@@ -16,7 +16,9 @@ AGENT_FILE = "agent.safetensors"
 SHIPPED_FOLDER = Path(__file__).parent / "trained"
 
 
-def load_policy(source: PathLike, game: Game | None = None, *, trust: bool = False) -> Policy:
+def load_policy(
+    source: PathLike, game: Game | None = None, *, trust: bool = False, transfer: bool = False
+) -> Policy:
     """Load a policy, and check that it was trained on `game` if one is given.
 
     Args:
@@ -24,18 +26,24 @@ def load_policy(source: PathLike, game: Game | None = None, *, trust: bool = Fal
             or "package.module:name", where the name is a policy, a function, a model, or a class
             that takes no arguments.
         trust: Load all of a .zip, which can run code, and not only its weights.
+        transfer: Let it play in another game than the one that it was fitted to.
     """
     policy = _resolve(source, trust)
+    if transfer:
+        policy = policy.transferred()
     if game is not None:
         policy.check(game)
     return policy
 
 
+def seed_folders(folder: Path) -> list[Path]:
+    found = [path for path in folder.glob("seed[0-9]*") if path.is_dir()]
+    return sorted(found, key=lambda path: natural_order(path.name))
+
+
 def seeds_in(source: str) -> list[str]:
     """The runs in a folder from `train-agent --seeds`, or else the source alone."""
-    folders = sorted(
-        user_path(source).glob("seed[0-9]*"), key=lambda path: natural_order(path.name)
-    )
+    folders = seed_folders(user_path(source))
     if not folders or (user_path(source) / AGENT_FILE).exists():
         return [source]
     if unfinished := [folder for folder in folders if not (folder / CURVE_FILE).exists()]:

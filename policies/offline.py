@@ -85,16 +85,16 @@ def usual_smoothing(rules: Rules) -> float:
 
 
 def endings(game: Game, limit: int | None = None) -> Iterator[Endings]:
-    """The first `limit` examples, in order and within bounded memory."""
-    count = game.count(limit)
-    for part in game.store.parts(count):
-        yield Endings.of(game, part, game.store.remembers(count))
+    """The examples that `limit` leaves, in order and within bounded memory."""
+    indices = game.sample(limit)
+    for part in game.store.parts(indices):
+        yield Endings.of(game, part, game.store.remembers(len(indices)))
 
 
 def fitting_endings(game: Game, limit: int | None) -> Endings:
     """As many examples at once as FITTING_BYTES allows."""
     count = min(game.count(limit), max(FITTING_BYTES // game.store.trace_bytes, 1))
-    return Endings.of(game, np.arange(count))
+    return Endings.of(game, game.sample(count))
 
 
 def first_stop(commits: np.ndarray) -> np.ndarray:

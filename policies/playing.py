@@ -28,12 +28,26 @@ class Result:
     predictions: np.ndarray
     labels: np.ndarray
     taken: np.ndarray | None = None  # (examples, units): the step that showed each, or 0
+    indices: np.ndarray | None = None  # of the examples in their split
+    groups: np.ndarray | None = None  # examples that share a number are not independent
+    confidence: np.ndarray | None = None  # the classifier's probability of the answer
 
     @classmethod
-    def of(cls, ended: Episodes) -> "Result":
+    def of(cls, ended: Episodes, groups: np.ndarray) -> "Result":
         rewards, info = ended.outcome()
         taken = ended.state.taken.copy() if ended.rules.picks else None
-        return cls(rewards, info["revealed"], info["prediction"], info["label"], taken)
+        answers, indices = info["prediction"], info["index"]
+        confidence = ended.probs()[np.arange(ended.count), answers]
+        return cls(
+            rewards,
+            info["revealed"],
+            answers,
+            info["label"],
+            taken,
+            indices,
+            groups[indices],
+            confidence,
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Result"]) -> "Result":
@@ -60,7 +74,7 @@ class Result:
 def play(
     policies: Mapping[Name, Policy], game: Game, limit: int | None = None
 ) -> dict[Name, Result]:
-    """Play each policy on the first `limit` examples. Each trace is read once for all of them."""
+    """Play each policy on the examples that `limit` leaves. Each trace is read once for all."""
     count = game.count(limit)
     parts = [
         _play_each(policies, game, game.episodes(len(part), count), part)
@@ -103,7 +117,7 @@ def _play_each(
                 policy.reset(episodes.rules, episodes.count)
                 while not episodes.state.ended.all():
                     episodes.step(act(policy, episodes))
-        results[name] = Result.of(episodes)
+        results[name] = Result.of(episodes, game.groups)
     return results
 
 

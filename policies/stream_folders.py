@@ -1,18 +1,20 @@
 """Save a `Stream` as one folder, and load it with no data and no fit."""
 
-import shutil
-import uuid
+import contextlib
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import msgspec
 import numpy as np
 from msgspec import Struct
 
 from revealgym._support.files import write_atomically
-from revealgym._support.formats import Json, read_record, write_record
+from revealgym._support.formats import Json, is_stamped, read_record, write_record
+from revealgym._support.outputs import Job, claimed, finish_moving
 from revealgym.classifiers.base import CPU, Identity, Source
-from revealgym.classifiers.loading import from_folder
+from revealgym.classifiers.images.folders import CONFIG, WEIGHTS
+from revealgym.classifiers.loading import FOLDER_READERS, from_folder
 from revealgym.classifiers.precomputed import Precomputed
 from revealgym.classifiers.series import refitting
 from revealgym.classifiers.series.loading import with_prefix_scaling
@@ -45,49 +47,55 @@ class Stored(Struct):
     scale: str
     pads: bool
     shape: tuple[int, ...]
-    columns: tuple[str, ...]
-    categories: tuple[tuple[str, ...], ...]
     prior: list[float] | None  # where the data gave it, and not the model
     is_traces: bool
     has_own_model: bool
     policy: str
     shortest: int = 0
+    needs_prior: bool = False
+    # Of a table: how each column reads a cell.
+    columns: tuple[str, ...] = ()
+    categories: tuple[tuple[str, ...], ...] = ()
+    decimal: str = "."
+    missing: tuple[str, ...] = ()
+    is_precise: bool = False
     channels: tuple[str, ...] = ()
     estimator: Json | None = None  # what the pickled fits of an estimator need beside them
     pickles_classifier: bool = False  # as version 1 did, and not the user's objects alone
 
 
+def _is_ours(path: Path) -> bool:
+    """The pickle and a network's weights carry no format."""
+    return path.name in (PICKLE, WEIGHTS) or is_stamped(path)
+
+
+_CLASSIFIER_FILES = [f"{CLASSIFIER}/{name}" for name in (CONFIG, WEIGHTS, *FOLDER_READERS)]
+STREAM = Job(
+    "stream",
+    (FILE,),
+    (PICKLE, "policy.json", "policy.safetensors", *_CLASSIFIER_FILES),
+    _is_ours,
+)
+
+
 def save_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) -> None:
-    """The new folder takes the place of an old one only when it is whole."""
-    if (
-        folder.exists()
-        and not (folder / FILE).exists()
-        and (folder.is_file() or any(folder.iterdir()))
-    ):
-        raise RevealError(f"{folder} holds something other than a stream: choose another folder")
-    folder = folder.resolve()
-    draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}")
-    try:
-        _write(draft, setting, policy, trust)
-        if folder.exists():
-            ours = (FILE, CLASSIFIER, PICKLE, "policy.json", "policy.safetensors")
-            for other in (path for path in folder.iterdir() if path.name not in ours):
-                (shutil.copytree if other.is_dir() else shutil.copy2)(other, draft / other.name)
-            old = folder.rename(draft.with_name(f"{draft.name}.old"))
-            draft.rename(folder)
-            shutil.rmtree(old)
-        else:
-            draft.rename(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    with claimed(folder, STREAM) as out, out.new_run(keep_old=False) as draft:
+        write_stream(draft, setting, policy, trust)
 
 
-def _write(folder: Path, setting: Setting, policy: Policy, trust: bool) -> None:
+def write_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) -> None:
     spec, kind, source = setting.spec, setting.spec.kind, setting.spec.classifier
     save_policy(policy, folder / (policy_file := f"policy{suffix_of(policy)}"))
-    is_own = not isinstance(source, Precomputed) and not source.save(folder / CLASSIFIER)
+    is_own = False
+    if not isinstance(source, Precomputed):
+        is_own = not source.for_deployment().save(folder / CLASSIFIER)
     model, estimator = source.own_model()
-    if is_own and (trust or estimator):  # a fitted estimator has no other form
+    if estimator and not trust:
+        raise RevealError(
+            f"a fitted {source.identity.name} can be saved only as a pickle, which may hold the "
+            "training examples: pass trust=True or --trust if those may go with the stream"
+        )
+    if is_own and trust:
         write_atomically(folder / PICKLE, stream_pickles.dumped(model, source.identity.name))
     prior = getattr(source, "prior", None)
     stored = Stored(
@@ -102,8 +110,8 @@ def _write(folder: Path, setting: Setting, policy: Policy, trust: bool) -> None:
         shortest=setting.shortest,
         channels=setting.channels,
         shape=kind.shape,
-        columns=getattr(kind, "columns", ()),
-        categories=getattr(kind, "categories", ()),
+        needs_prior=setting.needs_prior,
+        **kind.to_json(),
         prior=None if prior is None else prior.tolist(),
         is_traces=isinstance(kind, Traces),
         has_own_model=is_own,
@@ -116,6 +124,8 @@ def _write(folder: Path, setting: Setting, policy: Policy, trust: bool) -> None:
 def load_stream(
     folder: Path, classifier: object, reward: object, trust: bool
 ) -> tuple[Setting, Policy]:
+    with contextlib.suppress(OSError):  # the folder may be read-only
+        finish_moving(folder)
     stored = read_record(folder / FILE, "stream", Stored)
     if classifier is not None and not stored.has_own_model:
         raise RevealError(f"{folder} holds its own classifier: leave classifier out")
@@ -126,7 +136,7 @@ def load_stream(
         config = GameConfig.of(keywords, stored.env_id)
     except RevealError as error:
         raise RevealError(f"{folder / FILE} is damaged: {error}") from error
-    spec = resolve(config, None)
+    spec = resolve(config, None, is_stored=True)
     if len(stored.classes) != spec.rules.classes:
         raise RevealError(f"{folder / FILE} is damaged: its classes are not its classifier's")
     if differences := spec.differences(stored.signature):
@@ -136,7 +146,13 @@ def load_stream(
         )
     policy = read_policy(folder / Path(stored.policy).name)
     return Setting(
-        spec, stored.classes, stored.scale, stored.pads, stored.shortest, stored.channels
+        spec,
+        stored.classes,
+        stored.scale,
+        stored.pads,
+        stored.shortest,
+        stored.channels,
+        stored.needs_prior,
     ), policy
 
 
@@ -166,7 +182,7 @@ def _source_of(folder: Path, stored: Stored, classifier: object, trust: bool) ->
 
 def _kind_in(stored: Stored) -> Kind:
     if stored.columns:
-        return Tables(stored.shape, stored.columns, stored.categories)
+        return Tables.from_json(msgspec.structs.asdict(stored))
     kind = Traces if stored.is_traces else resolve_name(parts_of(stored.env_id).kind)
     return kind(stored.shape)
 

@@ -9,9 +9,10 @@ import numpy as np
 from revealgym.classifiers.base import Source
 from revealgym.classifiers.loading import load_classifier, without_data
 from revealgym.classifiers.own.estimators import is_estimator
+from revealgym.classifiers.precomputed import Precomputed
 from revealgym.config import GameConfig
 from revealgym.data import Dataset
-from revealgym.errors import RevealError, check_integer, warn
+from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.ids import parts_of
 from revealgym.kinds.base import Kind
@@ -26,6 +27,7 @@ class Setting:
     pads: bool = False  # whether the classifier learnt from short series, padded with NaN
     shortest: int = 0  # of those
     channels: tuple[str, ...] = ()  # their names
+    needs_prior: bool = False  # whether traces differ before any input
 
 
 def setting_of(config: GameConfig, shape: Any, classes: Any) -> Setting:
@@ -55,13 +57,15 @@ def _on_data(config: GameConfig) -> Setting:
     data = game.dataset
     names = list(game.classifier.identity.class_names)
     if config.dataset is None and config.classifier is not None and not names:
-        warn(
-            f"the stream takes your classifier for one of {data.name}, with {data.kind}: if it "
-            "is not, give shape= and classes="
+        raise RevealError(
+            "the stream cannot tell what your classifier reads and answers: give shape= and "
+            f'classes=, or dataset="{data.name}" if it is one of that data'
         )
     shortest = game.kind.shortest(game.examples)
     pads = shortest < game.kind.size
-    return Setting(game, names or data.classes, data.scale, pads, shortest, tuple(data.channels))
+    needs_prior = isinstance(game.classifier, Precomputed) and not game.classifier.has_one_prior
+    classes = names or data.classes
+    return Setting(game, classes, data.scale, pads, shortest, tuple(data.channels), needs_prior)
 
 
 def _names(classes: Any) -> list[str]:

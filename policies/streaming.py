@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,18 +10,18 @@ from numpy.typing import ArrayLike
 
 from revealgym._support.files import PathLike, user_path
 from revealgym.actions import COMMIT
-from revealgym.classifiers.precomputed import Precomputed
 from revealgym.config import GameConfig
 from revealgym.episodes import NO_LABEL, Episodes
-from revealgym.errors import RevealError, some_of, warn
+from revealgym.errors import RevealError, some_of
 from revealgym.kinds.tables import Tables
 from revealgym.kinds.traces import Traces
 from revealgym.policies.base import Policy
 from revealgym.policies.foreign.adapters import as_policy
 from revealgym.policies.playing import act
-from revealgym.policies.stream_folders import load_stream, save_stream
+from revealgym.policies.stream_folders import load_stream, save_stream, write_stream
 from revealgym.policies.stream_settings import Setting, setting_of
 from revealgym.predictions.live import LivePredictions
+from revealgym.signatures import REFITTED
 
 Answer = int | Literal["wait"]
 ONLY = np.zeros(1, np.int64)  # slot, and example
@@ -32,6 +33,8 @@ class Stream:
     The keywords are the environment's. A classifier of your own needs no `dataset` beside it, if
     you give the `shape` of one example (or a table's column names) and the names of the `classes`.
     Where the policy picks, `wanted` says what to feed next.
+
+    A policy that was fitted in another game needs `transfer`.
 
     With `incremental`, a step does only the work of its new pixels. That is far quicker, and the
     probabilities then differ from the environment's by rounding.
@@ -45,10 +48,20 @@ class Stream:
         incremental: bool = False,
         shape: Sequence[int] | Sequence[str] | None = None,
         classes: Sequence[str] | int | None = None,
+        transfer: bool = False,
         **keywords: Any,
     ) -> None:
         config = GameConfig.of(keywords, env_id, Stream)
-        self._begin(as_policy(policy), setting_of(config, shape, classes), incremental)
+        setting = setting_of(config, shape, classes)
+        player = as_policy(policy)
+        changes = player.differences(setting.spec)
+        if changes.keys() - {REFITTED} and not (transfer or player.is_transferred):
+            raise RevealError(
+                f"the policy was fitted in another game than the stream's "
+                f"({'; '.join(changes.values())}): give the stream the keywords of that game, or "
+                "say transfer=True"
+            )
+        self._begin(player.transferred() if transfer else player, setting, incremental)
 
     @classmethod
     def load(
@@ -65,23 +78,26 @@ class Stream:
         """
         stream = cls.__new__(cls)
         setting, policy = load_stream(user_path(folder), classifier, reward, trust)
-        stream._begin(policy, setting, incremental=True)
+        stream._begin(policy.transferred(), setting, incremental=True)
         return stream
 
     def save(self, folder: PathLike, *, trust: bool = False) -> None:
         """Write the classifier, the policy, the rules, the scale and the class names.
 
-        With `trust`, a model of your own is stored too, as a pickle. An estimator always is.
+        With `trust`, a model of your own is stored too, as a pickle. A fitted estimator needs
+        `trust`, since it has no other form, and may hold the examples that it was fitted on.
         """
         save_stream(user_path(folder), self._setting, self._policy, trust)
+
+    def write_into(self, folder: Path, trust: bool) -> None:
+        """`save`, into a new folder that a run owns already."""
+        write_stream(folder, self._setting, self._policy, trust)
 
     def _begin(self, policy: Policy, setting: Setting, incremental: bool) -> None:
         self._setting, self.classes, spec = setting, setting.classes, setting.spec
         self._kind, self._rules = kind, rules = spec.kind, spec.rules
         self._policy = copy.deepcopy(policy)  # so that two streams can share one policy
         self._policy.check(spec)
-        if isinstance(spec.classifier, Precomputed) and not spec.classifier.has_one_prior:
-            warn("the traces differ before any input, so give each one's first row to reset()")
         # A raw signal may lie far from 0, where float32 would round its shape away.
         dtype = np.float64 if spec.classifier.scales_prefixes else kind.dtype
         self._example: np.ndarray = np.zeros((1, *kind.shape), dtype)
@@ -123,6 +139,7 @@ class Stream:
         """
         if prior is not None and not isinstance(self._kind, Traces):
             raise RevealError("only a Stream on traces takes a prior")
+        self._lacks_prior = prior is None and self._setting.needs_prior
         self._reader.prior = (
             self._prior if prior is None else self._kind.arriving(np.asarray(prior))[0]
         )
@@ -144,6 +161,11 @@ class Stream:
         (channels,), or several (channels, points). A table takes the wanted values, or a dict,
         and traces take a step's probabilities. Once given, the answer stands until `reset`.
         """
+        if self._lacks_prior:
+            raise RevealError(
+                "the training traces differ before any input, so give each trace's first row to "
+                "reset() before you feed the others"
+            )
         units, state = self._rules.units, self._episode.state
         if self._setting.channels and hasattr(pixels, "keys"):
             pixels = _by_channel(pixels, self._setting.channels)

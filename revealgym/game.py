@@ -13,13 +13,15 @@ from revealgym._support.formats import Json
 from revealgym.classifiers.suitability import check_suitability
 from revealgym.config import GameConfig
 from revealgym.data.loading import dataset_for
+from revealgym.data.splits import fair_order
 from revealgym.episodes import Episodes, Predictions
-from revealgym.errors import RevealError, check_integer, warn
+from revealgym.errors import RevealError, check_integer
 from revealgym.predictions.live import LivePredictions
 from revealgym.predictions.lookup import TracePredictions
 from revealgym.predictions.store import TraceStore, shared_store
 from revealgym.spec import GameSpec, resolve
 
+MOST_ENVIRONMENTS = 2**24
 LIVE_CELLS = 2**21  # of the examples that a live classifier reads at a time
 
 
@@ -65,9 +67,8 @@ class Game(GameSpec):
             raise RevealError(
                 "traces of unequal length keep their own steps: leave the step size out"
             )
-        self.fitted_examples = 0
         if self.split_classifier is self.classifier:
-            self.fitted_examples = check_suitability(self.classifier, self.dataset, self.split)
+            check_suitability(self.classifier, self.dataset, self.split)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -110,7 +111,7 @@ class Game(GameSpec):
 
     def episodes(self, count: int, walk: int = 0) -> Episodes:
         """`count` slots. A single `walk` through so many examples says so, to bound its memory."""
-        count = check_integer("the number of environments", count, 1)
+        count = check_integer("the number of environments", count, 1, MOST_ENVIRONMENTS)
         predictions: Predictions
         if self.rules.picks:  # no table could hold every path
             predictions = LivePredictions(
@@ -132,27 +133,37 @@ class Game(GameSpec):
 
     def count(self, limit: int | None) -> int:
         """How many examples a limit leaves."""
-        count = len(self) if limit is None else min(check_integer("limit", limit, 1), len(self))
-        is_sorted = (np.diff(self.labels) >= 0).all()
-        if is_sorted and self.labels[count - 1] < self.labels[-1]:
-            warn(
-                f"the {self.split} split is sorted by class, so its first {count} "
-                f"{self.kind.many} miss some"
-            )
-        return count
+        return len(self) if limit is None else min(check_integer("limit", limit, 1), len(self))
 
-    def parts(self, count: int) -> Iterator[np.ndarray]:
-        """The first `count` indices, as many at a time as can be played side by side."""
+    def sample(self, limit: int | None) -> np.ndarray:
+        """The rising indices of the examples that a limit leaves.
+
+        They are the first ones or, if the split is ordered by class, a seeded sample of each class.
+        """
+        return np.sort(self._fair_order[: self.count(limit)])
+
+    @cached_property
+    def _fair_order(self) -> np.ndarray:
+        return fair_order(self.labels)
+
+    @property
+    def groups(self) -> np.ndarray:
+        """A number for each example, which it shares with those that are not independent of it."""
+        return self.dataset.groups_of(self.split)
+
+    def parts(self, limit: int | None) -> Iterator[np.ndarray]:
+        """The indices of `sample`, as many at a time as can be played side by side."""
+        indices = self.sample(limit)
         if not self.rules.picks:
-            return self.store.parts(count, in_place=True)
+            return self.store.parts(indices, in_place=True)
         size = max(LIVE_CELLS // self.kind.size, 1)
-        return iter(np.split(np.arange(count), range(size, count, size)))
+        return iter(np.split(indices, range(size, len(indices), size)))
 
     def chunks(self, limit: int | None = None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Traces and labels of the first `limit` examples, in order and within bounded memory."""
-        count = self.count(limit)
-        for part in self.store.parts(count):
-            traces, _ = self.store.read(part, self.store.remembers(count))
+        """Traces and labels of `sample`, in order and within bounded memory."""
+        indices = self.sample(limit)
+        for part in self.store.parts(indices):
+            traces, _ = self.store.read(part, self.store.remembers(len(indices)))
             yield traces[:, : self.rules.last_step + 1], self.labels[part]
 
     def traces(self, indices: ArrayLike) -> np.ndarray:

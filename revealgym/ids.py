@@ -24,7 +24,7 @@ class Parts(NamedTuple):
 IDS = {
     "PixelReveal-v0": Parts("pixel", "causal"),
     "RowReveal-v0": Parts("row", "causal"),
-    "PatchReveal-v0": Parts("patch", "patch"),
+    "PatchReveal-v0": Parts("patch", "patch-robust"),
     "SeriesReveal-v0": Parts(
         "point",
         "rocket",

@@ -21,6 +21,7 @@ KEYS = (
     *("classifier_sha256", OUTPUTS, "fill", "prefix_scaling", "observation_size"),
     *("order", "unit", "pixels_per_step", "steps", "columns"),
 )
+REFITTED = "refitted"  # a difference that is no key: the same model, in a fit of another release
 OUTPUT_TOLERANCE = 0.002
 
 

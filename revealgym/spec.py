@@ -20,6 +20,7 @@ from revealgym.kinds.base import Kind
 from revealgym.observations import FEATURES
 from revealgym.rewards import as_reward
 from revealgym.rules import Rules
+from revealgym.signatures import OUTPUTS, REFITTED
 from revealgym.units import Units
 
 Observations = Any  # an array, or under observation="input" a dict of arrays
@@ -54,7 +55,7 @@ class GameSpec:
         """What decides the meaning of an observation and a reward. A fitted policy records it."""
         where_given = {
             "prefix_scaling": self.classifier.scales_prefixes,
-            signatures.OUTPUTS: self.classifier.identity.output_fingerprints,
+            OUTPUTS: self.classifier.identity.output_fingerprints,
             "reward_sha256": self.rules.reward_sha256,
         }
         return {
@@ -70,17 +71,19 @@ class GameSpec:
     def differences(self, then: Json) -> dict[str, str]:
         """How a stored signature differs from this game's, in words, by key."""
         found = signatures.differences(then, self.signature)
+        if "classifier_sha256" not in found:
+            return found
         identity = self.classifier.identity
-        # These two are still the same model, so they count as a change of its outputs.
-        if "classifier_sha256" in found and then.get("classifier_sha256") == identity.former_sha256:
+        is_estimator = identity.fit_sha256 and identity.output_fingerprints
+        if then.get("classifier_sha256") == identity.former_sha256:
             del found["classifier_sha256"]
-            found[signatures.OUTPUTS] = (
-                "its classifier was fitted by 0.2.0, and the fit is now corrected"
-            )
-        elif "classifier_sha256" in found and identity.fit_sha256 and identity.output_fingerprints:
-            # An estimator's hash covers its default settings, which move with its library.
+            found[REFITTED] = "its classifier was fitted by 0.2.0, and the fit is now corrected"
+        elif is_estimator and not then.get(OUTPUTS):
             del found["classifier_sha256"]
-            found[signatures.OUTPUTS] = "its classifier had other settings or data"
+            found[REFITTED] = "its classifier had other settings or data"
+        elif is_estimator and then[OUTPUTS].keys() == identity.output_fingerprints.keys():
+            # Its hash covers default settings, which move with its library. Its outputs decide.
+            del found["classifier_sha256"]
         return found
 
     @property
@@ -144,8 +147,11 @@ class GameSpec:
         return {"probs": probs, **self.kind.observe(examples, shown, self.classifier.fill or 0)}
 
 
-def resolve(config: GameConfig, data: Dataset | None) -> GameSpec:
-    """The spec of a config. Without `data`, its classifier must be a loaded one."""
+def resolve(config: GameConfig, data: Dataset | None, is_stored: bool = False) -> GameSpec:
+    """The spec of a config. Without `data`, its classifier must be a loaded one.
+
+    A stream that `is_stored` was checked when it was made, and goes on answering as it did.
+    """
     parts = IDS[config.env_id]
     kind = data.kind if data else config.classifier.kind
     holder = data.name if data else f"the classifier {config.classifier.identity.name}"
@@ -166,7 +172,8 @@ def resolve(config: GameConfig, data: Dataset | None) -> GameSpec:
         reward=as_reward({"kind": parts.reward} if config.reward is None else config.reward),
         deadline=config.deadline,
     )
-    classifier.check(rules)
+    if not is_stored:
+        classifier.check(rules)
     return GameSpec(config.env_id, classifier, rules, config.observation)
 
 

@@ -55,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (RevealError, OSError) as error:
         sys.exit(f"revealgym: {error}")
     except MemoryError as error:
-        sys.exit(f"revealgym: out of memory ({error}): raise --pixels-per-step, or set --limit")
+        sys.exit(f"revealgym: out of memory ({error}): use fewer examples, steps or environments")
     except KeyboardInterrupt as interruption:
         print("revealgym: interrupted", file=sys.stderr)
         sys.exit(143 if isinstance(interruption, Terminated) else 130)

@@ -5,13 +5,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-from revealgym._support.runs import sole_run_in
+from revealgym._support.outputs import OutputFolder, claimed
+from revealgym.benchmarks import jobs
 from revealgym.benchmarks.cli.flags import listed
 from revealgym.benchmarks.cli.own_policies import OwnPolicyFlags
 from revealgym.benchmarks.reports import tables
 from revealgym.benchmarks.reports.report import write_report
 from revealgym.benchmarks.scoring.baselines import fit_baselines
-from revealgym.benchmarks.scoring.benchmark import keep_earlier_run, run_benchmark, write_results
+from revealgym.benchmarks.scoring.benchmark import repeats, run_benchmark, write_results
 from revealgym.errors import RevealError, check_choice, check_integer
 from revealgym.policies import Stream, calibrate_accuracy, save_policy, shipped_policy
 from revealgym.policies.storage import suffix_of
@@ -46,10 +47,10 @@ class BenchmarkCommand(OwnPolicyFlags):
     """Save this row with its classifier and rules in the folder stream, for Stream.load."""
 
     def run(self) -> None:
-        with sole_run_in(self.out):
-            self._run()
+        with claimed(self.out, jobs.BENCHMARK, self.inputs) as out:
+            self._run(out)
 
-    def _run(self) -> None:
+    def _run(self, out: OutputFolder) -> None:
         check_integer("seed", self.seed, 0)
         game = self.game(self.split)
         limit = QUICK_IMAGES if self.quick and self.limit is None else self.limit
@@ -66,24 +67,25 @@ class BenchmarkCommand(OwnPolicyFlags):
         }
         if not policies:
             raise RevealError("there is no policy to score: name one with --policies or --policy")
-        if self.deploy is not None:
-            check_choice("row to deploy", self.deploy, policies)
-            chosen = policies[self.deploy]
-            keywords = vars(game.config)
-            Stream(
-                chosen[0] if isinstance(chosen, list) else chosen,
-                self.env,
-                incremental=True,
-                **keywords,
-            ).save(self.out / "stream")
-        benchmark = run_benchmark(policies, game, limit, self.seed)
-        benchmark.record.flags = json.loads(json.dumps(asdict(self), default=str))
-        if kept := keep_earlier_run(benchmark.record, self.out):
-            print(f"{self.out} held another run, which is now in {kept}")
-        write_results(benchmark, self.out)
-        write_report(benchmark, self.out)
-        for name, policy in built_in.items():
-            save_policy(policy, self.out / "policies" / f"{name}{suffix_of(policy)}")
+
+        def keep_old(draft: Path) -> bool:
+            return "stream/stream.json" in out.own or not repeats(benchmark.record, self.out)
+
+        with out.new_run(keep_old) as draft:
+            if self.deploy is not None:
+                check_choice("row to deploy", self.deploy, policies)
+                chosen = policies[self.deploy]
+                first = chosen[0] if isinstance(chosen, list) else chosen
+                stream = Stream(first, self.env, incremental=True, **vars(game.config))
+                stream.write_into(draft / "stream", self.trust)
+            benchmark = run_benchmark(policies, game, limit, self.seed)
+            benchmark.record.flags = json.loads(json.dumps(asdict(self), default=str))
+            write_results(benchmark, draft)
+            write_report(benchmark, draft)
+            for name, policy in built_in.items():
+                save_policy(policy, draft / "policies" / f"{name}{suffix_of(policy)}")
+        if out.earlier:
+            print(f"{self.out} held another run, which is now in {out.earlier}")
         classifier = game.classifier.identity.name
         print(f"{self.env}, {classifier}, {game.count(limit):,} {self.split} {game.kind.many}")
         print(f"{game.terms}\n")
@@ -92,7 +94,7 @@ class BenchmarkCommand(OwnPolicyFlags):
         )
         print(f"\n{tables.LEGEND}")
         best = benchmark.record.best
-        print(f"The best is {best}. It was picked on this same split, which flatters its lead.")
+        print(f"The best is {best}.")
         if names is None and not game.kind.is_temporal and "ppo" not in policies:
             print("No agent ships for this game. `revealgym train-agent` trains one for --policy.")
         if (

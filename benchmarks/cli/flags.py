@@ -1,6 +1,7 @@
 """The flags that several commands share."""
 
 import json
+import os
 from dataclasses import dataclass, replace
 
 import tyro
@@ -35,6 +36,9 @@ class DataFlags(Roles):
 
     def data(self, env_id: str = "PixelReveal-v0") -> Dataset:
         said = self.roles | {"columns": listed(self.columns), "shape": self.shape, "fit": self.fit}
+        said["time"] = self.time
+        said["categories"] = listed(self.categories)
+        said["classes"] = listed(self.classes)
         said["prefix_scaling"] = self.prefix_scaling
         return announced(dataset_for(env_id, self.dataset, **said))
 
@@ -78,6 +82,12 @@ class GameFlags(DataFlags):
                 keywords[name] = _json_in(keywords[name], name)
         config = GameConfig.of(keywords | {"split": split}, self.env)
         return Game(replace(config, dataset=self.data(self.env)))
+
+    @property
+    def inputs(self) -> list[str]:
+        """What may name a file that the run reads."""
+        given = self.dataset, self.classifier, self.reward, self.prices, self.bundles
+        return [each for each in given if each and os.path.exists(user_path(each))]  # noqa: PTH110
 
     def _order(self) -> str | list[int]:
         entries = self.order.strip("[] ").replace(",", " ").split()

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import tyro
 
+from revealgym._support.outputs import claimed
+from revealgym.benchmarks import jobs
 from revealgym.benchmarks.cli.flags import announced
 from revealgym.benchmarks.leaderboard.boards import Plan, run_leaderboard
 from revealgym.benchmarks.reports import tables
@@ -27,9 +29,10 @@ class LeaderboardCommand:
     def run(self) -> None:
         check_integer("seeds", self.plan.seeds, 1)
         announced(load_dataset())
-        record = run_leaderboard(
-            self.plan, self.out, self.out / "agents", ship=self.ship, workers=self.workers
-        )
+        with claimed(self.out, jobs.LEADERBOARD) as out, out.new_run() as draft:
+            record = run_leaderboard(
+                self.plan, draft, self.out / "agents", ship=self.ship, workers=self.workers
+            )
         for board in record.boards:
             print(f"\n{board.env_id}, {board.keywords['classifier']}\n")
             print(tables.policy_table(board, without=["vs fixed-k"]).as_text())

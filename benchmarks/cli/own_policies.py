@@ -32,6 +32,11 @@ class OwnPolicyFlags(GameFlags):
     sample: bool = False
     """Draw your own agents' actions from their distributions, in place of the likeliest."""
 
+    @property
+    def inputs(self) -> list[str]:
+        sources = [_named(given)[1] for given in self.policy]
+        return [*super().inputs, *sources]
+
     def own_policies(self, game: Game, seed: int) -> dict[str, list[Policy]]:
         sources = [
             (name, each) for name, source in map(_named, self.policy) for each in seeds_in(source)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from revealgym._support.devices import check_device
 from revealgym._support.formats import write_record
+from revealgym._support.outputs import claimed
+from revealgym.benchmarks import jobs
 from revealgym.benchmarks.reports import tables
 from revealgym.benchmarks.speed import commands, comparisons, machine, records, share
 from revealgym.errors import RevealError, check_integer, check_number
@@ -32,12 +34,16 @@ class SpeedCommand:
         check_device(self.device)
         if os.name == "nt":
             raise RevealError("speed measures memory with calls that Windows lacks: run it in WSL")
+        with claimed(self.out, jobs.SPEED) as out, out.new_run() as draft:
+            self._measure(draft)
+
+    def _measure(self, folder: Path) -> None:
         runs = commands.time_commands(self.repeats, self.effort, self.device, self.scale)
         raced = comparisons.run_speed_tests(self.repeats, self.effort, self.device)
         hardware = machine.hardware(self.device)
         record = records.Speed(hardware, self.repeats, raced, machine.peak_gb(), runs)
         record.environment_share = share.environment_share(self.effort, self.device)
-        write_record(self.out / "speed.json", "speed", record)
+        write_record(folder / "speed.json", "speed", record)
         print(
             f"\n{tables.speed_table(record).as_text()}\n\n{tables.command_table(record).as_text()}"
         )

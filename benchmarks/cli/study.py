@@ -82,4 +82,6 @@ def _from_scratch(name: str) -> Recipe:
     recipe = shipped_recipe(name)
     if recipe.start_from is None:
         return recipe
-    return replace(shipped_recipe(recipe.start_from), noise=recipe.noise)
+    return replace(
+        shipped_recipe(recipe.start_from), noise=recipe.noise, local_noise=recipe.local_noise
+    )

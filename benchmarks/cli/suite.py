@@ -9,7 +9,8 @@ import tyro
 from revealgym import __version__
 from revealgym._support.files import sha256, write_atomically
 from revealgym._support.formats import read_record, write_record
-from revealgym._support.runs import set_aside, sole_run_in
+from revealgym._support.outputs import OutputFolder, claimed
+from revealgym.benchmarks import jobs
 from revealgym.benchmarks.cli.flags import GameFlags, policy_names
 from revealgym.benchmarks.reports.ranks import rank_diagram, standings_table
 from revealgym.benchmarks.reports.style import to_png
@@ -17,17 +18,21 @@ from revealgym.benchmarks.scoring import ranks
 from revealgym.benchmarks.scoring.baselines import fit_baselines
 from revealgym.benchmarks.scoring.benchmark import (
     RESULTS_FILE,
-    keep_earlier_run,
+    repeats,
     run_benchmark,
     write_results,
 )
-from revealgym.benchmarks.scoring.episodes_file import EPISODES_FILE
+from revealgym.benchmarks.scoring.episodes_file import read_rewards
 from revealgym.benchmarks.scoring.records import Results
 from revealgym.data import SPLITS
 from revealgym.data.readers.files import data_files, sets_in
 from revealgym.errors import RevealError
 
 SUITE_FILE, DIAGRAM = "suite.json", "ranks.png"
+
+
+def _has_data(folder: Path) -> bool:
+    return any(not jobs.is_ours(file.path) for file in data_files(folder))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,10 +51,11 @@ class SuiteCommand(GameFlags):
 
     def run(self) -> None:
         runs, failed, names = {}, {}, policy_names(self.policies)
-        with sole_run_in(self.out):
+        with claimed(self.out, jobs.SUITE) as out:
             for name, path in self._data_sets().items():
                 try:
-                    runs[name] = self._run_on(path, self.out / name, names)
+                    with claimed(self.out / name, jobs.BENCHMARK, [path], repairs=True) as own:
+                        runs[name] = self._run_on(path, own, names)
                 except RevealError as error:
                     failed[name] = str(error)
                     print(f"{name} failed: {error}")
@@ -59,7 +65,7 @@ class SuiteCommand(GameFlags):
                     if failed
                     else f"found no data set in {self.folder}"
                 )
-            self._write(suite := ranks.rank(runs, failed))
+            self._write(out, suite := ranks.rank(runs, failed))
         print(f"\n{standings_table(suite).as_text()}\n")
         print(f"{len(runs)} data sets" + (f", without {', '.join(failed)}." if failed else "."))
         print("p tests a policy against the first: Wilcoxon's, with Holm's over all pairs.")
@@ -74,10 +80,10 @@ class SuiteCommand(GameFlags):
             name: path
             for name, path in sets_in(self.folder).items()
             if not self.out.resolve().is_relative_to(path.resolve())
-            and not (any(path.rglob(RESULTS_FILE)) and not data_files(path))
+            and not (any(path.rglob(RESULTS_FILE)) and not _has_data(path))
         }
 
-    def _run_on(self, path: Path, out: Path, names: list[str] | None) -> Results:
+    def _run_on(self, path: Path, out: OutputFolder, names: list[str] | None) -> Results:
         game = replace(self, dataset=str(path)).game("test")
         data = game.dataset
         arrays = [each for split in SPLITS if split in data for each in data.split(split)]
@@ -87,25 +93,28 @@ class SuiteCommand(GameFlags):
             "policies": names,
             "data_sha256": sha256(str(data.classes).encode(), *arrays, *groups),
         }
-        with contextlib.suppress(RevealError):  # a missing or damaged record is made again
-            done = read_record(out / RESULTS_FILE, "results", Results)
+        with contextlib.suppress(RevealError):  # a missing or damaged run is made again
+            done = read_record(out.path / RESULTS_FILE, "results", Results)
+            read_rewards(out.path, done)
             then = dict(done.flags or {})
             signature = then.pop("signature", {})
-            if then == asked and not game.differences(signature) and (out / EPISODES_FILE).exists():
-                print(f"{out.name} is done already")
+            if then == asked and not game.differences(signature):
+                print(f"{out.path.name} is done already")
                 return done
         benchmark = run_benchmark(fit_baselines(game.on("train"), names), game)
         benchmark.record.flags = asked | {"signature": game.signature}
-        keep_earlier_run(benchmark.record, out)
-        write_results(benchmark, out)
+        with out.new_run(keep_old=not repeats(benchmark.record, out.path)) as draft:
+            write_results(benchmark, draft)
         return benchmark.record
 
-    def _write(self, suite: ranks.Suite) -> None:
-        is_other = (file := self.out / SUITE_FILE).exists()
+    def _write(self, out: OutputFolder, suite: ranks.Suite) -> None:
+        is_other = True
         with contextlib.suppress(RevealError):
-            is_other = read_record(file, "suite", ranks.Suite).rewards != suite.rewards
-        if is_other:
-            print(f"The earlier ranks are now in {set_aside(self.out, [SUITE_FILE, DIAGRAM])}")
-        write_record(file, "suite", suite)
-        if len(suite.standings) > 1:
-            write_atomically(self.out / DIAGRAM, to_png(rank_diagram, suite, size=(9, 3)))
+            old = read_record(out.path / SUITE_FILE, "suite", ranks.Suite)
+            is_other = old.rewards != suite.rewards
+        with out.new_run(keep_old=is_other) as draft:
+            write_record(draft / SUITE_FILE, "suite", suite)
+            if len(suite.standings) > 1:
+                write_atomically(draft / DIAGRAM, to_png(rank_diagram, suite, size=(9, 3)))
+        if out.earlier:
+            print(f"The earlier ranks are now in {out.earlier}")

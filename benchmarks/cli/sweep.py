@@ -6,13 +6,12 @@ from typing import Literal
 
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import write_record
-from revealgym._support.runs import set_aside
+from revealgym._support.outputs import claimed
+from revealgym.benchmarks import jobs
 from revealgym.benchmarks.cli.flags import GameFlags, policy_names
 from revealgym.benchmarks.reports.style import to_png
 from revealgym.benchmarks.reports.sweep import sweep_figure, sweep_table
 from revealgym.benchmarks.scoring.sweep import ALPHAS, sweep_alpha
-
-FILES = ("sweep.json", "sweep.png")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,11 +32,11 @@ class SweepCommand(GameFlags):
     """The folder for the results."""
 
     def run(self) -> None:
-        sweep = sweep_alpha(
-            self.game(self.split), self.alphas, policy_names(self.policies), self.limit
-        )
-        if (self.out / "sweep.json").exists():
-            print(f"The earlier sweep is now in {set_aside(self.out, FILES)}")
-        write_record(self.out / "sweep.json", "sweep", sweep)
-        write_atomically(self.out / "sweep.png", to_png(sweep_figure, sweep, size=(11, 4.2)))
+        names = policy_names(self.policies)
+        with claimed(self.out, jobs.SWEEP, self.inputs) as out, out.new_run() as draft:
+            sweep = sweep_alpha(self.game(self.split), self.alphas, names, self.limit)
+            write_record(draft / "sweep.json", "sweep", sweep)
+            write_atomically(draft / "sweep.png", to_png(sweep_figure, sweep, size=(11, 4.2)))
+        if out.earlier:
+            print(f"The earlier sweep is now in {out.earlier}")
         print(f"{sweep_table(sweep).as_text()}\n\nThe figure is {self.out / 'sweep.png'}")

@@ -32,7 +32,7 @@ def play_in_terminal(
         episode = game.episodes_on([index])
         if not _person_finishes(game, episode, ask):
             break
-        finished.append(Result.of(episode))
+        finished.append(Result.of(episode, game.groups))
         print(draw_text(scene_in(game, episode)))
     if not finished:
         return None

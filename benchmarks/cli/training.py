@@ -8,8 +8,9 @@ from typing import Annotated
 import tyro
 
 from revealgym._support.files import write_atomically
-from revealgym._support.runs import sole_run_in
+from revealgym._support.outputs import Job, claimed
 from revealgym.benchmarks.cli.flags import DataFlags, GameFlags, announced
+from revealgym.benchmarks.jobs import is_ours
 from revealgym.benchmarks.reports.plots import learning_curves
 from revealgym.benchmarks.reports.style import to_png
 from revealgym.benchmarks.workers import run_jobs, workers_for
@@ -19,10 +20,12 @@ from revealgym.data import fashion
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.policies.agents import AgentConfig, train_agent
-from revealgym.policies.agents.training import train_unless_finished
-from revealgym.policies.curves import read_curve
+from revealgym.policies.agents.training import PLOT_FILE, train_unless_finished
+from revealgym.policies.curves import CURVE_FILE, read_curve
 from revealgym.policies.loading import AGENT_FILE
 from revealgym.rewards import PixelsLeft
+
+SEEDS = Job("seeds", (f"seed*/{CURVE_FILE}",), (PLOT_FILE,), is_ours)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +72,7 @@ class TrainAgentCommand(GameFlags):
         else:
             folders = self._train_seeds(game)
         curves = list(map(read_curve, folders))
-        write_atomically(self.out / "curve.png", to_png(learning_curves, {self.agent.algo: curves}))
+        write_atomically(self.out / PLOT_FILE, to_png(learning_curves, {self.agent.algo: curves}))
         bests = [max(curve, key=lambda point: point.merit).val_reward for curve in curves]
         kept = ", ".join(f"{best:.4g}" for best in bests)
         print(f"Kept the best checkpoint, with {kept} on val. Score it with --policy {self.out}")
@@ -85,6 +88,6 @@ class TrainAgentCommand(GameFlags):
             str(folder): partial(train_unless_finished, folder, game, config, self.tensorboard)
             for folder, config in runs.items()
         }
-        with sole_run_in(self.out):
+        with claimed(self.out, SEEDS):
             run_jobs(jobs, workers_for([game], self.workers), print)
         return list(runs)

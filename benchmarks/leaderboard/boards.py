@@ -55,7 +55,7 @@ class Plan:
     def games(self) -> list[tuple[str, str]]:
         """Each classifier with pixels and with rows, then the other ids with their own."""
         own = {env_id: parts_of(env_id).classifier for env_id in self.env_ids}
-        raster = [env_id for env_id, name in own.items() if name == "causal"]
+        raster = [env_id for env_id in own if ENV_IDS[env_id] in ("pixel", "row")]
         others = [(name, env_id) for env_id, name in own.items() if env_id not in raster]
         return [*product(self.classifiers, raster), *others]
 

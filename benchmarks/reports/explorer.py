@@ -32,9 +32,9 @@ def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
     spent = min(len(json.dumps(run)), BUDGET_BYTES // 2)
     stride = 1 if rules.picks else -(-len(rules.revealed) // MOST_STEPS)
     stakes: dict[int, dict[float, list[float]]] = {}
-    indices = list(islice(_by_interest(results), MOST_EPISODES))
-    for index, tracks in zip(indices, _tracks(game, results, indices), strict=True):
-        episodes.append(_episode(game, results, index, tracks, stride))
+    rows = list(islice(_by_interest(results), MOST_EPISODES))  # of the results
+    for row, tracks in zip(rows, _tracks(game, results, rows), strict=True):
+        episodes.append(_episode(game, results, row, tracks, stride))
         label = 0 if rules.reward.answers_top else episodes[-1]["label"]
         known = stakes.setdefault(label, {})
         paid = {seen for track in tracks for seen in track.revealed or rules.revealed.tolist()}
@@ -78,6 +78,7 @@ def _whole_run(results: Mapping[str, Result]) -> Json:
     codes = [2 * (rewards > r.rewards).sum(0) + ~r.correct for r in results.values()]
     return {
         "labels": next(iter(results.values())).labels.tolist(),
+        "indices": _indices_of(results).tolist(),
         "widest": _widest(results),
         "outcomes": ["".join(map(chr, ord("A") + row)) for row in codes],
     }
@@ -91,12 +92,16 @@ class _Track(NamedTuple):
     revealed: list[float] | None = None  # the price paid after each
 
 
-def _tracks(
-    game: Game, results: Mapping[str, Result], indices: list[int]
-) -> Iterable[list[_Track]]:
+def _indices_of(results: Mapping[str, Result]) -> np.ndarray:
+    """The place in the split of each example that was played."""
+    return np.asarray(next(iter(results.values())).indices)
+
+
+def _tracks(game: Game, results: Mapping[str, Result], rows: list[int]) -> Iterable[list[_Track]]:
+    indices = _indices_of(results)[rows].tolist()
     if not game.rules.picks:
         return ([_waiting(game, index)] for index in indices)
-    paths = [result.taken[indices] for result in results.values() if result.taken is not None]
+    paths = [result.taken[rows] for result in results.values() if result.taken is not None]
     return map(list, zip(*(_replay(game, indices, taken) for taken in paths), strict=True))
 
 
@@ -152,10 +157,14 @@ def _lane(values: np.ndarray) -> Json:
     return {"low": f"{low:.3g}", "high": f"{high:.3g}", "heights": packed}
 
 
-def _values(game: Game, index: int) -> list[str]:
+def _values(game: Game, index: int, bought: set[int]) -> list[str]:
+    """The text of each unit of a table. What no policy bought stays off the page."""
     units, texts = game.rules.units, game.kind.texts(game.examples[index])
-    own = ([texts[cell][1] for cell in units.place(unit)] for unit in range(len(units.names)))
-    return [textwrap.shorten(", ".join(each), MOST_LETTERS, placeholder="…") for each in own]
+    values = [""] * len(units.names)
+    for unit in bought if values else ():
+        text = ", ".join(texts[cell][1] for cell in units.place(unit))
+        values[unit] = textwrap.shorten(text, MOST_LETTERS, placeholder="…")
+    return values
 
 
 def _widest(results: Mapping[str, Result]) -> dict[str, list[int]]:
@@ -198,8 +207,10 @@ def _in_turn(queues: Iterable[Iterable[int]]) -> Iterator[int]:
 
 
 def _episode(
-    game: Game, results: Mapping[str, Result], index: int, tracks: list[_Track], stride: int
+    game: Game, results: Mapping[str, Result], row: int, tracks: list[_Track], stride: int
 ) -> Json:
+    index = _indices_of(results).item(row)
+    bought = {unit for track in tracks for unit in track.path or ()}
     label = int(game.labels[index])
     peaks = np.concatenate([track.probabilities for track in tracks]).max(0)
     peaks[label] = 2
@@ -213,19 +224,22 @@ def _episode(
             "revealed": track.revealed,
         }
 
-    picture, png = Image.fromarray(game.kind.picture(game.examples[index])), io.BytesIO()
+    example = game.examples[index]
+    if game.rules.units.names:  # or its picture would tell which other values are missing
+        example = np.where(np.isin(game.rules.units.of_cell, list(bought)), example, 0)
+    picture, png = Image.fromarray(game.kind.picture(example)), io.BytesIO()
     picture.thumbnail((MOST_SIDE // (1 + game.kind.is_temporal),) * 2)
     picture.save(png, "png")
     return {
-        "index": index,
+        "index": row,
         "label": label,
         "picture": data_url(png.getvalue()),
-        "values": _values(game, index),
+        "values": _values(game, index, bought),
         "lanes": [_lane(each) for each in game.examples[index][: len(_channels(game))]],
         "shown": shown.tolist(),
         "tracks": list(map(packed, tracks)),
         "stops": [
-            [r.revealed.item(index), int(r.predictions[index]), r.rewards.item(index)]
+            [r.revealed.item(row), int(r.predictions[row]), r.rewards.item(row)]
             for r in results.values()
         ],
     }

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from revealgym.benchmarks.reports.style import short, to_png
+from revealgym.benchmarks.reports.style import shortened, to_png
 from revealgym.benchmarks.reports.tables import Table
 from revealgym.game import Game
 from revealgym.policies.playing import Result
@@ -57,7 +57,7 @@ def _draw(figure: Figure, maps: Maps, game: Game) -> None:
         members = game.examples[np.flatnonzero(game.labels == label)[:256]]
         outlines.append(np.atleast_3d(members.sum(0)).mean(2))
     panels = figure.subplots(len(maps), len(next(iter(maps.values()))), squeeze=False)
-    for row, (name, by_class) in zip(panels, maps.items(), strict=True):
+    for row, name, by_class in zip(panels, shortened(list(maps)), maps.values(), strict=True):
         for axes, shares, outline in zip(row, by_class, outlines, strict=True):
             edges = -0.5, shares.shape[1] * side - 0.5, shares.shape[0] * side - 0.5, -0.5
             image = axes.imshow(shares, cmap="viridis", vmin=0, vmax=1, extent=edges)
@@ -66,7 +66,7 @@ def _draw(figure: Figure, maps: Maps, game: Game) -> None:
                     outline, [outline.min() + 0.4 * np.ptp(outline)], colors="white", linewidths=0.8
                 )
             axes.set(xticks=[], yticks=[])
-        row[0].set_ylabel(short(name), rotation=0, ha="right", va="center")
+        row[0].set_ylabel(name, rotation=0, ha="right", va="center")
     for axes, name in zip(panels[0], game.dataset.classes, strict=False):
         axes.set_title(name[:12], size=9)
     figure.colorbar(image, ax=panels, label="share", fraction=0.02)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from revealgym._support.files import write_atomically
 from revealgym.benchmarks.reports import markup
-from revealgym.benchmarks.reports.style import COLOURS, SETTINGS, point_style, short
+from revealgym.benchmarks.reports.style import COLOURS, SETTINGS, point_style, short, shortened
 from revealgym.benchmarks.reports.tables import Table, difference, number, with_interval
 from revealgym.benchmarks.scoring.comparison import Comparison, Group
 
@@ -49,9 +49,11 @@ def group_table(group: Group) -> Table:
 
 
 def pair_table(group: Group) -> Table:
-    """Every two policies, with the leader first."""
+    """Every two policies, with the leader first. The intervals hold all at once."""
     ranked = sorted(group.rows, key=lambda name: -group.rows[name].mean_reward)
-    rows = [[name, other, *_pair(group, name, other)] for name, other in combinations(ranked, 2)]
+    rows = [
+        [name, other, *_pair(group, name, other, True)] for name, other in combinations(ranked, 2)
+    ]
     return Table(["policy", "against", "difference", "better"], rows, text_columns=2)
 
 
@@ -71,8 +73,10 @@ def write_paper(comparison: Comparison, out: Path) -> None:
     write_atomically(out / "comparison.pdf", _figures(comparison.groups))
 
 
-def _pair(group: Group, name: str, other: str) -> list[str]:
-    gap = difference(group.resampling.difference(name, other), group.record.digits)
+def _pair(group: Group, name: str, other: str, simultaneous: bool = False) -> list[str]:
+    resampling = group.resampling
+    compare = resampling.simultaneous_difference if simultaneous else resampling.difference
+    gap = difference(compare(name, other), group.record.digits)
     return [gap, f"{group.resampling.chance_better(name, other):.0%}"]
 
 
@@ -104,7 +108,7 @@ def _differences(figure: Figure, group: Group) -> None:
         axes.plot(gap.ci95, [place] * 2, color=COLOURS[0], linewidth=1.2)
         axes.plot(gap.mean, place, "o", color=COLOURS[0], markersize=3)
     axes.axvline(0, color="#888888", linewidth=0.6, zorder=0)
-    axes.set_yticks(range(len(group.rows)), map(short, group.rows))
+    axes.set_yticks(range(len(group.rows)), shortened(list(group.rows)))
     axes.invert_yaxis()
     figure.supxlabel(f"reward minus that of {short(group.reference)}", size=8)
 
@@ -118,4 +122,6 @@ def _frontier(figure: Figure, group: Group) -> None:
         for i, row in enumerate(group.rows.values())
     ]
     axes.set(xlabel=f"mean {group.record.unit} seen", ylabel="accuracy")
-    figure.legend(handles, [f" {short(name)}" for name in group.rows], loc="outside lower center")
+    figure.legend(
+        handles, [f" {name}" for name in shortened(list(group.rows))], loc="outside lower center"
+    )

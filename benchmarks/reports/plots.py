@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from revealgym.benchmarks.reports.style import legend_beside, line_style, point_style, short
+from revealgym.benchmarks.reports.style import legend_beside, line_style, point_style
 from revealgym.benchmarks.reports.tables import applying
 from revealgym.benchmarks.scoring.records import Results
 from revealgym.kinds.base import spent
@@ -77,4 +77,4 @@ def learning_curves(figure: Figure, curves: Mapping[str, Sequence[Sequence[Point
     )
     axes.set_ylim(bottom=0 if is_exact else None)
     axes.set_xlim(left=0)
-    legend_beside(axes, list(handles.values()), [short(name) for name in handles])
+    legend_beside(axes, list(handles.values()), list(handles))

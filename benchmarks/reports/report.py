@@ -23,7 +23,9 @@ def write_report(benchmark: BenchmarkRun, out: Path) -> None:
     record, game = benchmark.record, benchmark.game
     names = [row.name for row in tables.applying(record)]
     results = {name: benchmark.results[name] for name in names}
-    counts = np.bincount(game.labels[: record.images], minlength=game.rules.classes).tolist()
+    counts = np.bincount(
+        game.labels[game.sample(record.limit)], minlength=game.rules.classes
+    ).tolist()
     alarm = int(counts[1] <= counts[0]) if len(counts) == 2 and min(counts) else None
     write_page(
         out / "report.html",
@@ -54,7 +56,7 @@ def _comparisons(benchmark: BenchmarkRun, results: dict[str, Result]) -> Json:
     """For each policy: all the others' differences from it, and what it took each class for."""
     record, differences, confusions = benchmark.record, [], []
     for reference, result in results.items():
-        gaps = (benchmark.resampling.difference(name, reference) for name in results)
+        gaps = (benchmark.resampling.simultaneous_difference(name, reference) for name in results)
         differences.append([tables.difference(gap, record.digits) for gap in gaps])
         pairs, counts = np.unique(
             np.c_[result.labels, result.predictions], axis=0, return_counts=True

@@ -9,6 +9,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from revealgym.rendering.scene import printable
+
 # Okabe and Ito's palette for colour-blind readers. Dashes and markers repeat what colour says.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
 DASHES = ("-", "--", "-.", ":")
@@ -16,6 +18,7 @@ MARKERS = "osD^vP*X<>h"
 SETTINGS: Any = {
     "text.parse_math": False,  # a "$" in a user's name is a dollar sign
     "text.usetex": False,
+    "axes.formatter.use_mathtext": False,  # or a user's style would print ticks as formulas
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -33,12 +36,23 @@ def point_style(index: int) -> dict[str, Any]:
 
 
 def short(name: str) -> str:
+    name = printable(name)
     return name if len(name) <= 32 else f"{name[:29]}..."
+
+
+def shortened(names: Sequence[str]) -> list[str]:
+    """Short forms that still differ. Paths often differ only near their ends."""
+    starts = [short(name) for name in names]
+    ends = [name if len(name) <= 32 else f"...{name[-29:]}" for name in map(printable, names)]
+    for labels in starts, ends:
+        if len(set(labels)) == len(set(names)):
+            return labels
+    return [f"{number}: {label}" for number, label in enumerate(starts, 1)]
 
 
 def legend_beside(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
     # A leading underscore would hide an entry, so a space goes first.
-    labels = [f" {short(name)}" for name in names[:MOST_IN_LEGEND]]
+    labels = [f" {name}" for name in shortened(names[:MOST_IN_LEGEND])]
     axes.legend(handles[:MOST_IN_LEGEND], labels, loc="upper left", bbox_to_anchor=(1.01, 1))
 
 

@@ -55,7 +55,10 @@ def _cells(entry: Row, record: Results) -> dict[str, str]:
     }
 
 
-LEGEND = "± and [ ] are 95% intervals. ~ marks a difference that is within noise."
+LEGEND = (
+    "± and [ ] are 95% intervals, and ~ marks a difference that is within noise. Those against the "
+    "best row allow for its having been picked on the same examples."
+)
 
 
 def applying(record: Results) -> list[Row]:

@@ -1,6 +1,5 @@
 """One benchmark run: play the policies side by side, and record the results."""
 
-import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +10,8 @@ from msgspec.structs import replace
 from revealgym import __version__
 from revealgym._support.files import sha256
 from revealgym._support.formats import read_record, write_record
-from revealgym._support.runs import set_aside
 from revealgym.benchmarks.scoring import summary
-from revealgym.benchmarks.scoring.episodes_file import EPISODES_FILE, write_episodes
+from revealgym.benchmarks.scoring.episodes_file import episodes_frame, write_episodes
 from revealgym.benchmarks.scoring.harness import hindsight
 from revealgym.benchmarks.scoring.records import Results, Row
 from revealgym.benchmarks.scoring.statistics import Resampling
@@ -83,7 +81,7 @@ def run_benchmark(
         seed=seed,
         unit=game.measure,
         steps=game.rules.last_step,
-        fitted_examples=game.fitted_examples,
+        groups=resampling.groups if resampling.groups < game.count(limit) else None,
         policies=rows,
         bounds=[] if game.rules.picks else [_oracle(game, limit)],
         curves=summary.family_curves(firsts, game, limit),
@@ -98,23 +96,19 @@ def _oracle(game: Game, limit: int | None) -> Row:
     return row
 
 
-def keep_earlier_run(record: Results, out: Path) -> Path | None:
-    """Move a run in `out` aside, unless `record` repeats all of it. Returns where it went."""
-    if not (out / RESULTS_FILE).exists():
-        return None
-    with contextlib.suppress(RevealError):
-        old = read_record(out / RESULTS_FILE, "results", Results)
-        new = msgspec.json.decode(msgspec.json.encode(record), type=Results)
-        games = [(r.env_id, r.keywords, r.split_sha256, r.classifier_sha256) for r in (old, new)]
-        # Another row may become the best, which changes no score.
-        olds, news = ([replace(row, vs_best=None) for row in each.policies] for each in (old, new))
-        if games[0] == games[1] and all(row in news for row in olds):
-            return None
-    return set_aside(out, [RESULTS_FILE, EPISODES_FILE, "report.html", "policies"])
+def repeats(record: Results, folder: Path) -> bool:
+    """Whether `record` has all that the run in a folder has, so that nothing is lost with it."""
+    try:
+        old = read_record(folder / RESULTS_FILE, "results", Results)
+    except RevealError:
+        return False
+    new = msgspec.json.decode(msgspec.json.encode(record), type=Results)
+    games = [(r.env_id, r.keywords, r.split_sha256, r.classifier_sha256) for r in (old, new)]
+    # Another row may become the best, which changes no score.
+    olds, news = ([replace(row, vs_best=None) for row in each.policies] for each in (old, new))
+    return games[0] == games[1] and all(row in news for row in olds)
 
 
 def write_results(benchmark: BenchmarkRun, out: Path) -> None:
-    write_episodes(out, benchmark.seeds, benchmark.record.classes)
-    write_record(
-        out / RESULTS_FILE, "results", benchmark.record
-    )  # last, since it marks the run done
+    write_episodes(out, episodes_frame(benchmark.seeds, benchmark.game))
+    write_record(out / RESULTS_FILE, "results", benchmark.record)

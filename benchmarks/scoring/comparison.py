@@ -7,12 +7,13 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from revealgym import signatures
 from revealgym._support.files import PathLike, user_path
 from revealgym._support.formats import Json, read_record
 from revealgym.benchmarks.scoring.benchmark import RESULTS_FILE
-from revealgym.benchmarks.scoring.episodes_file import read_rewards
+from revealgym.benchmarks.scoring.episodes_file import Rewards, read_rewards
 from revealgym.benchmarks.scoring.records import Results, Row
 from revealgym.benchmarks.scoring.statistics import Resampling
 from revealgym.errors import RevealError, check_choice
@@ -31,8 +32,11 @@ class Group:
     reference: str
     resampling: Resampling
 
-    def pair(self, name: str, other: str) -> Json:
-        difference = self.resampling.difference(name, other)
+    def pair(self, name: str, other: str, simultaneous: bool = False) -> Json:
+        compare = (
+            self.resampling.simultaneous_difference if simultaneous else self.resampling.difference
+        )
+        difference = compare(name, other)
         return {
             "against": other,
             "difference": difference.mean,
@@ -69,9 +73,9 @@ class Comparison:
 
     @property
     def pairs(self) -> list[Json]:
-        """One entry for each two policies of a group."""
+        """One entry for each two policies of a group. These intervals hold all at once."""
         return [
-            {"group": number, "policy": name, **group.pair(name, other)}
+            {"group": number, "policy": name, **group.pair(name, other, simultaneous=True)}
             for number, group in enumerate(self.groups)
             for other, name in combinations(group.rows, 2)
         ]
@@ -81,7 +85,7 @@ class Comparison:
 class _Run:
     title: str
     record: Results
-    rewards: dict[str, np.ndarray]
+    rewards: Rewards
 
     def apart_from(self, other: "_Run") -> str:
         mine, theirs = self.record, other.record
@@ -90,6 +94,8 @@ class _Run:
             reasons.append("other examples")
         if mine.images != theirs.images:
             reasons.append("another number of examples")
+        elif not np.array_equal(self.rewards.indices, other.rewards.indices):
+            reasons.append("another sample of the examples")
         terms = [signatures.terms_of(record.keywords) for record in (mine, theirs)]
         for key in signatures.differences(*terms):
             reasons.append(f"other {key}" if key.endswith("s") else f"another {key}")
@@ -129,17 +135,18 @@ def _group(runs: list[_Run], reason: str, reference: str | None, seed: int) -> G
     distinct: dict[tuple[str, bytes], tuple[_Run, Row]] = {}
     for run in runs:
         for row in run.record.policies:
-            distinct.setdefault((row.name, run.rewards[row.name].tobytes()), (run, row))
+            distinct.setdefault((row.name, run.rewards.by_policy[row.name].tobytes()), (run, row))
     uses = Counter(name for name, _ in distinct)
     same_game = len({(run.record.env_id, run.record.classifier_sha256) for run in runs}) == 1
     named = {
         row.name if uses[row.name] == 1 and same_game else f"{row.name} ({run.title})": (run, row)
         for run, row in distinct.values()
     }
-    resampling = Resampling(
-        {name: run.rewards[row.name] for name, (run, row) in named.items()}, seed
-    )
-    rows = {name: row for name, (_, row) in named.items()}
+    rewards = {name: run.rewards.by_policy[row.name] for name, (run, row) in named.items()}
+    # A run that declared no groups, or that predates them, still has them.
+    groups = min((run.rewards.groups for run in runs), key=lambda each: len(np.unique(each)))
+    resampling = Resampling(rewards, seed, groups)
+    rows = {name: replace(row, ci95=resampling.interval(name)) for name, (_, row) in named.items()}
     if reference not in rows:
         reference = next(
             (name for name, row in rows.items() if row.name == REFERENCE), next(iter(rows))

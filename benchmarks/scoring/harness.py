@@ -1,6 +1,7 @@
 """Score a policy, or the bound that no policy can reach."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ def evaluate(
     wrappers: Sequence[Wrapper] = (),
     sample: bool = False,
     seed: int = 0,
+    transfer: bool = False,
     **keywords: Any,
 ) -> Result:
     """Play every example of the split exactly once, on the observations of the environment.
@@ -34,17 +36,21 @@ def evaluate(
             to a batch of actions.
         env_id: The environment.
         split: "train", "val" or "test".
-        limit: Play only this many examples, from the first on.
+        limit: Play only this many examples, from the first on. Of a split that is ordered by
+            class, a seeded sample of every class.
         wrappers: Functions from an environment to a wrapped one, innermost first. The policy plays
             behind them, and is still paid the game's own reward.
         sample: Draw the agent's actions from its distribution, in place of the likeliest.
         seed: Seeds those draws.
+        transfer: Play a policy that was learnt or certified in another game.
         **keywords: The environment's.
     """
     name = getattr(policy, "__name__", type(policy).__name__)
     player = (
         as_policy(policy).sampling(check_integer("seed", seed, 0)) if sample else as_policy(policy)
     )
+    if transfer:
+        player = player.transferred()
     game = Game(GameConfig.of(keywords | {"split": split}, env_id, evaluate))
     return play({name: Behind.of(player, wrappers)}, game, limit)[name]
 
@@ -77,4 +83,5 @@ def hindsight(game: Game, limit: int | None = None) -> Result:
                 chunk.labels,
             )
         )
-    return Result.joined(parts)
+    indices = game.sample(limit)
+    return replace(Result.joined(parts), indices=indices, groups=game.groups[indices])

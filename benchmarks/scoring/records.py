@@ -48,7 +48,7 @@ class Row(Struct, omit_defaults=True):
     by_class: ByClass
     vs_fixed_k: Difference | None = None
     vs_threshold: Difference | None = None
-    vs_best: Difference | None = None  # the best row of this run, on this same split
+    vs_best: Difference | None = None  # the best row of this run; the intervals are simultaneous
     settings: Json | UnsetType | None = UNSET  # a policy has these two, and a bound does not
     sha256: str | UnsetType | None = UNSET
     reachable: bool = True
@@ -83,7 +83,8 @@ class Results(Struct, omit_defaults=True):
     flags: Json | None = None
     unit: str = "pixels"
     steps: int | None = None  # the most in an episode
-    fitted_examples: int = 0  # of the split, that the classifier was fitted on
+    fitted_examples: int = 0  # of the split, that the classifier was fitted on; now refused
+    groups: int | None = None  # how many of the scored examples are independent, if not all
 
     @property
     def best(self) -> str:

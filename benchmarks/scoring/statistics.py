@@ -1,53 +1,89 @@
 """Statistics as small array functions."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from revealgym.benchmarks.scoring.records import Difference
+from revealgym.errors import RevealError
 
 RESAMPLES, BLOCK = 2000, 20
 BINS = 15
+JOINT_ERROR = 0.025  # half of the 5% is in reserve, as t is only approximate for skewed rewards
 
 
-def mean_interval(values: np.ndarray) -> tuple[float, float]:
-    """The 95% interval of a mean: x̄ ± t(0.975, n − 1) · s / √n."""
-    mean, count = float(values.mean()), len(values)
-    half = float(stdtrit(count - 1, 0.975) * values.std(ddof=1) / count**0.5) if count > 1 else 0
-    return mean - half, mean + half
+def mean_interval(values: np.ndarray, groups: np.ndarray | None = None) -> tuple[float, float]:
+    """The 95% t-interval of a mean, by the jackknife over groups.
 
-
-def paired_intervals(differences: np.ndarray, seed: int = 0) -> np.ndarray:
-    """95% percentile bootstrap intervals (..., 2) of the means of differences (..., images).
-
-    Every row is resampled with the same images, so an interval never depends on the other rows.
+    Where each value is a group of its own, that is x̄ ± t(0.975, n − 1) · s / √n.
     """
-    return interval_of(resampled_means(differences, seed))
+    groups = _numbered(groups, len(values))
+    sizes = np.bincount(groups)
+    count = len(sizes)
+    without_each = (values.sum() - np.bincount(groups, values)) / (len(values) - sizes)
+    error = np.sqrt((count - 1) * without_each.var())
+    half = float(stdtrit(count - 1, 0.975) * error)
+    return float(values.mean()) - half, float(values.mean()) + half
 
 
-def resampled_means(values: np.ndarray, seed: int = 0) -> np.ndarray:
-    """The means (..., RESAMPLES) of values (..., images), over the same resamples of the images."""
-    random, count = np.random.default_rng(seed), values.shape[-1]
+def paired_intervals(
+    differences: np.ndarray, seed: int = 0, *, groups: np.ndarray | None = None
+) -> np.ndarray:
+    """95% bootstrap intervals of mean differences, as an array (..., 2) of low and high ends.
 
-    def counts() -> np.ndarray:
-        return np.bincount(random.integers(count, size=count), minlength=count)
+    Every row is resampled with the same examples, so an interval never depends on the other rows.
 
-    blocks = (np.array([counts() for _ in range(BLOCK)], float) for _ in range(RESAMPLES // BLOCK))
-    return np.concatenate([values @ block.T for block in blocks], -1) / count
+    Args:
+        differences: One policy's rewards minus another's, with shape (..., examples).
+        seed: Seeds the resampling.
+        groups: The `groups` of a `Result`. Examples that share a number are resampled together.
+    """
+    return interval_of(resampled_means(differences, seed, groups))
+
+
+def resampled_means(
+    values: np.ndarray, seed: int = 0, groups: np.ndarray | None = None
+) -> np.ndarray:
+    """The means (..., RESAMPLES) of values (..., examples), over the same resamples of groups."""
+    random = np.random.default_rng(seed)
+    groups = _numbered(groups, values.shape[-1])
+    count = groups.max() + 1
+    blocks = []
+    for _ in range(RESAMPLES // BLOCK):
+        draws = [random.integers(count, size=count) for _ in range(BLOCK)]
+        weights = np.array([np.bincount(drawn, minlength=count) for drawn in draws], float)
+        weights = weights[:, groups]
+        blocks.append(values @ weights.T / weights.sum(1))
+    mean = values.mean(-1, keepdims=True)
+    return mean + _widening(count) * (np.concatenate(blocks, -1) - mean)
 
 
 def over_seeds(means: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Resample the seeds of `resampled_means` (seeds, RESAMPLES) too, as rliable does its runs.
-
-    A bootstrap of few values is too narrow, so the seeds' part is widened to a t-interval's.
-    """
+    """Resample the seeds of `resampled_means` (seeds, RESAMPLES) too, as rliable does its runs."""
     seeds, average = len(means), means.mean(0)
     if seeds == 1:
         return average
     drawn = np.take_along_axis(means, random.integers(seeds, size=means.shape), 0).mean(0)
-    widening = np.sqrt(seeds / (seeds - 1)) * stdtrit(seeds - 1, 0.975) / ndtri(0.975)
-    return average + widening * (drawn - average)
+    return average + _widening(seeds) * (drawn - average)
+
+
+def _widening(count: int) -> float:
+    """A bootstrap of few values is too narrow. This factor makes it as wide as a t-interval."""
+    return float(np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.975) / ndtri(0.975))
+
+
+def _numbered(groups: np.ndarray | None, count: int) -> np.ndarray:
+    numbers = np.arange(count) if groups is None else np.unique(groups, return_inverse=True)[1]
+    if len(numbers) != count:
+        raise RevealError(f"there are {count:,} values, and groups for {len(numbers):,}")
+    if numbers.max() == 0:
+        raise RevealError(
+            "an interval needs two independent examples or groups, and there is one: score more, "
+            "or call evaluate, which gives the mean alone"
+        )
+    return numbers
 
 
 def interval_of(draws: np.ndarray) -> np.ndarray:
@@ -55,25 +91,49 @@ def interval_of(draws: np.ndarray) -> np.ndarray:
 
 
 class Resampling:
-    """Rewards (seeds, images) by name, resampled together so that differences pair by image."""
+    """Rewards (seeds, examples) by name, resampled together so that differences pair by example."""
 
-    def __init__(self, rewards: Mapping[str, np.ndarray], seed: int = 0) -> None:
-        self._rewards, random = rewards, np.random.default_rng([seed, 1])
-        means = resampled_means(np.concatenate(list(rewards.values())), seed)
+    def __init__(
+        self, rewards: Mapping[str, np.ndarray], seed: int = 0, groups: np.ndarray | None = None
+    ) -> None:
+        stacked = np.concatenate(list(rewards.values()))
+        self._rewards = rewards
+        self._groups = _numbered(groups, stacked.shape[1])
+        self.groups = int(self._groups.max()) + 1
+        means = resampled_means(stacked, seed, self._groups)
         ends = np.cumsum([len(each) for each in rewards.values()])
         self._means = dict(zip(rewards, np.split(means, ends[:-1]), strict=True))
+        random = np.random.default_rng([seed, 1])
         self._draws = {name: over_seeds(each, random) for name, each in self._means.items()}
 
     def interval(self, name: str) -> tuple[float, float]:
         if len(self._rewards[name]) == 1:
-            return mean_interval(self._rewards[name][0])
+            return mean_interval(self._rewards[name][0], self._groups)
         return tuple(interval_of(self._draws[name]).tolist())
 
     def difference(self, name: str, other: str) -> Difference:
-        # Rounded, so that two equal rows differ by exactly 0.
-        low, high = interval_of(self._draws[name] - self._draws[other]).round(10).tolist()
-        mean = (self._rewards[name].mean(0) - self._rewards[other].mean(0)).mean()
-        return Difference(float(mean), (low, high), low <= 0 <= high)
+        """For an `other` that was chosen before the scores were seen."""
+        interval = interval_of(self._draws[name] - self._draws[other])
+        return self._as_difference(name, other, interval)
+
+    def simultaneous_difference(self, name: str, other: str) -> Difference:
+        """Its interval holds together with those of all other pairs, by Bonferroni's rule.
+
+        So `other` may be the row that came out best.
+        """
+        pairs = max(math.comb(len(self._rewards), 2), 2)
+        freedom = self.groups - 1
+        stretch = stdtrit(freedom, 1 - JOINT_ERROR / 2 / pairs) / stdtrit(freedom, 0.975)
+        half = stretch * ndtri(0.975) * (self._draws[name] - self._draws[other]).std()
+        interval = self._mean_gap(name, other) + np.array([-half, half])
+        return self._as_difference(name, other, interval)
+
+    def _mean_gap(self, name: str, other: str) -> float:
+        return float((self._rewards[name].mean(0) - self._rewards[other].mean(0)).mean())
+
+    def _as_difference(self, name: str, other: str, interval: np.ndarray) -> Difference:
+        low, high = interval.round(10).tolist()  # so that two equal rows differ by exactly 0
+        return Difference(self._mean_gap(name, other), (low, high), low <= 0 <= high)
 
     def chance_better(self, name: str, other: str) -> float:
         """How often a random seed of one leads on a resampled split. A tie counts half."""

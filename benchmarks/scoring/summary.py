@@ -25,7 +25,7 @@ def summarise(name: str, seeds: Sequence[Result], game: Game) -> Row:
     return Row(
         name=name,
         mean_reward=float(rewards.mean()),
-        ci95=statistics.mean_interval(rewards),
+        ci95=statistics.mean_interval(rewards, seeds[0].groups),
         accuracy=accuracy,
         mean_revealed=float(revealed.mean()),
         harmonic_mean=statistics.harmonic_mean(accuracy, float(revealed.mean()) / rules.total),
@@ -41,7 +41,8 @@ def summarise(name: str, seeds: Sequence[Result], game: Game) -> Row:
 
 def resampled(results: Mapping[str, Sequence[Result]], seed: int) -> statistics.Resampling:
     rewards = {name: np.stack([each.rewards for each in seeds]) for name, seeds in results.items()}
-    return statistics.Resampling(rewards, seed)
+    first = next(iter(results.values()))[0]
+    return statistics.Resampling(rewards, seed, first.groups)
 
 
 def compared_rows(
@@ -52,10 +53,12 @@ def compared_rows(
     best = max(rows, key=lambda row: row.mean_reward).name
     for row, (name, seeds) in zip(rows, results.items(), strict=True):
         row.ci95 = resampling.interval(name)
-        row.vs_fixed_k, row.vs_threshold, row.vs_best = (
+        row.vs_fixed_k, row.vs_threshold = (
             resampling.difference(name, other) if other in results and other != name else None
-            for other in ("fixed-k", "confidence-threshold", best)
+            for other in ("fixed-k", "confidence-threshold")
         )
+        if name != best:
+            row.vs_best = resampling.simultaneous_difference(name, best)
         if len(seeds) > 1:
             row.seeds = tuple(Seed(number, each.mean_reward) for number, each in enumerate(seeds))
     return rows

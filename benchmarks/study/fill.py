@@ -102,7 +102,8 @@ def _totals(game: Game, splits: Sequence[str], limit: int | None) -> np.ndarray:
 
 
 def _class_counts(game: Game, splits: Sequence[str], limit: int | None) -> np.ndarray:
-    labels = np.concatenate([game.dataset.split(split)[1][:limit] for split in splits])
+    games = [game.on(split) for split in splits]
+    labels = np.concatenate([each.labels[each.sample(limit)] for each in games])
     return np.bincount(labels, minlength=game.rules.classes)
 
 

@@ -7,7 +7,6 @@ from revealgym.benchmarks.study.records import (
     Masking,
 )
 from revealgym.benchmarks.study.rows import row_predictions, study_rows
-from revealgym.data import Dataset
 from revealgym.game import Game
 
 FAINT = 8  # of 255
@@ -26,11 +25,6 @@ def study_masking(games: Sequence[Game], limit: int | None = None) -> list[Maski
 
 
 def _accuracy_without_faint_pixels(game: Game, limit: int | None) -> list[float]:
-    images, labels = (array[:limit] for array in game.dataset.split("test"))
-    cleaned = Dataset(
-        "cleaned", game.dataset.classes, {"test": (images * (images >= FAINT), labels)}
-    )
-    predictions = row_predictions(
-        Game(split="test", dataset=cleaned, classifier=game.classifier, reward=game.rules.reward)
-    )
-    return (predictions == labels[:, None]).mean(0).tolist()
+    cleaned = game.on("test").transformed(lambda images: images * (images >= FAINT))
+    labels = cleaned.labels[cleaned.sample(limit)]
+    return (row_predictions(cleaned, limit) == labels[:, None]).mean(0).tolist()

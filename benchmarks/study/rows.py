@@ -33,7 +33,7 @@ def study_rows(game: Game, limit: int | None = None) -> Rows:
     """On test, for each k: accuracy, reward, calibration error and where the predictions go."""
     test = by_rows(game, "test")
     predictions, classes = row_predictions(test, limit), game.rules.classes
-    labels = test.labels[: len(predictions)]
+    labels = test.labels[test.sample(limit)]
     correct = predictions == labels[:, None]
     confidence = np.concatenate([traces[..., TOP].copy() for traces, _ in test.chunks(limit)])
     return {

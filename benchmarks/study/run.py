@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from revealgym import __version__
-from revealgym._support.files import sha256, user_path, write_atomically
+from revealgym._support.files import sha256, write_atomically
 from revealgym._support.formats import read_json, write_json
-from revealgym._support.runs import set_aside
+from revealgym._support.outputs import claimed
+from revealgym.benchmarks.jobs import STUDY
 from revealgym.benchmarks.reports.pages import write_page
 from revealgym.benchmarks.study import figures, tables
 from revealgym.benchmarks.study.early_exit import study_early_exit
@@ -33,7 +34,7 @@ from revealgym.data import SPLITS
 from revealgym.game import Game
 from revealgym.kinds.images import Images
 
-UNFINISHED = "unfinished-parts"
+UNFINISHED = ".revealgym-unfinished"
 CLASSIFIERS = ("plain", "masked-broad", "masked-narrow", "robust")
 UNDER_NOISE_ONLY = ("causal", "patch", "patch-robust")
 # Which images are common moves the best pair, so FashionMNIST comes with two examples.
@@ -66,13 +67,32 @@ def run_study(
         priors = FASHION_PRIORS
     for weights in (priors or {}).values():
         checked_priors(weights, subject)
-    out = user_path(out)
-    out.mkdir(parents=True, exist_ok=True)
+    with claimed(out, STUDY) as folder:
+        unfinished = folder.path / UNFINISHED
+        study = _run_parts(games, under_noise_only, unfinished, limit, priors, workers, report)
+        with folder.new_run() as draft:
+            _write(study, subject, draft)
+        shutil.rmtree(unfinished)
+    if folder.earlier:
+        report(f"the earlier study is now in {folder.earlier}")
+    return study
+
+
+def _run_parts(
+    games: Sequence[Game],
+    under_noise_only: Sequence[Game],
+    unfinished: Path,
+    limit: int | None,
+    priors: Mapping[str, Sequence[float]] | None,
+    workers: int,
+    report: Callable[[str], object],
+) -> Study:
+    subject = games[0].on("test")
 
     def resumable(part: Callable[..., object], game: Game, *settings: object) -> Callable[[], Any]:
         splits = [array for split in SPLITS for array in game.dataset.split(split)]
         about = part.__name__, game.signature, game.keywords, settings, __version__
-        path = out / UNFINISHED / f"{sha256(repr(about).encode(), *splits)[:16]}.json"
+        path = unfinished / f"{sha256(repr(about).encode(), *splits)[:16]}.json"
         return partial(_remembered, path, partial(part, game, *settings))
 
     jobs = {"rows and fill": resumable(_rows_and_fill, subject, limit, priors)}
@@ -87,7 +107,7 @@ def run_study(
     (rows, fill), *parts = run_jobs(jobs, workers_for(all_games, workers), report).values()
     compared = parts[: len(games)]
     identities = [game.classifier.identity for game in all_games]
-    study = Study(
+    return Study(
         package_version=__version__,
         dataset=subject.dataset.name,
         classes=subject.dataset.classes,
@@ -101,17 +121,11 @@ def run_study(
         noise=parts[len(games) :],
     )
 
+
+def _write(study: Study, subject: Game, out: Path) -> None:
     pictures = figures.draw_all(study)
-    if (out / "study.json").exists():
-        files = [
-            "study.json",
-            "report.html",
-            "row-predictions.csv",
-            *(f"{n}.png" for n in pictures),
-        ]
-        report(f"the earlier study is now in {set_aside(out, files)}")
     write_json(out / "study.json", "study", study)
-    _write_predictions(subject, limit, out / "row-predictions.csv")
+    _write_predictions(subject, study["limit"], out / "row-predictions.csv")
     for name, png in pictures.items():
         write_atomically(out / f"{name}.png", png)
     write_page(
@@ -122,8 +136,6 @@ def run_study(
         plots=pictures,
         findings=findings(study),
     )
-    shutil.rmtree(out / UNFINISHED)
-    return study
 
 
 def _remembered(path: Path, part: Callable[[], object]) -> Any:
@@ -147,7 +159,8 @@ def _masking_and_early_exit(game: Game, limit: int | None) -> tuple[Masking, Ear
 
 def _write_predictions(game: Game, limit: int | None, path: Path) -> None:
     predictions, text = row_predictions(game, limit), io.StringIO()
+    indices = game.sample(limit)
     header = ",".join(["index", "label", *(f"k={k}" for k in range(predictions.shape[1]))])
-    columns = np.column_stack([np.arange(len(predictions)), game.labels[:limit], predictions])
+    columns = np.column_stack([indices, game.labels[indices], predictions])
     np.savetxt(text, columns, "%d", ",", header=header, comments="")
     write_atomically(path, text.getvalue())

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 from revealgym.errors import RevealError, check_choice, check_integer, check_number
+from revealgym.game import MOST_ENVIRONMENTS
 from revealgym.rules import Rules
 
 Algorithm = Literal["ppo", "dqn"]
@@ -99,6 +100,7 @@ class AgentConfig:
 
     def completed(self, rules: Rules) -> "AgentConfig":
         """This config with every None filled in."""
+        check_integer("n_envs", self.n_envs or 1, 1, MOST_ENVIRONMENTS)
         is_long = rules.last_step >= LONG_EPISODE and not rules.picks
         if rules.picks and (self.stride or 1) > 1:
             raise RevealError("a step reveals one chosen unit here, so the stride must be 1")

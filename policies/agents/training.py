@@ -1,7 +1,7 @@
 """Train an agent on "train", keep its best checkpoint by "val", and resume when cut short."""
 
+import contextlib
 import importlib.util
-import warnings
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -13,12 +13,12 @@ import numpy as np
 from stable_baselines3.common.logger import Logger, make_output_format
 
 from revealgym import signatures
-from revealgym._support.checkpoints import Checkpoint
+from revealgym._support.checkpoints import CHECKPOINT_FILE, Checkpoint
 from revealgym._support.devices import in_float32, torch_threads
 from revealgym._support.files import PathLike, user_path
-from revealgym._support.formats import Json, read_record, write_record
+from revealgym._support.formats import Json, is_stamped, read_record, write_record
+from revealgym._support.outputs import Job, claimed
 from revealgym._support.progress import progress_bar
-from revealgym._support.runs import sole_run_in
 from revealgym.errors import RevealError, warn
 from revealgym.game import Game
 from revealgym.policies.agents.config import AgentConfig
@@ -27,12 +27,20 @@ from revealgym.policies.agents.shaping import ShapedVecEnv
 from revealgym.policies.base import Policy
 from revealgym.policies.curves import CURVE_FILE, Curve, Point
 from revealgym.policies.exact import is_solvable, value_of
-from revealgym.policies.loading import AGENT_FILE, load_policy
+from revealgym.policies.loading import AGENT_FILE, load_policy, seed_folders
 from revealgym.policies.methods.network import Standardiser
 from revealgym.policies.methods.optimal import best_value
 from revealgym.policies.playing import play
 from revealgym.policies.storage import read_policy, save_policy
 from revealgym.sb3 import RevealVecEnv
+
+PLOT_FILE = "curve.png"
+AGENT = Job(
+    "agent",
+    (CURVE_FILE, CHECKPOINT_FILE),
+    (AGENT_FILE, PLOT_FILE),
+    lambda path: path.name == PLOT_FILE or is_stamped(path),
+)
 
 
 def train_agent(
@@ -46,7 +54,9 @@ def train_agent(
     """Train into the folder `out`, and return the best agent. The same call resumes a run."""
     if game.observation != "probs":
         raise RevealError('these agents are MLPs, so train_agent needs observation="probs"')
-    with sole_run_in(user_path(out)), in_float32():
+    with claimed(out, AGENT), in_float32():
+        if seed_folders(user_path(out)):
+            raise RevealError(f"{out} holds the agents of several seeds: choose another folder")
         run = _Run(user_path(out), game, (config or AgentConfig()).completed(game.rules), report)
         run.log_to(tensorboard)
         _finish(run, report)
@@ -72,8 +82,7 @@ def train_unless_finished(
 def _game_changes(stored: Json, game: Game) -> list[str]:
     """A fit that was only corrected since does not count."""
     then = {key: stored[key] for key in (*signatures.KEYS, *game.signature) if key in stored}
-    is_former = then.get("classifier_sha256") == game.classifier.identity.former_sha256
-    return [key for key in game.differences(then) if not (is_former and key == signatures.OUTPUTS)]
+    return [key for key in game.differences(then) if key != signatures.REFITTED]
 
 
 class _Progress(msgspec.Struct):
@@ -93,11 +102,14 @@ def _finish(run: "_Run", report: Callable[[str], object]) -> None:
         run.model.logger.close()
 
 
-def _longer_step(game: Game, stride: int) -> int | None:
-    if game.lengths is not None:
-        return None
-    counts = game.rules.units.counts
-    return min(counts.item(1) * stride, counts.item(game.rules.last_step)) if stride > 1 else None
+def _with_longer_steps(game: Game, stride: int) -> Game:
+    """The game on "train", in which a wait takes `stride` steps if the classifier allows it."""
+    if stride > 1 and game.lengths is None:
+        counts = game.rules.units.counts
+        size = min(counts.item(1) * stride, counts.item(game.rules.last_step))
+        with contextlib.suppress(RevealError):  # a classifier of series knows its own steps only
+            return game.on("train", pixels_per_step=size)
+    return game.on("train")
 
 
 class _Run:
@@ -105,9 +117,7 @@ class _Run:
         self.out, self.config, self.report, self.val = out, config, report, game.on("val")
         if (out / CURVE_FILE).exists():
             raise RevealError(f"{out} already holds an agent: remove it, or choose another folder")
-        with warnings.catch_warnings():  # the longer steps are our aid, and not the user's slip
-            warnings.filterwarnings("ignore", "the classifier .* other steps")
-            train = game.on("train", pixels_per_step=_longer_step(game, config.stride))
+        train = _with_longer_steps(game, config.stride)
         if not game.rules.picks:
             train.store.check_fits("training an agent")
             train.store.ensure(np.arange(len(train)))
@@ -148,6 +158,7 @@ class _Run:
         if rollout > budget:
             warn(f"one rollout takes {rollout:,} steps, which is more than total_steps={budget:,}")
         done = self.model.num_timesteps
+        self.save_checkpoint()  # it marks the folder's other files as this run's
         remaining = max((budget - done) // rollout, not done) * rollout
         # PPO logs every so many rollouts, and DQN every so many episodes.
         interval = 1 if self.config.algo == "ppo" else 1000

@@ -35,7 +35,7 @@ def sweep_fixed_k(game: Game, limit: int | None = None) -> Sweep:
     totals = [(each.payoffs().sum(0), each.correct.sum(0)) for each in endings(game, limit)]
     (reward, accuracy), seen = np.sum(totals, 0) / game.count(limit), game.rules.revealed
     if game.lengths is not None:
-        seen = np.minimum(seen, game.rules.untimed[game.lengths[: game.count(limit)], None]).mean(0)
+        seen = np.minimum(seen, game.rules.untimed[game.lengths[game.sample(limit)], None]).mean(0)
     return Sweep(reward, accuracy, seen)
 
 

@@ -71,7 +71,7 @@ def fit_best_order(
     count = min(game.count(limit), max(usual // (places * rules.picks), FEWEST_ROWS))
     reads, tuning = shared_calls(game, limit, count * places * options, max_calls)
     places = int(np.clip(reads // (options * min(count, FEWEST_ROWS)), 1, places))
-    rows = np.arange(min(count, reads // (places * options)))
+    rows = game.sample(max(min(count, reads // (places * options)), 1))
     rare = 1 - np.bincount(game.labels).max() / len(game)
     settled = max(SETTLED, 1 - rare / 5)  # or else a common class would be settled from the start
     order: list[int] = []

@@ -74,6 +74,7 @@ def fit_greedy(
     rules, count, quick = game.rules, game.count(limit), picking_classifier(game).is_quick
     updates = check_integer("updates", updates or (QUICK_UPDATES if quick else SLOW_UPDATES), 1)
     random = np.random.default_rng(seed)
+    rows = game.sample(limit)
     width, sampled = QUICK_EPISODES if quick else SLOW_EPISODES, min(SAMPLE, len(game))
     calls, tuning = shared_calls(
         game, limit, usual := width * updates + sampled * (rules.picks + 1), max_calls
@@ -83,7 +84,7 @@ def fit_greedy(
         calls -= sampled * (rules.picks + 1) + 1
         width = int(np.clip(calls // updates, min(16, calls), width))
         updates = min(updates, calls // width)
-    episodes = game.episodes_on(random.integers(count, size=width))
+    episodes = game.episodes_on(rows[random.integers(count, size=width)])
     settled = (
         max(SETTLED, 1 - (1 - episodes.probs()[0, TOP]) / 20) if game.kind.has_names else SETTLED
     )
@@ -113,7 +114,7 @@ def fit_greedy(
         schedule.step()
         done = (after[:, TOP] > settled) | (random.random(episodes.count) < RESTART_CHANCE)
         slots = np.flatnonzero(done | episodes.state.ended)
-        episodes.start(slots, random.integers(count, size=len(slots)))
+        episodes.start(slots, rows[random.integers(count, size=len(slots))])
 
     trained = standardiser.fold_into(
         from_layers([(each.weight, each.bias) for each in layers], "relu", "greedy")

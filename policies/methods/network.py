@@ -207,7 +207,7 @@ class Standardiser:
         sample: int = SAMPLE,
     ) -> "Standardiser":
         """It turns marks into -1 and 1, and adds the risk if the answer weighs costs."""
-        rules, traces = game.rules, game.traces(np.arange(min(len(game), sample)))
+        rules, traces = game.rules, game.traces(game.sample(sample))
         risk = risk and not rules.reward.answers_top
         plain = cls.of(with_risk(traces, rules) if risk else traces, enabled)
         places = [rules.classes] * (rules.picks if marks else 0)

@@ -1,5 +1,6 @@
 """Thresholds with a guarantee, by Learn-then-Test (Angelopoulos et al., 2021)."""
 
+import bisect
 import math
 
 import numpy as np
@@ -28,13 +29,18 @@ def calibrate_risk(
     The risk is the accuracy gap of Ringel et al. (2024): the share of images that the policy gets
     wrong, and would have got right by waiting to the end.
 
-    If none can be certified, the policy waits to the end, which has no risk. For the
-    guarantee to hold, a `temperature` must come from other images than `game`'s.
+    If none can be certified, the policy waits to the end, which has no risk.
     """
-    level = certified_level(accuracy_gaps(game, limit, temperature), alpha, delta)
+    if temperature is not None and temperature.was_fitted_on(game):
+        raise RevealError(
+            "the temperature was fitted on these same examples, which would void the guarantee: "
+            "fit it on another split"
+        )
+    groups = game.groups[game.sample(limit)]
+    level = certified_level(accuracy_gaps(game, limit, temperature), alpha, delta, groups)
     if level is None:
-        return FixedK(game.rules.total).tuned_for(game)
-    return ConfidenceThreshold(float(LEVELS[level]), temperature=temperature).tuned_for(game)
+        return FixedK(game.rules.total).certified_for(game)
+    return ConfidenceThreshold(float(LEVELS[level]), temperature=temperature).certified_for(game)
 
 
 def accuracy_gaps(
@@ -53,22 +59,26 @@ def calibrate_accuracy(
     The guarantee is for new examples that are drawn as `game`'s were. If no threshold can be
     certified, that is an error, which says what can be.
     """
-    from scipy.special import betaincinv  # a deployed policy does without SciPy
-
     check_number("the accuracy target", target, 0, 1)
     if not 0 < check_number("delta", delta, 0, 1) < 1:
         raise RevealError(f"delta must lie between 0 and 1, not {delta}")
     right, _ = _right_at_levels(game, limit, None)
-    level = certified_level(~right, 1 - target, delta)
+    groups = game.groups[game.sample(limit)]
+    level = certified_level(~right, 1 - target, delta, groups)
     if level is None:
-        count, hits = len(right), int(right[:, 0].sum())
-        most = math.floor(1000 * betaincinv(hits, count - hits + 1, delta)) / 1000 if hits else 0
+        # The first of these that the latest threshold cannot certify ends the search.
+        most = bisect.bisect(
+            range(1, 1000), delta, key=lambda t: _p_values(~right[:, :1], 1 - t / 1000, groups)[0]
+        )
+        scored = f"{len(right):,} {game.split} examples"
+        if (count := len(np.unique(groups))) < len(right):
+            scored += f" in {count:,} groups"
         raise RevealError(
             f"an accuracy of {target:g} cannot be met with confidence {1 - delta:g}: the latest "
-            f"threshold is right on {hits / count:.3f} of {count:,} {game.split} examples, which "
-            f"certifies {most:g} at most. Lower the target, or use a better classifier"
+            f"threshold is right on {right[:, 0].mean():.3f} of {scored}, which "
+            f"certifies {most / 1000:g} at most. Lower the target, or use a better classifier"
         )
-    return ConfidenceThreshold(float(LEVELS[level])).tuned_for(game)
+    return ConfidenceThreshold(float(LEVELS[level])).certified_for(game)
 
 
 def _right_at_levels(
@@ -83,18 +93,45 @@ def _right_at_levels(
     return np.concatenate(at_levels), np.concatenate(at_end)
 
 
-def certified_level(gaps: np.ndarray, alpha: float, delta: float) -> int | None:
+def certified_level(
+    losses: np.ndarray, alpha: float, delta: float, groups: np.ndarray | None = None
+) -> int | None:
     """Test "risk > alpha" at each level in turn, and stop at the first that is not rejected.
 
-    p = P(Binomial(n, alpha) ≤ failures). A fixed order needs no correction for multiple tests.
+    `losses` is (examples, levels). A fixed order needs no correction for multiple tests.
     """
-    from scipy.special import bdtr
-
     check_number("alpha", alpha, 0, 1)
     check_number("delta", delta, 0, 1)
-    rejected = bdtr(gaps.sum(0), len(gaps), alpha) <= delta
+    rejected = _p_values(losses, alpha, groups) <= delta
     passed = int(np.logical_and.accumulate(rejected).sum())
     return passed - 1 if passed else None
+
+
+def _p_values(losses: np.ndarray, alpha: float, groups: np.ndarray | None) -> np.ndarray:
+    """For independent examples, P(Binomial(n, alpha) ≤ failures). Else the groups are counted."""
+    from scipy.special import bdtr  # a deployed policy does without SciPy
+
+    if groups is None or len(np.unique(groups)) == len(losses):
+        return bdtr(losses.sum(0), len(losses), alpha)
+    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    # The risk of a new group, and that of a new example, for which large groups weigh more.
+    by_group = (1 / sizes[members]) @ losses / len(sizes)
+    by_example = losses.mean(0)
+    effective_count = int(sizes.sum() ** 2 / np.square(sizes).sum())  # Kish's
+    return np.maximum(
+        _hoeffding_bentkus(by_group, len(sizes), alpha),
+        _hoeffding_bentkus(by_example, effective_count, alpha),
+    )
+
+
+def _hoeffding_bentkus(risks: np.ndarray, count: int, alpha: float) -> np.ndarray:
+    """The p-value of Bates et al. (2021), for the mean of `count` losses from 0 to 1."""
+    from scipy.special import bdtr, rel_entr
+
+    below = np.minimum(risks, alpha)
+    hoeffding = np.exp(-count * (rel_entr(below, alpha) + rel_entr(1 - below, 1 - alpha)))
+    failures = np.ceil((count * risks).round(9)).astype(np.int64)
+    return np.minimum(hoeffding, math.e * bdtr(failures, count, alpha))
 
 
 METHODS = [Method("risk-controlled", ConfidenceThreshold, calibrate_risk)]

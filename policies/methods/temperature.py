@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from revealgym._support.files import sha256
 from revealgym.errors import RevealError, check_number
 from revealgym.game import Game
 from revealgym.observations import FRACTION, TOP, probabilities_of
@@ -31,6 +32,9 @@ class StepTemperature:
         for temperature in self.temperatures:
             check_number("a temperature", temperature, 1e-3, 1e3)
 
+    def was_fitted_on(self, game: Game) -> bool:
+        return vars(self).get("_examples") == sha256(game.examples)
+
 
 def confidence_of(
     observations: np.ndarray, scaling: StepTemperature | None, rules: Rules | None = None
@@ -50,13 +54,16 @@ def fit_temperature(game: Game, limit: int | None = None) -> StepTemperature:
     steps = np.unique(np.rint(np.linspace(0, 1, KNOTS) ** 2 * game.rules.last_step).astype(int))
     at_knots = np.concatenate([traces[:, steps] for traces, _ in game.chunks(limit)])
     logits = np.log(np.maximum(probabilities_of(at_knots, game.rules), TINY), dtype=np.float64)
-    labels = game.labels[: len(logits)]
-    lengths = np.inf if game.lengths is None else game.lengths[: len(logits)]
+    indices = game.sample(limit)
+    labels = game.labels[indices]
+    lengths = np.inf if game.lengths is None else game.lengths[indices]
     reach = (np.broadcast_to(lengths >= min(step, np.max(lengths)), len(labels)) for step in steps)
     temperatures = [
         _best_temperature(logits[rows, knot], labels[rows]) for knot, rows in enumerate(reach)
     ]
-    return StepTemperature(at_knots[0, :, FRACTION].tolist(), temperatures)
+    fitted = StepTemperature(at_knots[0, :, FRACTION].tolist(), temperatures)
+    object.__setattr__(fitted, "_examples", sha256(game.examples))
+    return fitted
 
 
 def _best_temperature(logits: np.ndarray, labels: np.ndarray) -> float:

@@ -11,7 +11,8 @@ from revealgym._support.progress import progress_bar
 from revealgym.actions import COMMIT, FIRST_PATCH
 from revealgym.errors import RevealError
 from revealgym.game import Game
-from revealgym.kinds.tables import LARGEST, Tables
+from revealgym.kinds.column_types import LARGEST
+from revealgym.kinds.tables import Tables
 from revealgym.observations import free_units_of
 from revealgym.policies.base import Method, Savable
 from revealgym.policies.methods.calls import allowance
@@ -75,7 +76,9 @@ def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = No
     if not isinstance(game.kind, Tables) or not game.rules.picks:
         raise RevealError(f"a tree buys columns, and {game.env_id} has none: use TableReveal-v0")
     count, rules = min(game.count(limit), MOST_ROWS), game.rules
-    rows, labels, classes = game.examples[:count], game.labels[:count], np.arange(rules.classes)
+    indices = game.sample(count)
+    rows, labels = game.examples[indices], game.labels[indices]
+    classes = np.arange(rules.classes)
     features = [
         (c, value)
         for c, known in enumerate(game.kind.categories)

@@ -60,7 +60,7 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "classifier": [],
     "policy": [_name_the_parts("trained_on"), _name_the_algorithm, _record_one_game],
     "checkpoint": [_name_the_parts("settings")],
-    "results": [_name_the_keywords, _gains_fields],
+    "results": [_name_the_keywords, _gains_fields, _gains_fields],
     "curve": [_name_the_parts("settings"), _gains_fields],
     "leaderboard": [
         lambda old: {"boards": list(map(_name_the_keywords, old["boards"]))},
@@ -72,7 +72,8 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "fingerprints": [],
     "rocket": [_gains_fields, lambda old: old | {"scales_prefixes": False}],
     "suite": [],
-    "set": [],
+    "set": [_gains_fields],
+    "folder": [],
     "posterior": [],
     "stream": [lambda old: old | {"pickles_classifier": True}],
 }
@@ -119,6 +120,7 @@ def write_arrays(
     header = {
         "revealgym": json.dumps(_stamped(kind, content)),
         "arrays": json.dumps(sorted(arrays)),
+        "sha256": digest_of(arrays),
     }
     packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     write_atomically(path, safetensors.numpy.save(packed, header))
@@ -138,9 +140,24 @@ def read_arrays(path: PathLike, kind: str) -> tuple[Json, dict[str, np.ndarray]]
             raise ValueError(f"it has lost the array {min(lost)}")
         if bad := [name for name, values in arrays.items() if not np.isfinite(values).all()]:
             raise ValueError(f"its array {bad[0]} holds NaN or infinity")
+        if header.get("sha256") not in (None, digest_of(arrays)):
+            raise ValueError("its arrays do not match their hash")
     except (OSError, ValueError, TypeError, safetensors.SafetensorError) as error:
         raise RevealError(f"cannot read {path} as a {kind} file: {error}") from error
     return _upgraded(path, kind, content), arrays
+
+
+def is_stamped(path: Path) -> bool:
+    """Whether a file is JSON or safetensors in one of our formats."""
+    try:
+        if path.suffix == ".safetensors":
+            with safetensors.safe_open(path, "numpy") as file:
+                return "revealgym" in (file.metadata() or {})
+        content = load_json(path)
+    except (OSError, ValueError, RecursionError, safetensors.SafetensorError):
+        return False
+    is_versioned = isinstance(content, dict) and "format_version" in content
+    return is_versioned and str(content.get("format")) in UPGRADES  # type: ignore[attr-defined]
 
 
 def _stamped(kind: str, content: Mapping[str, Any]) -> Json:

@@ -14,6 +14,9 @@ OFFSET_SHARE = 0.5
 LEAST_DEVIATION = 0.5
 MOST_DEVIATION = 16.0
 MOST_OFFSET = 8.0
+# Local noise stays within so many pixels of one that is this bright.
+MOST_REACH = 6
+BRIGHT = 0.1
 
 
 class RandomMask(torch.nn.Module):
@@ -67,10 +70,11 @@ def jitter(
     return (gains * moved).clamp(max=1), moves
 
 
-def add_noise(images: torch.Tensor, share: float) -> torch.Tensor:
+def add_noise(images: torch.Tensor, share: float, local_share: float = 0.0) -> torch.Tensor:
     """Images (N, C, H, W) in [0, 1], of which a random `share` gets faint noise or an offset.
 
-    A network that has seen only clean images relies on a background of exactly 0.
+    A network that has seen only clean images relies on a background of exactly 0. In a
+    `local_share` of the changed images, the background far from anything bright stays clean.
     """
     if share == 0:
         return images
@@ -78,9 +82,18 @@ def add_noise(images: torch.Tensor, share: float) -> torch.Tensor:
     deviation = LEAST_DEVIATION * (MOST_DEVIATION / LEAST_DEVIATION) ** loudness
     gaussian = deviation * torch.randn(images.shape) * (gets_gaussian < GAUSSIAN_SHARE)
     offset = MOST_OFFSET * (2 * lift - 1) * (gets_offset < OFFSET_SHARE)
-    levels = 255 * images + (gaussian + offset).to(images.device)
-    noisy = levels.round().clamp(0, 255) / 255
+    change = (gaussian + offset).to(images.device)
+    if local_share:
+        is_local = (torch.rand(len(images), 1, 1, 1) < local_share).to(images.device)
+        change = change * (~is_local | _near_bright_pixels(images))
+    noisy = (255 * images + change).round().clamp(0, 255) / 255
     return torch.where((is_changed < share).to(images.device), noisy, images)
+
+
+def _near_bright_pixels(images: torch.Tensor) -> torch.Tensor:
+    reach = int(torch.randint(1, MOST_REACH + 1, ()))
+    brightest = F.max_pool2d(images, (2 * reach + 1, 1), 1, (reach, 0))
+    return F.max_pool2d(brightest, (1, 2 * reach + 1), 1, (0, reach)) > BRIGHT
 
 
 def _place(uniform: torch.Tensor, length: torch.Tensor, room: int) -> torch.Tensor:

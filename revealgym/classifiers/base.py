@@ -42,6 +42,10 @@ class Identity:
     # For a user's code, which no hash covers: the fingerprint of its outputs, by probe.
     output_fingerprints: dict[str, list[float]] = field(default_factory=dict, compare=False)
 
+    def anonymous(self) -> "Identity":
+        """With nothing that tells which examples the classifier was fitted on."""
+        return replace(self, fit_sha256="", fitted=None)
+
 
 def output_fingerprint(probabilities: np.ndarray) -> list[float]:
     """A few numbers that move with any output. Unlike a hash, they survive other rounding."""
@@ -100,6 +104,10 @@ class Source(ABC):
     def own_model(self) -> tuple[object, Json | None]:
         """For a user's model: that object. For an estimator: its fits, and what they need."""
         return self, None
+
+    def for_deployment(self) -> "Source":
+        """This classifier with nothing that it knows of single training examples."""
+        return self
 
     def save(self, folder: Path) -> bool:
         """Write a folder that `load_classifier` reads, if this is one of ours."""

@@ -51,5 +51,6 @@ def save_fitted(
 
 def saved_identity(folder: Path, about: Json, arrays: dict[str, np.ndarray]) -> Identity:
     names = tuple(map(str, about["classes"]))
-    hashes = about["dataset"], about["fit_sha256"], arrays["fitted"].copy
+    fitted = arrays["fitted"].copy if len(arrays["fitted"]) else None
+    hashes = about["dataset"], about["fit_sha256"], fitted
     return Identity(folder.resolve().name, about["sha256"], False, names, *hashes)

@@ -69,6 +69,8 @@ class Recipe:
     """patch: the side of a patch."""
     noise: float = 0.4
     """The share of images that get Gaussian noise or an offset, of a few grey levels."""
+    local_noise: float = 0.5
+    """The share of those whose noise stays near bright pixels, and leaves the rest clean."""
     start_from: str | None = None
     """The name or folder of a classifier whose weights the run starts from, instead of new ones."""
 
@@ -84,6 +86,7 @@ class Recipe:
             "brightness",
             "whole_share",
             "noise",
+            "local_noise",
         ):
             check_number(name, getattr(self, name), 0, 1)
         check_number("mirror", self.mirror or 0, 0, 1)

@@ -9,7 +9,7 @@ from revealgym.classifiers.images.folders import read_config
 from revealgym.classifiers.recipes import Recipe
 from revealgym.errors import check_choice
 
-SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow", "patch")
+SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow", "patch", "patch-robust")
 FOLDERS = {"masked": "masked-narrow"}  # where a name is not that of its folder
 
 
@@ -28,4 +28,5 @@ def shipped_name(digest: str) -> str | None:
 def shipped_recipe(name: str) -> Recipe:
     check_choice("shipped classifier", name, SHIPPED)
     stored = read_config(shipped_folder(name)).recipe
-    return msgspec.convert({"noise": 0.0} | stored, Recipe)  # a recipe that names none had none
+    no_noise = {"noise": 0.0, "local_noise": 0.0}  # a recipe that names none had none
+    return msgspec.convert(no_noise | stored, Recipe)

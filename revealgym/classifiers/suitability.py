@@ -1,4 +1,4 @@
-"""Warn when a classifier runs on a data set, but its scores there would mislead."""
+"""Refuse a classifier that runs on a data set, but whose scores there would mislead."""
 
 import weakref
 
@@ -9,37 +9,37 @@ from revealgym.classifiers.base import Source
 from revealgym.classifiers.fitted import rows_of
 from revealgym.classifiers.tables.posterior import Posterior
 from revealgym.data import Dataset, fashion
-from revealgym.data.copies import copies, fingerprints
-from revealgym.errors import warn
+from revealgym.data.copies import count_known
+from revealgym.errors import RevealError, warn
 
 SAMPLE, LEAST = 256, 20  # examples
 NEAR_CHANCE = 0.15  # of the way from chance to perfect
 
-_Checked = dict[tuple[str, str], int]
-_checked: weakref.WeakKeyDictionary[Dataset, _Checked] = weakref.WeakKeyDictionary()
+# For each data set, the classifiers that have passed on it, by split.
+_passed: weakref.WeakKeyDictionary[Dataset, set[tuple[str, str]]] = weakref.WeakKeyDictionary()
 
 
-def check_suitability(classifier: Source, data: Dataset, split: str) -> int:
-    """Warn once for each pair. Returns how many examples of `split` it was fitted on."""
-    identity, done = classifier.identity, _checked.setdefault(data, {})
+def check_suitability(classifier: Source, data: Dataset, split: str) -> None:
+    """Refuse a leak or classes in another order, and warn once of a weak classifier."""
+    identity = classifier.identity
     if isinstance(data, fashion.FashionMNIST) and identity.fit_sha256 == fashion.FIT_SHA256:
-        return 0  # the shipped classifiers on their own data
+        return  # the shipped classifiers on their own data
     if isinstance(classifier, Posterior) and identity.dataset == data.name:
-        return 0
-    if not any(key[0] == identity.sha256 for key in done) and not _was_trained_on(classifier, data):
+        return
+    passed = _passed.setdefault(data, set())
+    key = f"{identity.sha256} {identity.output_fingerprints}"  # no hash covers a user's code
+    is_own_data = _was_trained_on(classifier, data)
+    if (key, split) in passed:
+        return
+    if not is_own_data and not any(other == key for other, _ in passed):
         _check_answers(classifier, data, "train")
-        if identity.dataset == data.name and identity.fitted is None:
-            warn(
-                f"the classifier {identity.name} was fitted on another version of {data.name}, and "
-                "may have seen examples that are now scored: train it again"
-            )
-    if (identity.sha256, split) not in done:
-        # Its file may be numbered or scaled otherwise.
-        is_own_table = data.kind.has_names and _was_trained_on(classifier, data)
-        if split != "train" and not data.kind.is_temporal and not is_own_table:
-            _check_answers(classifier, data, split)
-        done[identity.sha256, split] = _count_fitted(classifier, data, split)
-    return done[identity.sha256, split]
+    # Another file may be numbered or scaled otherwise than the training file.
+    may_differ = data.kind.has_fit_split or not is_own_data
+    if may_differ and split not in ("train", *data.transformed):
+        _check_answers(classifier, data, split)
+    if not is_own_data or data.kind.has_fit_split:
+        _refuse_fitted(classifier, data, split, is_own_data)
+    passed.add((key, split))
 
 
 def is_near_chance(answers: np.ndarray, labels: np.ndarray) -> bool:
@@ -71,10 +71,10 @@ def _check_answers(classifier: Source, data: Dataset, split: str) -> None:
         f"of {len(labels)} whole {split} examples of {data.name}"
     )
     if np.ptp(answers) and (swap := _better_numbering(answers, labels, len(data.classes))):
-        warn(
+        raise RevealError(
             f"{score}, and far more often with the classes numbered otherwise: it answers "
             f"{data.classes[swap[0]]!r} for {data.classes[swap[1]]!r}. Give the labels as numbers "
-            "in the classifier's order, or the names in that order as classes"
+            "in the classifier's order, or the names in that order as classes="
         )
     elif is_near_chance(answers, labels):
         warn(f"{score}, which is near chance: check its labels, its classes and its input scale")
@@ -98,18 +98,24 @@ def _better_numbering(
     return answers[example], labels[example]
 
 
-def _count_fitted(classifier: Source, data: Dataset, split: str) -> int:
-    examples, fitted = data.split(split)[0], classifier.identity.fitted
-    if fitted is None:
-        return 0
-    if data.kind.has_names:  # rows of few columns repeat by chance
-        count = copies(examples, fitted())
-    else:
-        count = int(np.isin(fingerprints(examples), fitted()).sum())
+def _refuse_fitted(classifier: Source, data: Dataset, split: str, is_own_data: bool) -> None:
+    identity = classifier.identity
+    if identity.fitted is None:
+        if identity.dataset == data.name and not is_own_data:
+            raise RevealError(
+                f"the classifier {identity.name} was fitted on data named {data.name}, and keeps "
+                "no record of which examples: fit it again. If it has seen none of these, give "
+                "this data another name"
+            )
+        return
+    examples = data.split(split)[0]
+    # What a data set repeats in its own fit split was judged to be chance when it was loaded.
+    if is_own_data and data.ids:
+        return
+    count = count_known(examples, identity.fitted(), may_repeat=data.kind.has_names)
     if count:
-        warn(
-            f"the classifier {classifier.identity.name} was fitted on {count:,} of the "
-            f"{len(examples):,} {split} examples of {data.name}, which flatters every score there: "
-            "train it again on this data set, or leave those examples out"
+        raise RevealError(
+            f"the classifier {identity.name} was fitted on {count:,} of the {len(examples):,} "
+            f"{split} examples of {data.name}, which would flatter every score there: train it "
+            "again on this data set, or leave those examples out"
         )
-    return count

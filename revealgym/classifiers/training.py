@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from revealgym._support.checkpoints import CHECKPOINT_FILE
 from revealgym._support.files import PathLike, user_path
-from revealgym._support.runs import sole_run_in
-from revealgym.classifiers.images.folders import CONFIG
+from revealgym._support.formats import is_stamped
+from revealgym._support.outputs import Job, claimed
+from revealgym.classifiers import fingerprints
+from revealgym.classifiers.images.folders import CONFIG, WEIGHTS
 from revealgym.classifiers.images.training import train_network
 from revealgym.classifiers.loading import FITTED_NAMES, FITTERS, FOLDER_READERS
 from revealgym.classifiers.recipes import Recipe
@@ -13,6 +16,13 @@ from revealgym.data import Dataset, load_dataset
 from revealgym.errors import RevealError
 from revealgym.ids import parts_for
 from revealgym.rules import predict
+
+CLASSIFIER = Job(
+    "classifier",
+    (CONFIG, CHECKPOINT_FILE, *FOLDER_READERS),
+    (WEIGHTS, fingerprints.FILE),
+    lambda path: path.name == WEIGHTS or is_stamped(path),
+)
 
 
 def train_classifier(
@@ -40,7 +50,7 @@ def train_classifier(
         raise RevealError(
             "a classifier of images or tables serves any number of steps: leave steps out"
         )
-    with sole_run_in(out):
+    with claimed(out, CLASSIFIER):
         if any((out / name).exists() for name in (CONFIG, *FOLDER_READERS)):
             raise RevealError(
                 f"{out} already holds a classifier: remove it, or choose another folder"

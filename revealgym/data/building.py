@@ -1,23 +1,21 @@
 """Build checked data sets from arrays, traces and torchvision data sets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from revealgym import limits
-from revealgym.data import frames, splits
-from revealgym.data.copies import copies, fingerprints
+from revealgym.data import frames, independence, splits
 from revealgym.data.dataset import Dataset, SeriesDataset, TraceDataset
 from revealgym.data.labels import as_groups, as_labels
-from revealgym.errors import RevealError, check_choice, warn
-from revealgym.kinds import pixels
-from revealgym.kinds.base import Kind, stacked
+from revealgym.data.splits import Part
+from revealgym.errors import RevealError, check_choice
+from revealgym.kinds.base import Kind, untracked
+from revealgym.kinds.columns import Notation
 from revealgym.kinds.images import Images
 from revealgym.kinds.series import Series
-from revealgym.kinds.tables import Tables
+from revealgym.kinds.tables import Tables, as_frame
 from revealgym.kinds.traces import Traces
 
 Pair = tuple[Any, ...]  # examples and labels, and perhaps their groups
@@ -35,6 +33,11 @@ class Found:
     has_columns: bool = False
     scale: str = ""  # if the reader has converted the values already
     knows_axes: bool = True  # or else channels and time may have been swapped
+    ids: dict[str, np.ndarray] = field(default_factory=dict)  # by split, where they were declared
+    ids_may_restart: bool = False  # whether one id in two splits may name two things
+    has_chosen_columns: bool = False  # whether the user said which columns are data
+    categories: Sequence[str] = ()  # the columns of a table that were declared to hold them
+    notation: Notation = field(default_factory=Notation)
 
 
 def from_arrays(
@@ -103,12 +106,16 @@ def from_table(
     classes: Sequence[str] | None = None,
     name: str = "table",
     groups: Any = None,
+    categories: Sequence[str] = (),
 ) -> Dataset:
     """A data set from a data frame, or from an array (rows, columns), whose names are "0", "1", ...
 
-    A column whose type is not a number's holds categories. NaN and None are missing values.
+    A column whose type is not a number's holds categories, as do those named in `categories`.
+    NaN and None are missing values.
     """
-    return build(Found(_parts((table, labels), val, test, groups), classes, Tables), name)
+    parts = _parts((table, labels), val, test, groups)
+    named = {split: (as_frame(rows), *about) for split, (rows, *about) in parts.items()}
+    return build(Found(named, classes, Tables, categories=categories), name)
 
 
 def build(found: Found, name: str, fit: bool = True) -> Dataset:
@@ -117,103 +124,57 @@ def build(found: Found, name: str, fit: bool = True) -> Dataset:
         check_choice("split", split, dict.fromkeys(splits.SPLIT_WORDS.values()))
     if not found.parts:
         raise RevealError(f"found no {found.kind.many}")
-    found.parts = frames.matched(found.parts, found.kind.has_names)
-    first = sorted(found.parts, key=lambda split: split != "train")
-    kind, checked = found.kind.of([found.parts[split][0] for split in first])
-    inputs = [checked[first.index(split)] for split in found.parts]
-    if kind.is_temporal and not found.knows_axes and kind.shape[0] > kind.size:
-        warn(
-            f"the series have {kind.shape[0]} channels of {kind.size} points: are the axes swapped?"
-        )
-    labelled = {split: part[1] for split, part in found.parts.items()}
-    labels, names = as_labels(labelled, kind.class_names([*labelled.values()], found.classes))
-    given = {
-        split: (values, numbers, *map(as_groups, part[2:]))
-        for (split, part), values, numbers in zip(found.parts.items(), inputs, labels, strict=True)
-    }
-    for split, (values, *about) in given.items():
-        for what, each in zip(("labels", "groups"), about, strict=False):
-            if len(values) != len(each):
-                raise RevealError(
-                    f"{split} has {len(values):,} {kind.many} but {len(each):,} {what}"
-                )
-    if len({values.shape[1:] for values in inputs}) > 1:
-        shapes = ", ".join(f"{split} {part[0].shape[1:]}" for split, part in given.items())
-        raise RevealError(f"the splits have mixed sizes: {shapes}")
+    arrays = {split: tuple(map(untracked, part)) for split, part in found.parts.items()}
+    raw = frames.matched(arrays, found.kind.has_names)
+    notes = list(found.notes)
+    if not found.has_chosen_columns:
+        raw, note = frames.without_giveaways(raw, found.kind.has_names, found.categories)
+        notes.append(note)
+    kind, classes, given = _converted(found, raw)
+    given, on_copies = independence.separated(given, found.ids_may_restart)
     parts = splits.complete(given, kind, needs_fit=kind.has_fit_split and fit)
-    if (
-        found.kind is Traces
-        and "test" in given
-        and (count := copies(given["test"][0], fingerprints(given["train"][0])))
-    ):
-        warn(f"{count:,} test traces are copies of train ones, which flatters fitted policies")
+
     holder = next((h for h in (SeriesDataset, TraceDataset) if h.holds is found.kind), Dataset)
-    data = holder(name, names, {split: (part[0], part[1]) for split, part in parts.items()}, kind)
-    data.groups = {split: part[2] for split, part in parts.items() if part[2:]}
+    labelled = {split: (part.examples, part.labels) for split, part in parts.items()}
+    data = holder(name, classes, labelled, kind)
+    data.groups = {split: part.groups for split, part in parts.items() if part.groups is not None}
+    data.ids = {split: part.ids for split, part in parts.items()}
     data.val_is_carved = "val" in parts and "val" not in given
-    data.scale = found.scale or found.kind.scale_of([part[0] for part in found.parts.values()])
+    data.scale = found.scale or found.kind.scale_of([part[0] for part in raw.values()])
     data.channels = found.channels
     data.prefix_scaling = kind.was_normalised(data.split("train")[0])
-    data.notes = [note for note in found.notes if note]
+    data.notes = [note for note in (*notes, *on_copies) if note]
     return data
 
 
-def from_samples(given: Mapping[str, object]) -> Found:
-    """Pairs or torchvision data sets by split. Each of the latter numbers its own classes."""
-    parts = {split: unpack(samples) for split, samples in given.items()}
-    own = {split: names for split, each in given.items() if (names := _class_names(each))}
-    if not own:
-        return Found(parts)
-    classes = list(
-        dict.fromkeys([*own.get("train", []), *(n for each in own.values() for n in each)])
-    )
-    for split, (images, labels) in parts.items():
-        names = own.get(split, classes)
-        numbers = (
-            np.ravel(labels)
-            if _are_indices(labels, names)
-            else as_labels({split: labels}, names)[0][0]
-        )
-        parts[split] = images, np.array(names)[numbers]
-    return Found(parts, classes)
-
-
-def _class_names(samples: object) -> list[str]:
-    if getattr(samples, "classes", None) is not None:
-        return [str(name) for name in samples.classes]  # type: ignore[attr-defined]
-    return _class_names(samples.dataset) if hasattr(samples, "dataset") else []  # a Subset
-
-
-def _are_indices(labels: ArrayLike, classes: Sequence[str]) -> bool:
-    numbers = np.asarray(labels)
-    is_flat = numbers.dtype.kind in "iu" and numbers.size == len(numbers)
-    return is_flat and 0 <= numbers.min() <= numbers.max() < len(classes)
-
-
-def unpack(samples: Any) -> Pair:
-    """Images and labels from a pair of arrays, or from a torchvision-style data set."""
-    if isinstance(samples, tuple) and len(samples) == 2:
-        return samples
-    if not (hasattr(samples, "__getitem__") and hasattr(samples, "__len__")) or not len(samples):
-        raise RevealError(
-            "a data set is a name, a path, a pair (images, labels) or a torchvision data set, "
-            f"not {type(samples).__name__}"
-        )
-    if not isinstance(samples[0], tuple | list) or len(samples[0]) != 2:
-        raise RevealError("each item of a data set must be a pair (image, label)")
-    limits.check_images((len(samples), *np.asarray(samples[0][0]).shape))
-    items = [samples[index] for index in range(len(samples))]
-    if all(hasattr(image, "getbands") for image, _ in items):
-        from revealgym.data.readers import pictures  # Pillow is slow to import
-
-        images, _ = pictures.stacked(
-            [pictures.pixels_of(image, keep_colour=True) for image, _ in items], range(len(items))
-        )
+def _converted(found: Found, raw: dict[str, Pair]) -> tuple[Kind, list[str], dict[str, Part]]:
+    """The kind, the names of the classes, and each split in the one form that the game reads."""
+    train_first = sorted(raw, key=lambda split: split != "train")
+    given = [raw[split][0] for split in train_first]
+    kind: Kind
+    if issubclass(found.kind, Tables):
+        kind, checked = found.kind.of(given, found.notation, found.categories)
     else:
-        images = stacked([np.asarray(image) for image, _ in items])
-    # Each torchvision data set has a transform of its own, and so a scale of its own.
-    images = pixels.as_images(images, pixels.has_unit_scale([images]))
-    return images, [np.asarray(label) for _, label in items]
+        kind, checked = found.kind.of(given)
+    examples = dict(zip(train_first, checked, strict=True))
+    if not found.knows_axes:
+        kind.check_axes()
+    labelled = {split: part[1] for split, part in raw.items()}
+    labels, classes = as_labels(labelled, kind.class_names([*labelled.values()], found.classes))
+
+    parts = {}
+    for (split, (_, _, *declared)), numbers in zip(raw.items(), labels, strict=True):
+        count = len(examples[split])
+        groups = as_groups(declared[0]) if declared else None
+        for what, each in ("labels", numbers), ("groups", groups):
+            if each is not None and len(each) != count:
+                raise RevealError(f"{split} has {count:,} {kind.many} but {len(each):,} {what}")
+        ids = found.ids.get(split, np.arange(count))
+        parts[split] = Part(examples[split], numbers, ids, groups)
+    if len({values.shape[1:] for values in checked}) > 1:
+        shapes = ", ".join(f"{split} {examples[split].shape[1:]}" for split in raw)
+        raise RevealError(f"the splits have mixed sizes: {shapes}")
+    return kind, classes, parts
 
 
 def _parts(train: Pair, val: Pair | None, test: Pair | None, groups: Any) -> dict[str, Pair]:

@@ -28,6 +28,7 @@ class Dataset:
     classifier = ""  # its own, in place of the id's
     val_is_carved = False  # out of "train"; one that a user gives is never fitted
     scale = ""  # how its values were given, where the kind converts them: see `Kind.scale_of`
+    transformed: tuple[str, ...] = ()  # the splits whose examples were changed on purpose
     prefix_scaling = False  # whether classifiers get each prefix of a series scaled by itself
 
     def __init__(
@@ -41,7 +42,9 @@ class Dataset:
         self.path: str | None = None  # where it was loaded from
         self.notes: list[str] = []  # on how it was read
         self.channels: list[str] = []  # the names of a series' channels, where a table gave them
-        self.groups: dict[str, np.ndarray] = {}  # by split: the subject or site of each example
+        # By split, where some examples are not independent: a number that those share.
+        self.groups: dict[str, np.ndarray] = {}
+        self.ids: dict[str, np.ndarray] = {}  # by split: as declared, or the place in the source
         self.classes = list(classes)
         self._splits = dict(splits)
         self.kind = kind or self.holds(next(iter(splits.values()))[0].shape[1:])
@@ -55,6 +58,13 @@ class Dataset:
             raise RevealError(f"{self.name} has no {name} split, as {cause}")
         check_choice("split", name, self._splits)
         return self._splits[name]
+
+    def groups_of(self, split: str) -> np.ndarray:
+        """The group of each example. One that is independent has a number of its own."""
+        return self.groups.get(split, np.arange(len(self.split(split)[1])))
+
+    def ids_of(self, split: str) -> np.ndarray:
+        return self.ids.get(split, np.arange(len(self.split(split)[1])))
 
     @property
     def fitting_splits(self) -> list[str]:
@@ -93,6 +103,8 @@ class Dataset:
         sizes = ", ".join(f"{len(labels):,} {name}" for name, (_, labels) in self._splits.items())
         classes = f"{len(self.classes)} classes ({some_of(self.classes, 3)})"
         parts = [f"{self.name}: {sizes}", classes, *self.notes, str(self.kind)]
+        if self.scale.isdecimal():
+            parts.append(f"white is {int(self.scale):,}")
         if self.prefix_scaling:
             parts.append("each prefix is scaled by itself, as normalised series tell their future")
         return "; ".join(parts)
@@ -101,6 +113,7 @@ class Dataset:
         """This data set with other examples, in their kind's form, in one of its splits."""
         examples.flags.writeable = False
         changed = copy.copy(self)
+        changed.transformed = (*self.transformed, split)
         changed._splits = self._splits | {split: (examples, self.split(split)[1])}
         return changed
 

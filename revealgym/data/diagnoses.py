@@ -9,7 +9,7 @@ from revealgym.data.dataset import Dataset, Labelled
 from revealgym.errors import check_integer
 from revealgym.kinds.tables import Tables
 
-NAME = re.compile(r"diagnosis(?:-(\d{1,10})(?:-(\d{1,3})x(\d{1,4}))?)?")  # seed, tests, classes
+NAME = re.compile(r"diagnosis(?:-(\d+)(?:-(\d+)x(\d+))?)?")  # seed, tests, classes
 TESTS, CLASSES, MOST_TESTS, MOST_CLASSES = 12, 6, 256, 100
 SIZES = {"train": 20_000, "val": 5_000, "test": 10_000}
 

@@ -6,6 +6,7 @@ import io
 import socket
 import tempfile
 import zlib
+from http.client import HTTPException
 from pathlib import Path
 
 import numpy as np
@@ -70,7 +71,7 @@ def load_full(folder: PathLike | None = None) -> Dataset:
         try:
             _download(Path(scratch))
             dataset = _read_full(Path(scratch))
-        except (OSError, RuntimeError, RevealError) as error:
+        except (OSError, HTTPException, EOFError, RuntimeError, RevealError) as error:
             raise RevealError(
                 f"the full FashionMNIST is needed, and downloading it failed ({error}). Install "
                 "Debian's package (apt install dataset-fashion-mnist), or fetch the four .gz files "

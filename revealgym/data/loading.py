@@ -14,9 +14,10 @@ import numpy as np
 
 from revealgym._support.files import user_path
 from revealgym.data import cbf, diagnoses, fashion, frames
-from revealgym.data.building import Found, build, from_samples
+from revealgym.data.building import Found, build
 from revealgym.data.dataset import Dataset
 from revealgym.data.roles import Roles
+from revealgym.data.samples import from_samples
 from revealgym.errors import RevealError, check_choice
 from revealgym.ids import IDS, parts_of
 from revealgym.kinds.base import Kind
@@ -38,6 +39,8 @@ def load_dataset(
     columns: Sequence[str] | None = None,
     fit: bool = True,
     prefix_scaling: bool | None = None,
+    categories: Sequence[str] | None = None,
+    classes: Sequence[str] | None = None,
 ) -> Dataset:
     """Load a data set, and carve out the splits that it lacks.
 
@@ -51,20 +54,31 @@ def load_dataset(
         label: A table's column of classes. In a file with no header, "first" or "last".
         id: The column that names the example. For series, each row is then one time point.
         time: The column that orders the rows of one id.
-        group: The column of subjects or sites, whose examples stay in one split.
+        group: The column of subjects or sites, whose examples stay in one split. For a folder of
+            images, "subfolder" if each subfolder of a class is one, or else "none".
         columns: The columns that are data, if not all the others.
         fit: Whether to set images aside for fitting a classifier. A pretrained one needs none.
         prefix_scaling: Whether classifiers get each prefix of a series scaled by itself. By
             default they do if every series was centred or scaled as a whole, because a prefix
             would then tell of later values. False reads such a file as published results do.
+        categories: The columns of a table that hold categories, whatever they look like.
+        classes: The names of all the classes, in the order in which a classifier answers. They
+            settle labels that would be refused as doubtful.
     """
     kinds = {each.name: each for each in (resolve_name(parts.kind) for parts in IDS.values())}
     if kind is not None:
         check_choice("kind", kind, kinds)
-    listed = None if columns is None else (columns,) if isinstance(columns, str) else (*columns,)
-    if listed == ():
+    if (listed := _listed(columns)) == ():
         raise RevealError("columns is empty: name the data columns, or leave it out")
-    said = Roles(label=label, id=id, time=time, group=group, columns=listed)
+    said = Roles(
+        label=label,
+        id=id,
+        time=time,
+        group=group,
+        columns=listed,
+        categories=_listed(categories),
+        classes=_listed(classes),
+    )
     chosen = kinds[kind] if kind else Series if time is not None else None
     if time is not None and (id is None or chosen is not Series):
         raise RevealError("time orders the rows of one series, so it needs series and id=")
@@ -74,10 +88,12 @@ def load_dataset(
         source = diagnoses.diagnosis(*(int(number) for number in named.groups() if number))
     if isinstance(source, Dataset):
         _refuse_roles(said, source.name)
+        if classes is not None and list(map(str, classes)) != source.classes:
+            raise RevealError(f"{source.name} has its classes already: leave classes out")
         return source.with_prefix_scaling(prefix_scaling)
     if not isinstance(source, str | os.PathLike):
         found, name = _from_memory(source, chosen or Images, shape, said)
-        return build(_shaped(found, shape), name, fit).with_prefix_scaling(prefix_scaling)
+        return build(_declared(found, shape, said), name, fit).with_prefix_scaling(prefix_scaling)
     from revealgym.data.readers import choice  # Pillow is slow to import
 
     if not (path := user_path(source)).exists():
@@ -88,7 +104,7 @@ def load_dataset(
         found, name = choice.read_path(path, chosen, shape, said)
         if not found.has_columns:
             _refuse_roles(said, "it")
-        dataset = build(_shaped(found, shape), name, fit)
+        dataset = build(_declared(found, shape, said), name, fit)
     except EOFError as error:
         raise RevealError(f"cannot load {path}: it is truncated") from error
     except (ValueError, OSError, zlib.error, zipfile.BadZipFile, csv.Error) as error:
@@ -114,14 +130,31 @@ def _from_memory(
     first = next(iter(given.values()), None)
     name = "arrays" if isinstance(first, tuple) else type(first).__name__
     _check_shape(kind, shape)
-    if not hasattr(first, "iloc"):
+    if not frames.is_frame(first):
         _refuse_roles(said, "the source")
-        return from_samples(given) if kind is Images else Found(
-            given, kind=kind, knows_axes=False
-        ), name
+        if kind is Images:
+            return from_samples(given), name
+        return Found(given, kind=kind, knows_axes=False), name
     from revealgym.data.readers import tabular
 
     return tabular.read_frames(given, tabular.Reading(kind, shape, said)), name
+
+
+def _listed(names: Sequence[str] | None) -> tuple[str, ...] | None:
+    if names is None:
+        return None
+    return (names,) if isinstance(names, str) else tuple(map(str, names))
+
+
+def _declared(found: Found, shape: Sequence[int] | None, said: Roles) -> Found:
+    if said.categories and not found.kind.has_names:
+        raise RevealError(f"only a table has categories, and this holds {found.kind.name}")
+    return replace(
+        _shaped(found, shape),
+        classes=said.classes or found.classes,
+        categories=said.categories or (),
+        has_chosen_columns=found.has_chosen_columns or said.columns is not None,
+    )
 
 
 def _refuse_roles(said: Roles, name: str) -> None:
@@ -139,7 +172,7 @@ def _shaped(found: Found, shape: Sequence[int] | None) -> Found:
     if shape is None:
         return found
     parts, flat = {}, (1, math.prod(shape)) if found.kind is Series else (math.prod(shape),)
-    for split, (values, *about) in frames.matched(found.parts).items():
+    for split, (values, *about) in frames.matched(found.parts, named=False).items():
         values = padded(values) if found.kind is Series else np.asarray(values)
         if values.shape[1:] not in (tuple(shape), flat) or min(shape, default=0) < 1:
             raise RevealError(

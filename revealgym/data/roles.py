@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from revealgym.errors import RevealError, some_of
 
 ENDS = {"first": 0, "last": -1}  # for a label in a file with no header
+FILE_ORDER = "file-order"  # as the time of a long table that has no such column
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,16 +16,23 @@ class Roles:
     id: str | None = None
     """A table's column that names the example. For series, each row is then one time point."""
     time: str | None = None
-    """The column that orders the rows of one id: numbers or dates."""
+    """The column that orders the rows of one id: numbers or dates. Or say file-order."""
     group: str | None = None
-    """The column of subjects or sites, whose examples stay in one split."""
+    """The column of subjects or sites, whose examples stay in one split. For a folder of images:
+    subfolder if each subfolder of a class is one, or else none."""
     columns: tuple[str, ...] | None = None
     """The columns that are data, if not all the others."""
+    categories: tuple[str, ...] | None = None
+    """The columns of a table that hold categories, whatever they look like."""
+    classes: tuple[str, ...] | None = None
+    """The names of all the classes, in the order in which a classifier answers."""
 
     @property
     def roles(self) -> dict[str, str]:
         """The declared columns that are not data."""
         given = {"label": self.label, "id": self.id, "time": self.time, "group": self.group}
+        if self.time == FILE_ORDER:
+            del given["time"]
         return {role: str(name) for role, name in given.items() if name is not None}
 
     @property

@@ -1,15 +1,13 @@
 """Name the splits that a source has, and carve out those that it lacks."""
 
-import itertools
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from revealgym.errors import RevealError, some_of, warn
+from revealgym.errors import RevealError, warn
 from revealgym.kinds.base import Kind
-
-Part = tuple[np.ndarray, ...]  # examples, labels and any groups
 
 SPLIT_WORDS = {
     "fit": "fit",
@@ -28,6 +26,23 @@ CARVING_SEED = 0
 WORD = re.compile(
     r"[^\W_](?:(?<![a-z])[^\W_]|[^\W_A-Z])*"
 )  # a capital after a small letter starts one
+
+
+@dataclass(frozen=True)
+class Part:
+    """The examples of one split."""
+
+    examples: np.ndarray
+    labels: np.ndarray
+    ids: np.ndarray  # as declared, or else each one's place in its source
+    groups: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: np.ndarray) -> "Part":
+        groups = None if self.groups is None else self.groups[rows]
+        return Part(self.examples[rows], self.labels[rows], self.ids[rows], groups)
 
 
 def words(name: str) -> list[str]:
@@ -56,35 +71,54 @@ def complete(given: Mapping[str, Part], kind: Kind, needs_fit: bool) -> dict[str
     """
     if "train" not in given:
         raise RevealError(f"found no training {kind.many}, only {' and '.join(given)}")
-    splits, groups = dict(given), {split: part[2] for split, part in given.items() if part[2:]}
-    for (one, ones), (other, others) in itertools.combinations(groups.items(), 2):
-        if len(shared := np.intersect1d(ones, others)):
-            warn(f"{one} and {other} share the groups {some_of(shared)}, which flatters the scores")
-    shares = {"test": TEST_SHARE, "val": VAL_SHARE} | (
-        {"fit": 1 - TRAIN_SHARE} if needs_fit else {}
-    )
+    shares = {"test": TEST_SHARE, "val": VAL_SHARE}
+    if needs_fit:
+        shares["fit"] = 1 - TRAIN_SHARE
     # NumPy promises that this legacy stream never changes, so neither does a user's split.
     random = np.random.RandomState(CARVING_SEED)
+    whole = given["train"]
+    rows = {"train": np.arange(len(whole))}
     for name, share in shares.items():
-        if name in splits:
+        if name in given:
             continue
-        _, labels, *grouped = whole = splits["train"]
-        taken = (
-            _by_group(labels, grouped[0], share, random)
-            if grouped
-            else _stratified(labels, share, random)
-        )
-        few = f"too few {'groups' if grouped else kind.many} to carve out a {name} split"
-        if not taken.any() and (name != "val" or kind.has_fit_split):
-            raise RevealError(few)
+        left = rows["train"]
+        if whole.groups is None:
+            taken = _stratified(whole.labels[left], share, random)
+        else:
+            taken = _by_group(whole.labels[left], whole.groups[left], share, random)
         if not taken.any():
-            warn(f"there are {few}, or to tune a policy well: each class needs two or more")
+            _report_too_few(name, kind, whole.groups is not None)
             continue
-        for part, members in ((name, taken), ("train", ~taken)):
+        for split, members in (name, taken), ("train", ~taken):
             # Shuffled, so that the first examples of data sorted by class are a fair sample.
-            order = random.permutation(np.flatnonzero(members))
-            splits[part] = tuple(each[order] for each in whole)
-    return splits
+            rows[split] = left[random.permutation(np.flatnonzero(members))]
+    carved = {split: whole.take(each) for split, each in rows.items()} if len(rows) > 1 else {}
+    return dict(given) | carved
+
+
+def fair_order(labels: np.ndarray) -> np.ndarray:
+    """An order of a split's examples whose first ones are a fair sample of all its classes.
+
+    That is their own order, unless they are ordered by class.
+    """
+    counts = np.bincount(labels)
+    runs = 1 + np.count_nonzero(np.diff(labels))
+    runs_if_shuffled = 1 + len(labels) * (1 - np.square(counts / len(labels)).sum())
+    is_sorted = runs == np.count_nonzero(counts) < len(labels) / 2
+    if runs == 1 or not (is_sorted or runs < runs_if_shuffled / 4):
+        return np.arange(len(labels))
+    shuffled = np.random.RandomState(CARVING_SEED).permutation(len(labels))
+    by_class = shuffled[labels[shuffled].argsort(kind="stable")]
+    place_in_class = np.concatenate([np.arange(count) / count for count in counts if count])
+    return by_class[place_in_class.argsort(kind="stable")]
+
+
+def _report_too_few(split: str, kind: Kind, has_groups: bool) -> None:
+    what = "groups or distinct examples" if has_groups else kind.many
+    few = f"too few {what} to carve out a {split} split"
+    if split != "val" or kind.has_fit_split:
+        raise RevealError(few)
+    warn(f"there are {few}, or to tune a policy well: each class needs two or more")
 
 
 def _by_group(

@@ -47,6 +47,13 @@ class Kind(ABC):
         sizes = [check_integer("shape", size, 1, 2**16) for size in np.ravel(shape).tolist()]
         return cls.of([np.zeros((1, *sizes), np.uint8)])[0]
 
+    def check_axes(self) -> None:  # noqa: B027, as most kinds have no axes to swap
+        """Refuse an array whose axes were probably given in another order."""
+
+    def to_json(self) -> dict[str, Any]:
+        """What a saved stream keeps of this kind, beside its shape."""
+        return {}
+
     def made_up(self, count: int) -> np.ndarray:
         """Some examples that hold no data, for probing a user's model."""
         return np.random.RandomState(0).rand(count, *self.shape).astype(self.dtype)
@@ -178,8 +185,15 @@ def check_finite(values: np.ndarray, what: str, one: str) -> None:
         )
 
 
+def untracked(values: Any) -> Any:
+    """A torch tensor that requires a gradient, or lies on a GPU, is no array as it stands."""
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        return [untracked(each) for each in values]
+    return values.detach().cpu().numpy() if hasattr(values, "detach") else values
+
+
 def stacked(values: Any, many: str = "images") -> np.ndarray:
     try:
-        return np.asarray(values)
+        return np.asarray(untracked(values))
     except ValueError as error:
         raise RevealError(f"the {many} have mixed sizes: bring them to one size") from error

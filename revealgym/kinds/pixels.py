@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from revealgym import limits
-from revealgym.errors import RevealError, warn
+from revealgym.errors import RevealError
 from revealgym.kinds.base import check_finite
 
 
@@ -18,17 +18,21 @@ def as_images(values: Any, unit_scale: bool) -> np.ndarray:
     if unit_scale:
         images = images * np.float32(255)
     if images.dtype.kind == "f":
-        _warn_of_rounding(images[:: len(images) // 256 + 1].astype(float))
-    return np.array(np.rint(images) if images.dtype.kind == "f" else images, np.uint8, order="C")
+        _check_rounding(images[:: len(images) // 256 + 1].astype(float))
+        images = np.rint(images)
+    owner = images if images.base is None else images.base
+    may_change = not isinstance(owner, np.ndarray) or owner.flags.writeable
+    return np.array(images, np.uint8, order="C", copy=may_change or None)
 
 
-def _warn_of_rounding(sample: np.ndarray) -> None:
+def _check_rounding(sample: np.ndarray) -> None:
     spread, lost = sample.std(0), (sample - np.rint(sample)).std(0)
     varies = spread > 1e-9
     if (wiped := varies & (lost > spread / 2)).sum() > varies.sum() / 5:
-        warn(
+        raise RevealError(
             f"images are rounded to 8 bits, which wipes out {wiped.sum():,} of the {wiped.size:,} "
-            "values in each: if they are measurements, and not pixels, load them as another kind"
+            "values in each: if they are measurements, load them as a table or as series, and if "
+            "they are pixels, scale or round them to whole numbers from 0 to 255"
         )
 
 
@@ -48,7 +52,9 @@ def has_unit_scale(parts: Sequence[np.ndarray]) -> bool:
                 f"some pixels look like 0 to 1, but others reach {high:g}: use one scale"
             )
     if high > 1 and any(part.max() == 1 for part in parts):
-        warn(f"one split has no pixel above 1, and another reaches {high:g}: use one scale")
+        raise RevealError(
+            f"one split has no pixel above 1, and another reaches {high:g}: use one scale"
+        )
     return bool(high <= 1)
 
 

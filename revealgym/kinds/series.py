@@ -43,6 +43,15 @@ class Series(Kind):
                 )
         return series
 
+    def check_axes(self) -> None:
+        channels, length = self.shape
+        if channels > length:
+            raise RevealError(
+                f"the series have {channels} channels of {length} points, so their axes seem "
+                "swapped: give (N, channels, length), as series.swapaxes(1, 2) does. If they are "
+                f"right, say shape=({channels}, {length}) to load_dataset, or --shape"
+            )
+
     def shortest(self, examples: np.ndarray) -> int:
         padding = np.isnan(examples[..., ::-1]).all(1).argmin(1)
         return self.size - int(padding.max())

@@ -1,7 +1,8 @@
 """Rows of a table. A unit is a column, or a bundle of columns, at a price of its own."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +12,10 @@ from gymnasium.spaces import Box
 from revealgym import limits
 from revealgym.errors import RevealError, check_number, some_of, warn
 from revealgym.kinds.base import Kind
+from revealgym.kinds.column_types import LARGEST, column_for, needs_float64, values_in
+from revealgym.kinds.columns import Column, Notation
 from revealgym.units import Units
 
-LARGEST = float(np.finfo(np.float32).max)
 MOST_PRICE = 1e12
 
 
@@ -24,6 +26,8 @@ class Tables(Kind):
     columns: tuple[str, ...] = ()
     categories: tuple[tuple[str, ...], ...] = ()  # of each column; none for one of numbers
     prices: tuple[float, ...] = field(default=(), compare=False)  # if the data comes with any
+    notation: Notation = field(default=Notation(), compare=False)  # of the file that it came from
+    is_precise: bool = field(default=False, compare=False)  # float64, where float32 loses values
 
     name = "table"
     one = "row"
@@ -37,18 +41,58 @@ class Tables(Kind):
         return cls.of(parts)[1]
 
     @classmethod
-    def of(cls, parts: Sequence[Any]) -> tuple[Self, list[np.ndarray]]:
-        """A column is a category if its type is not a number's. The first split names them."""
-        first, *_ = frames = list(map(_as_frame, parts))
-        names = tuple(str(name) for name in first.columns)
-        limits.check_at_most(len(names), limits.MAX_TABLE_COLUMNS, "columns")
-        if len(set(names)) < len(names):
-            twice = {name for name in names if names.count(name) > 1}
-            raise RevealError(f"several columns are named {some_of(twice)}")
+    def of(
+        cls, parts: Sequence[Any], notation: Notation | None = None, declared: Sequence[str] = ()
+    ) -> tuple[Self, list[np.ndarray]]:
+        """The first split decides what each column holds. `declared` ones hold categories."""
+        frames = [as_frame(part) for part in parts]
+        first, notation = frames[0], notation or Notation()
+        names = _names_of(first, declared)
         if len({frame.shape[1] for frame in frames}) > 1:
             raise RevealError("the splits do not have the same columns")
-        kind = cls((len(names),), names, tuple(_categories(*each) for each in first.items()))
-        return kind, [kind.coded(frame) for frame in frames]
+        for frame in frames:
+            limits.check_array(frame.shape, 4)
+        examples = [np.empty(frame.shape, order="F") for frame in frames]
+        categories = []
+        is_precise = False
+        for place, name in enumerate(names):
+            cells = [frame.iloc[:, place] for frame in frames]
+            column = column_for(name, cells[0], notation, declared)
+            categories.append(column.categories)
+            values = [values_in(column, each, len(first)) for each in cells]
+            is_precise = is_precise or needs_float64(values[0])
+            for each, own in zip(examples, values, strict=True):
+                each[:, place] = own
+        kind = cls((len(names),), names, tuple(categories), (), notation, is_precise)
+        return kind, [np.ascontiguousarray(each, kind.dtype) for each in examples]
+
+    @property
+    def dtype(self) -> type:  # type: ignore[override]
+        return np.float64 if self.is_precise else np.float32
+
+    @cached_property
+    def readers(self) -> list[Column]:
+        each = zip(self.columns, self.categories, strict=True)
+        return [Column(name, known, self.notation) for name, known in each]
+
+    def to_json(self) -> dict[str, Any]:
+        """What a saved classifier or stream keeps of its columns."""
+        return {
+            "columns": self.columns,
+            "categories": self.categories,
+            "decimal": self.notation.decimal,
+            "missing": self.notation.missing,
+            "is_precise": self.is_precise,
+        }
+
+    @classmethod
+    def from_json(cls, about: Mapping[str, Any]) -> Self:
+        columns = tuple(about["columns"])
+        categories = tuple(map(tuple, about["categories"]))
+        notation = Notation(about.get("decimal", "."), tuple(about.get("missing", ())))
+        return cls(
+            (len(columns),), columns, categories, (), notation, bool(about.get("is_precise"))
+        )
 
     @classmethod
     def of_shape(cls, shape: Any) -> Self:
@@ -59,38 +103,6 @@ class Tables(Kind):
 
     def made_up(self, count: int) -> np.ndarray:
         return super().made_up(count).round()  # a category is a whole number
-
-    def coded(self, frame: Any) -> np.ndarray:
-        limits.check_array(frame.shape, 4)
-        values = np.empty(frame.shape, np.float32)
-        for column, (_, cells) in enumerate(frame.items()):
-            if self.categories[column] or cells.dtype.kind not in "biuf":
-                codes, distinct = cells.factorize()
-                values[:, column] = np.append(self._codes(column, distinct), np.nan)[codes]
-            else:
-                values[:, column] = self._finite(column, cells.to_numpy(float, na_value=np.nan))
-        return values
-
-    def _codes(self, column: int, cells: Sequence[Any]) -> np.ndarray:
-        """A category that the first split lacks gets the one code after the others."""
-        name, known = self.columns[column], self.categories[column]
-        is_missing = [cell is None or str(cell) in ("nan", "<NA>", "NaT") for cell in cells]
-        cells = [np.nan if gap else cell for cell, gap in zip(cells, is_missing, strict=True)]
-        if not known:
-            try:
-                return self._finite(column, np.array(cells, float))
-            except (TypeError, ValueError) as error:
-                raise RevealError(f"the column {name!r} holds numbers: {error}") from error
-        places = {text: code for code, text in enumerate(known)}
-        codes = np.where(is_missing, np.nan, [places.get(_text(c), len(known)) for c in cells])
-        if new := [cell for cell, code in zip(cells, codes, strict=True) if code == len(known)]:
-            warn(f"the column {name!r} holds {some_of(new)}, which the training data lacks")
-        return codes
-
-    def _finite(self, column: int, values: np.ndarray) -> np.ndarray:
-        if (np.abs(values) > LARGEST).any():
-            raise RevealError(f"{self.columns[column]!r} holds infinity, or too much for float32")
-        return values
 
     def cut(self, unit: str, *, prices: Any = None, bundles: Any = None, **others: Any) -> Units:
         if others:
@@ -166,7 +178,7 @@ class Tables(Kind):
         return {name: each.astype(np.float32) for name, each in values.items()}
 
     def fed(self, given: Any, cells: np.ndarray, scale: str) -> np.ndarray:
-        """A mapping gives its values by column. Else they come in order, as text or as codes."""
+        """A mapping gives its values by column. Else they come in the order of `cells`."""
         is_named = hasattr(given, "keys")
         if is_named:
             named = {str(name): value for name, value in given.items()}
@@ -175,65 +187,74 @@ class Tables(Kind):
                     f"the stream wants {some_of(lacking)}: feed None if it is missing"
                 )
             given = [named[self.columns[column]] for column in cells]
+        is_own_row = isinstance(given, np.ndarray | np.generic) and given.dtype == self.dtype
         values = np.array(given, object).ravel()
-        for at, column in enumerate(cells[: len(values)]):
-            is_code = not is_named and isinstance(values[at], float | np.floating)
-            kind = replace(self, categories=((),) * self.size) if is_code else self
-            values[at] = kind._codes(column, [values[at]])[0]
-            if (
-                (count := len(self.categories[column]))
-                and values[at] not in range(count + 1)
-                and not np.isnan(values[at])
-            ):
-                raise RevealError(
-                    f"{self.columns[column]!r} is one of {some_of(self.categories[column])}"
-                )
+        for place, column in enumerate(cells[: len(values)]):
+            reader, cell = self.readers[column], values[place]
+            is_code = is_own_row or (not is_named and _can_only_be_a_code(reader, cell))
+            values[place] = _as_code(reader, cell) if is_code else _as_value(reader, cell)
         return values[:, None]
 
     def needs_images(self) -> RevealError:
         return RevealError("this needs images, and the data set holds a table")
 
     def __str__(self) -> str:
-        words = [name for name, known in zip(self.columns, self.categories, strict=True) if known]
-        return f"a table of {self.size} columns" + f", with categories in {some_of(words)}" * bool(
-            words
-        )
+        text = f"a table of {self.size} columns"
+        categorical = [column.name for column in self.readers if column.categories]
+        if categorical:
+            text += f", with categories in {some_of(categorical)}"
+        return text
 
 
-def _as_frame(given: Any) -> Any:
+def as_frame(given: Any) -> Any:
     import pandas as pd  # slow to import
 
     try:
-        frame = pd.DataFrame(given).infer_objects()
-    except (TypeError, ValueError) as error:
+        frame = given.to_pandas() if hasattr(given, "to_pandas") else pd.DataFrame(given)
+    except (TypeError, ValueError, ImportError) as error:
         raise RevealError(
-            f"a table is a data frame or an array (rows, columns): {error}"
+            f"a table is a pandas or Polars frame, or an array (rows, columns): {error}"
         ) from error
     if not frame.size:
         raise RevealError(f"the table is empty, with shape {frame.shape}")
-    return frame
+    return frame.infer_objects()
 
 
-def _categories(name: object, cells: Any) -> tuple[str, ...]:
-    if cells.dtype.kind in "biuf":
-        return ()
-    known = sorted({_text(cell) for cell in cells.dropna().unique()})
-    advice = "if it is an id or free text, leave it out, and if it holds numbers, convert it"
-    if len(known) > limits.MAX_CATEGORIES:
-        raise RevealError(
-            f"the column {str(name)!r} has {len(known):,} categories, over the limit of "
-            f"{limits.MAX_CATEGORIES:,}: {advice}"
+def _names_of(frame: Any, declared: Sequence[str]) -> tuple[str, ...]:
+    names = tuple(str(name) for name in frame.columns)
+    limits.check_at_most(len(names), limits.MAX_TABLE_COLUMNS, "columns")
+    if len(set(names)) < len(names):
+        twice = {name for name in names if names.count(name) > 1}
+        raise RevealError(f"several columns are named {some_of(twice)}")
+    if unknown := [name for name in declared if name not in names]:
+        raise RevealError(f"categories names {unknown[0]!r}, which is none of {some_of(names, 12)}")
+    return names
+
+
+def _can_only_be_a_code(column: Column, cell: object) -> bool:
+    """A float for a column of words is a position, as the data set's own rows hold it."""
+    has_words = all(column.notation.number_in(text) is None for text in column.categories)
+    return isinstance(cell, float | np.floating) and has_words
+
+
+def _as_code(column: Column, cell: float) -> float:
+    if not column.categories:
+        return _as_value(column, cell)
+    if not np.isnan(cell) and cell not in range(column.unknown + 1):
+        raise RevealError(f"{column.name!r} is one of {some_of(column.categories)}")
+    return cell
+
+
+def _as_value(column: Column, cell: object) -> float:
+    value = column.read([cell]).item()
+    if abs(value) > LARGEST:
+        raise RevealError(f"{column.name!r} holds infinity, or too much for float32")
+    if column.categories and value == column.unknown:
+        warn(
+            f"the column {column.name!r} holds {cell!r}, which the training data lacks, and which "
+            "is read as an unknown category"
         )
-    numbers = [text for text in known if text.lstrip("-").replace(".", "", 1).isdecimal()]
-    is_text_of_numbers = cells.dtype.name != "category" and len(numbers) > max(len(known) / 2, 10)
-    if is_text_of_numbers or len(known) > max(len(cells) / 2, 10):
-        warn(f"the column {str(name)!r} was read as {len(known)} categories: {advice}")
-    return tuple(known)
-
-
-def _text(cell: object) -> str:
-    """pandas turns whole numbers into floats beside a missing one."""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return value
 
 
 def _by_name(what: str, given: Any) -> dict[str, Any]:

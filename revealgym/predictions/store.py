@@ -100,24 +100,26 @@ class TraceStore:
         """Whether a walk through `count` traces should leave them in the table."""
         return self.keeps and (self._file is not None or count * self.trace_bytes <= RESIDENT_BYTES)
 
-    def parts(self, count: int, in_place: bool = False) -> Iterator[np.ndarray]:
-        """The first `count` indices, as many at a time as bounded memory allows.
+    def parts(self, indices: np.ndarray, in_place: bool = False) -> Iterator[np.ndarray]:
+        """These indices, as many at a time as bounded memory allows.
 
         Work that reads the table `in_place` gets more at a time, since it copies no trace.
         """
+        count = len(indices)
         size = max(CHUNK_BYTES // self.trace_bytes, 1)
         if in_place and self.remembers(count):
             size = max(size, min(4 * size, IN_PLACE))
         for start in progress_bar("traces", range(0, count, size), unit="chunk"):
-            yield np.arange(start, min(start + size, count))
+            yield indices[start : start + size]
             if self._file and count * self.trace_bytes > RESIDENT_BYTES:
                 self._file.release()
 
     def read(self, part: np.ndarray, remember: bool = True) -> tuple[np.ndarray, np.ndarray]:
-        """The read-only traces of neighbouring examples, and their top classes."""
+        """The read-only traces at some rising indices, and their top classes."""
         if remember and self.keeps:
             self.ensure(part)
-            span = slice(part[0], part[-1] + 1)
+            are_neighbours = part[-1] - part[0] + 1 == len(part)
+            span = slice(part[0], part[-1] + 1) if are_neighbours else part
             traces, top = self.observations[span], self.predictions[span]
         else:
             top = top_classes(traces := self.compute(part))

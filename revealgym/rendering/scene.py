@@ -1,5 +1,6 @@
 """What a frame shows, whichever way it is drawn."""
 
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -93,4 +94,5 @@ def _lines(game: Game, moment: Moment) -> list[tuple[str, str | None]]:
 
 def printable(name: str) -> str:
     """A user's name without the control characters that a terminal would obey."""
-    return "".join(letter if letter.isprintable() else "?" for letter in name)
+    spaced = (" " if unicodedata.category(letter) == "Zs" else letter for letter in name)
+    return "".join(letter if letter.isprintable() else "?" for letter in spaced)

@@ -29,8 +29,13 @@ def wide_table():
     return pd.DataFrame(X[:, 0], columns=[f"t{t}" for t in range(12)]).assign(label=Y)
 
 
+def shifted(frame):
+    """Other examples in the same layout, since a test split may not repeat the training data."""
+    return frame.apply(lambda column: column + 50 if column.dtype == float else column)
+
+
 def saved(frame, test=None, suffix="csv", **said):
-    for split, each in ("train", frame), ("test", frame if test is None else test):
+    for split, each in ("train", shifted(frame)), ("test", frame if test is None else test):
         getattr(each, f"to_{suffix}")(f"a_{split}.{suffix}", index=False)
     return load_dataset(f"a_train.{suffix}", **{"kind": "series"} | said)
 
@@ -54,7 +59,7 @@ def test_a_long_table_in_any_row_order_with_unequal_lengths(suffix, dated):
 
 
 def test_a_frame_gives_what_its_file_gives_and_columns_sets_the_order():
-    frames = dict.fromkeys(["train", "test"], long_table())
+    frames = {"train": shifted(long_table()), "test": long_table()}
     assert holds(load_dataset(frames, **LONG, columns=["angle", "speed"]), X[:, ::-1])
 
 
@@ -97,8 +102,9 @@ def test_splits_are_matched_by_column_name():
 def test_a_column_that_counts_rows_or_repeats_the_id_is_named_and_left_out():
     wide, long = wide_table(), long_table()
     wide.insert(0, "...1", range(1, 41))
-    with pytest.warns(RevealWarning, match=r"skipped the columns '\.\.\.1'"):
-        assert holds(saved(wide), X[:, :1])
+    data = saved(wide)
+    assert holds(data, X[:, :1])
+    assert "not used '...1'" in data.summary
     with pytest.warns(RevealWarning, match="skipped the columns 'number', 'note'"):
         assert holds(saved(long.assign(number=np.arange(480) // 12 * 3, note="ok"), **LONG), X)
 
@@ -113,12 +119,12 @@ def test_the_flags_declare_the_same(capsys):
 @pytest.mark.parametrize("name", ["Leaf_{}", "leaf{}.csv", "Leaf_{}.arff", "X_{}.txt"])
 def test_the_fields_own_files(name):
     head = [f"@attribute a{t} numeric" for t in range(12)] + ["@attribute c {0,1}", "@data"]
-    for split in "Train", "Test":
-        table, header = np.c_[Y, X[:, 0]], ""
+    for split, series in ("Train", X[:, 1]), ("Test", X[:, 0]):
+        table, header = np.c_[Y, series], ""
         if "arff" in name:
-            table, header = np.c_[X[:, 0], Y], "\n".join(["@relation Leaf", *head])
+            table, header = np.c_[series, Y], "\n".join(["@relation Leaf", *head])
         if "X_" in name:
-            table = X[:, 0]
+            table = series
             np.savetxt(f"y_{split}.txt", Y, "%d")
         np.savetxt(name.format(split), table, "%g", ",", header=header, comments="")
     assert holds(load_dataset(name.format("Train"), kind="series"), X[:, :1])
@@ -128,8 +134,8 @@ def test_the_fields_own_files(name):
 def test_arff_with_several_channels():
     points = "".join(f"@attribute a{t} numeric\n" for t in range(12))
     head = f"@relation r\n@attribute s relational\n{points}@end s\n@attribute c {{0,1}}\n@data\n"
-    cells = ["\\n".join(",".join(map(str, channel)) for channel in series) for series in X]
-    for split in "TRAIN", "TEST":
+    for split, values in ("TRAIN", -X), ("TEST", X):
+        cells = ["\\n".join(",".join(map(str, channel)) for channel in each) for each in values]
         Path(f"a_{split}.arff").write_text(
             head + "".join(f"'{cell}',{label}\n" for cell, label in zip(cells, Y, strict=True))
         )
@@ -149,7 +155,7 @@ def test_ts_with_spaces_in_labels_dates_and_more_channels_than_points():
 
 def test_a_nested_frame():
     frame = pd.DataFrame({c: [pd.Series(series[c]) for series in X] for c in range(2)})
-    assert holds(from_series(frame, Y, test=(frame, Y)), X)
+    assert holds(from_series(-frame, Y, test=(frame, Y)), X)
 
 
 def test_one_training_series_for_each_class():
@@ -188,8 +194,8 @@ def test_leaving_a_group_out_in_closed_form_equals_refitting():
         assert errors[apart] == pytest.approx(targets[apart] - inputs[apart] @ weights)
 
 
-def test_given_splits_that_share_a_group_warn():
-    with pytest.warns(RevealWarning, match="train and test share the groups '0'"):
+def test_given_splits_that_share_a_group_are_refused():
+    with pytest.raises(RevealError, match="train and test share the groups '0'"):
         from_series(X, Y, groups=np.arange(40) // 4, test=(X[:2], Y[:2], [0, 99]))
 
 
@@ -201,7 +207,7 @@ def test_without_a_fit_split_the_policies_get_its_images():
 
 
 def test_measurements_that_eight_bits_wipe_out():
-    with pytest.warns(RevealWarning, match="8 bits, which wipes out 3 of the 4"):
+    with pytest.raises(RevealError, match="8 bits"):
         from_arrays(np.random.default_rng(0).random((40, 1, 4)) * [0.3, 0.3, 0.3, 200], Y)
 
 
@@ -213,28 +219,41 @@ def test_a_thousands_comma_is_not_a_decimal_one():
 
 def test_frames_beside_their_labels_keep_their_names():
     frame = wide_table().drop(columns="label")
-    assert holds(from_series(frame, Y, test=(frame.iloc[:, ::-1], Y)), X[:, :1])
-    for changed, message in [
-        (frame[::-1], "different orders"),
-        (frame.reset_index(), "'index' counts the rows"),
-        (frame.assign(label=Y), "'label' counts the rows or repeats the label"),
-        (frame.sort_index(axis=1), "10 before 2"),
-    ]:
-        with pytest.warns(RevealWarning, match=message):
-            from_series(changed, pd.Series(Y))
+    assert holds(from_series(-frame, Y, test=(frame.iloc[:, ::-1], Y)), X[:, :1])
 
 
-def test_a_channel_that_only_describes_its_recording_is_named():
-    with pytest.warns(RevealWarning, match="'code' never change"):
-        saved(long_table().assign(code=Y.repeat(12)), **LONG)
+@pytest.mark.parametrize(
+    "change",
+    [lambda frame: frame[::-1], lambda frame: frame.sort_index(axis=1)],
+    ids=["rows in another order than the labels", "t10 before t2"],
+)
+def test_a_frame_is_aligned_by_its_index_and_ordered_by_its_numbers(change):
+    frame = wide_table().drop(columns="label")
+    data = from_series(change(-frame), pd.Series(Y), test=(change(frame), pd.Series(Y)))
+    rows = change(frame).index
+    assert holds(data, X[rows, :1], Y[rows])
+
+
+@pytest.mark.parametrize(
+    ("more", "reason"), [(np.arange(40), "counts the rows"), (Y * 5, "is a code of the label")]
+)
+def test_a_frames_column_that_gives_the_label_away_is_left_out(more, reason):
+    frame = wide_table().drop(columns="label")
+    test = frame.assign(more=more), Y
+    with pytest.warns(RevealWarning, match=f"left out 'more', which {reason}"):
+        data = from_series((-frame).assign(more=more), Y, test=test)
+    assert holds(data, X[:, :1])
+
+
+def test_a_channel_that_only_describes_its_recording_is_left_out():
+    with pytest.warns(RevealWarning, match="skipped the columns 'code'"):
+        assert holds(saved(long_table().assign(code=Y.repeat(12)), **LONG), X)
 
 
 def test_a_header_of_numbers_and_a_comma_at_each_lines_end():
-    text = (
-        pd.DataFrame(np.c_[Y, X[:, 0]]).to_csv(index=False, float_format="%g").replace("\n", ",\n")
-    )
-    for split in "train", "test":
-        Path(f"a_{split}.csv").write_text(text)
+    for split, series in ("train", X[:, 1]), ("test", X[:, 0]):
+        text = pd.DataFrame(np.c_[Y, series]).to_csv(index=False, float_format="%g")
+        Path(f"a_{split}.csv").write_text(text.replace("\n", ",\n"))
     assert holds(load_dataset(".", kind="series", label="0"), X[:, :1])
-    with pytest.warns(RevealWarning, match="may be a header"):
+    with pytest.raises(RevealError, match="may be a header"):
         load_dataset(".", kind="series", label="first")

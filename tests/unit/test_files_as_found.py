@@ -58,7 +58,18 @@ def test_so_does_a_palette_in_a_torchvision_data_set(tmp_path):
 
 def test_subfolders_of_a_class_are_read(tmp_path):
     write_images(tmp_path, lambda i: by_class(i) + "/more/still" * (i % 20 > 9))
-    assert_is_the_clean_data(load_dataset(tmp_path))
+    with pytest.raises(RevealError, match='group="subfolder"'):
+        load_dataset(tmp_path)
+    assert_is_the_clean_data(load_dataset(tmp_path, group="none"))
+
+
+def test_a_subfolder_that_is_a_group_stays_in_one_split(tmp_path):
+    write_images(tmp_path, lambda i: f"{i % 2}/patient{i % 20}")
+    data = load_dataset(tmp_path, group="subfolder")
+    sizes = np.concatenate(
+        [np.unique(each, return_counts=True)[1] for each in data.groups.values()]
+    )
+    assert sizes.tolist() == [3] * 20
 
 
 @pytest.mark.parametrize("names", [("train", "test_set"), ("seg_train/seg_train", "Test-Data")])
@@ -133,6 +144,7 @@ def test_parquet_shards_as_hugging_face_stores_them(tmp_path):
         load_dataset(tmp_path)
 
 
-def test_classes_that_all_hold_the_same_folders_are_reported(tmp_path):
-    with pytest.warns(UserWarning, match="each holds 'test', 'train'"):
-        load_dataset(write_images(tmp_path, lambda i: f"{i % 3}/{'train' if i < 45 else 'test'}"))
+def test_the_splits_may_lie_within_the_classes(tmp_path):
+    write_images(tmp_path, lambda i: f"{i % 3}/{'train' if i < 45 else 'test'}")
+    data = load_dataset(tmp_path)
+    assert (data.classes, len(data.split("test")[1])) == (["0", "1", "2"], 15)

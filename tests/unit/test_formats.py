@@ -131,6 +131,11 @@ def test_a_study_with_noise_opens():
     assert "noise" not in all_tables(read_record(SAMPLES / "study-1.json", "study", Study))
 
 
+def test_results_with_groups_open():
+    run = read_record(SAMPLES / "results-4.json", "results", Results)
+    assert (run.images, run.groups) == (24, 6)
+
+
 def test_a_suite_opens():
     suite = read_record(SAMPLES / "suite-1.json", "suite", Suite)
     assert [(each.name, each.mean_rank) for each in suite.standings] == [("fixed-k", 1)]

@@ -141,14 +141,14 @@ def test_calibration_finds_the_known_best():
     assert stop(calibrate_sliding_window(game), [p for p, _ in wrong_then_right]) == 4
 
 
-@pytest.mark.filterwarnings("ignore:.* test traces are copies")
 def test_temperature_scaling_undoes_a_known_distortion():
     traces, labels = Coins().data.split("train")
     sharpened = traces.astype(float) ** np.linspace(2, 4, traces.shape[1])[:, None]
     pair = sharpened / sharpened.sum(2, keepdims=True), labels
-    game = Game(dataset=from_traces(*pair, val=pair, test=pair))
+    game = Game(dataset=from_traces(*pair))
     temperature = fit_temperature(game)
     assert temperature.temperatures[-1] == pytest.approx(4, rel=0.05)
     observations = game.traces(np.arange(100))
-    assert confidence_of(observations, temperature) == pytest.approx(traces[:100].max(2), abs=0.03)
-    assert observations[..., TOP] != pytest.approx(traces[:100].max(2), abs=0.1)
+    true = traces[game.dataset.ids["train"][:100]].max(2)
+    assert confidence_of(observations, temperature) == pytest.approx(true, abs=0.03)
+    assert observations[..., TOP] != pytest.approx(true, abs=0.1)

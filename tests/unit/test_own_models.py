@@ -55,8 +55,9 @@ def test_before_any_point_the_belief_is_the_prior(classifier, split):
 
 def test_a_given_val_split_is_believed_as_it_would_be_as_test():
     train, other = made(), made(seed=1, noise=2)
-    as_val = from_series(*train, val=other, test=other)
-    val, test = (make_game(SERIES, dataset=as_val, split=split) for split in ("val", "test"))
+    third = made(seed=2)
+    val = make_game(SERIES, dataset=from_series(*train, val=other, test=third), split="val")
+    test = make_game(SERIES, dataset=from_series(*train, val=third, test=other), split="test")
     assert val.traces(np.arange(40)) == pytest.approx(test.traces(np.arange(40)))
 
 
@@ -172,8 +173,9 @@ def test_every_fitted_policy_knows_its_game(fit, tmp_path):
     policies.save_policy(policy, path)
     policy = policies.load_policy(path, make_game(SERIES, **game))
     for change in {"classifier": Net(1.2)}, {"reward": Due(12)}, {"reward": Cost()}:
-        with pytest.warns(RevealWarning, match=f"its {next(iter(change))}"):
+        with pytest.raises(RevealError, match=f"its {next(iter(change))}.*transfer=True"):
             policies.Stream(policy, SERIES, **game | change)
+        assert policies.Stream(policy, SERIES, transfer=True, **game | change).revealed == 0
 
 
 @pytest.mark.parametrize("name", games())

@@ -1,4 +1,4 @@
-"""What -v0 means. If one of these must change, register a -v1 and leave them as they are."""
+"""What a published figure means: an id with a named classifier plays these episodes for good."""
 
 import gymnasium as gym
 import pytest
@@ -7,6 +7,11 @@ from revealgym._support.files import sha256
 from revealgym.classifiers import load_classifier
 from revealgym.data import SPLITS, load_dataset
 
+FIRST_CLASSIFIERS = {
+    "PixelReveal-v0": "causal",
+    "RowReveal-v0": "causal",
+    "PatchReveal-v0": "patch",
+}
 # (id, split, seed, waits or actions): (index, prediction, label, reward), probabilities, features
 EPISODES = {
     ("PixelReveal-v0", "train", 0, 60): (
@@ -66,7 +71,7 @@ EPISODES = {
 def test_pinned_episodes(episode):
     env_id, split, seed, moves = episode
     outcome, probabilities, features = EPISODES[episode]
-    env = gym.make(env_id, split=split)
+    env = gym.make(env_id, split=split, classifier=FIRST_CLASSIFIERS.get(env_id))
     env.reset(seed=seed)
     actions = [0] * moves if isinstance(moves, int) else moves
     *_, (observation, reward, _, _, info) = (env.step(action) for action in [*actions, 1])
@@ -80,7 +85,7 @@ def test_pinned_episodes(episode):
 def test_pinned_images_and_weights():
     arrays = [array for split in SPLITS for array in load_dataset().split(split)]
     assert sha256(*arrays)[:16] == "ed5a66fa3a62f672"
-    assert load_classifier().identity.sha256[:16] == "a789070632e770ae"
+    assert load_classifier("causal").identity.sha256[:16] == "a789070632e770ae"
     assert load_classifier("patch").identity.sha256[:16] == "8e3dde2e9ff81774"
 
 

@@ -19,7 +19,7 @@ from revealgym.classifiers.series import ridge
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import from_series, load_dataset
 from revealgym.data.cbf import generate
-from revealgym.errors import RevealError, RevealWarning
+from revealgym.errors import RevealError
 from revealgym.game import make_game
 from revealgym.policies import ConfidenceThreshold, FixedK, Stream
 
@@ -123,6 +123,7 @@ def test_no_observation_depends_on_a_later_value_the_label_or_the_length(source)
 
 
 @pytest.mark.parametrize("source", CLASSIFIERS)
+@pytest.mark.filterwarnings("ignore:.*near chance")
 def test_a_stream_takes_values_as_they_arrive(source):
     keywords, policy = {"dataset": DATA, "classifier": source, "steps": 8}, ConfidenceThreshold(0.8)
     expected, stream = evaluate(policy, SERIES, **keywords), Stream(policy, SERIES, **keywords)
@@ -159,7 +160,7 @@ def test_six_noise_series_do_not_give_their_labels_away():
 
 def test_a_saved_classifier_reports_other_steps_and_changed_weights(tmp_path):
     path = train_classifier(tmp_path, dataset=DATA) / "rocket.safetensors"
-    with pytest.warns(RevealWarning, match="fitted for 20 other steps"):
+    with pytest.raises(RevealError, match="fitted for 20 other steps"):
         make_game(SERIES, dataset=DATA, classifier=tmp_path, steps=25)
     about, arrays = read_arrays(path, "rocket")
     write_arrays(path, "rocket", about, arrays | {"weights": 0 * arrays["weights"]})

@@ -91,7 +91,7 @@ def test_channels_and_even_time_stamps(tmp_path):
 def test_shape_parts_flat_rows_into_channels(tmp_path):
     text = table("{y},{x}", head="label,x1,x2,y1,y2\n")
     assert_is_toy(load(tmp_path, ".csv", text, shape=(2, 2)), (2, 2))
-    with pytest.warns(RevealWarning, match="several channels"):
+    with pytest.raises(RevealError, match="several channels"):
         load(tmp_path, ".csv", text)
     with pytest.raises(RevealError, match="do not fit"):
         load(tmp_path, *CLEAN["tsv"], shape=(1, 3))

@@ -227,6 +227,12 @@ def test_a_stored_set_network_opens():
     assert policies.Stream(policies.FixedK(1), TABLE, classifier=folder).feed("yes") == 1
 
 
+def test_a_set_network_of_version_2_tells_unix_times_apart():
+    folder = Path(__file__).parents[1] / "samples" / "set-2"
+    for time, answer in (1_700_000_001, 0), (1_700_000_011, 1):
+        assert policies.Stream(policies.FixedK(1), TABLE, classifier=folder).feed(time) == answer
+
+
 def test_a_person_buys_by_name_or_number(capsys):
     typed = iter(["cheap", "3", "4", "c"])
     table = play_in_terminal(make_game(TABLE, **clinic()), [0], {}, lambda prompt: next(typed))

@@ -29,7 +29,7 @@ class PlainObjective(nn.Module):
         return [self.network.hidden.weight]
 
     def forward(self, images: torch.Tensor, labels: torch.Tensor, _: torch.Tensor) -> torch.Tensor:
-        noisy = add_noise(images, self.recipe.noise)
+        noisy = _noisy(images, self.recipe)
         return F.cross_entropy(self.network(self.mask(noisy)), labels)
 
 
@@ -55,7 +55,7 @@ class CausalObjective(nn.Module):
         network, (count, _, height, width) = self.network, images.shape
         images, shifts = jitter(images, self.recipe.shift, self.recipe.brightness)
         rows = height if torch.rand(()) < self.recipe.whole_share else math.ceil(TOP_SHARE * height)
-        noisy = add_noise(images[:, :, :rows], self.recipe.noise)
+        noisy = _noisy(images, self.recipe)[:, :, :rows]
         features = network.features(noisy, mirrored + 2 * shifts).flatten(2)
         cut = torch.randint(width, (count, rows)).to(images.device)
         columns = torch.arange(width, device=images.device)
@@ -99,12 +99,16 @@ class PatchObjective(nn.Module):
         variety = self.network.patches(images).std(1, correction=0).mean(1).cpu() + 1e-3
         ranks = (-torch.rand(count, SETS, patches).log() / variety).argsort(2).argsort(2)
         shown = (ranks < sizes).to(images)
-        noisy = add_noise(images, self.recipe.noise)
+        noisy = _noisy(images, self.recipe)
         logits, wide = self.network(noisy, shown, torch.stack([mirrored, across, down], 1))
         loss = F.cross_entropy(logits.flatten(0, 1), labels.repeat_interleave(SETS))
 
         target = F.adaptive_avg_pool2d(images, SKETCH_SIDE).view(count, 1, -1).expand(-1, SETS, -1)
         return loss + self.recipe.foresight * F.mse_loss(self.sketch(wide), target)
+
+
+def _noisy(images: torch.Tensor, recipe: Recipe) -> torch.Tensor:
+    return add_noise(images, recipe.noise, recipe.local_noise)
 
 
 def objective_of(

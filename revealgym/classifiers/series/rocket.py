@@ -1,5 +1,6 @@
 """The default classifier of series: causal random kernels, with a ridge head for each step."""
 
+import copy
 from dataclasses import asdict, fields
 from pathlib import Path
 
@@ -67,6 +68,12 @@ class Rocket(Stepwise):
 
     def reader(self, rules: Rules, count: int, exact: bool = False) -> Reader:
         return _Scans(self, rules)
+
+    def for_deployment(self) -> "Rocket":
+        deployed = copy.copy(self)
+        deployed.identity = self.identity.anonymous()
+        deployed.out_of_fold = np.broadcast_to(self.prior, (1, *self.out_of_fold.shape[1:]))
+        return deployed
 
     def save(self, folder: Path) -> bool:
         arrays = {f"kernels.{name}": values for name, values in asdict(self.kernels).items()}
@@ -153,7 +160,7 @@ def load_rocket(folder: Path) -> Rocket:
             "kernels.weights": (groups, channels * TAPS, count),
             "kernels.scale": (channels,),
             "kernels.reach": (channels,),
-            "left_out": (len(arrays["fitted"]), steps, len(names)),
+            "left_out": (len(arrays["fitted"]) or 1, steps, len(names)),
             "weights": (steps, 2 * groups * count, len(names)),
             "biases": (steps, len(names)),
         }

@@ -13,7 +13,7 @@ from revealgym.classifiers.precomputed import Precomputed
 from revealgym.classifiers.series.scaling import scaled
 from revealgym.data import Dataset
 from revealgym.data.copies import fingerprints
-from revealgym.errors import warn
+from revealgym.errors import RevealError, warn
 from revealgym.kinds.series import Series
 from revealgym.rules import Rules
 from revealgym.units import Units
@@ -60,10 +60,11 @@ class Stepwise(OfSeries):
     def check(self, rules: Rules) -> None:
         super().check(rules)
         if not np.isin(rules.units.counts, self.times).all():
-            warn(
-                f"the classifier {self.identity.name} was fitted for {len(self.times) - 1} other "
-                "steps, and keeps an earlier belief between them: play with those steps, or let "
-                "the game fit one for these"
+            steps = len(self.times) - 1
+            raise RevealError(
+                f"the classifier {self.identity.name} was fitted for {steps} other steps, and "
+                f"would ignore points that were paid for: give steps={steps}, or let the game fit "
+                "one"
             )
 
     def steps_at(self, counts: np.ndarray | int) -> np.ndarray:
@@ -103,7 +104,7 @@ def pooled(out_of_fold: np.ndarray, data: Dataset, times: np.ndarray) -> np.ndar
 
 def warn_of_short_prefixes(name: str, points: int, cause: object) -> None:
     warn(
-        f"{name} cannot read the first {points} time points, and believes the prior there: {cause}"
+        f"{name} cannot read the first {points} time points, and predicts the prior there: {cause}"
     )
 
 

@@ -29,7 +29,7 @@ def fit_networks(identity: Identity, data: Dataset, kind: Tables, of_cell: np.nd
     members = [np.flatnonzero(folds != fold) for fold in range(folds.max() + 1)]
     samples = [random.permutation(each)[:SAMPLE] for each in members]
     cuts = np.array(
-        [[_cuts(column, labels[each]) for column in rows[each].T] for each in samples], np.float32
+        [[_cuts(column, labels[each]) for column in rows[each].T] for each in samples], rows.dtype
     )
     prior = prior_of(labels, len(data.classes))
     updates = int(np.clip(EPOCHS * len(members[0]) // BATCH, FEWEST_UPDATES, MOST_UPDATES))

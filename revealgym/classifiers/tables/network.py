@@ -114,6 +114,10 @@ class _Sums(Reader):
 
 
 class SetNetworks(Folds):
+    def for_deployment(self) -> "SetNetworks":
+        identity = self.identity.anonymous()
+        return SetNetworks(identity, self.kind, self.models, self.prior, self.folds[:0])
+
     def save(self, folder: Path) -> bool:
         kind = self.kind
         assert isinstance(kind, Tables)
@@ -122,8 +126,7 @@ class SetNetworks(Folds):
             f.name: np.stack([getattr(each, f.name) for each in weights]) for f in fields(Weights)
         }
         arrays |= {"prior": self.prior, "folds": self.folds}
-        about = {"columns": kind.columns, "categories": kind.categories}
-        save_fitted(folder / FILE, "set", self.identity, arrays, **about)
+        save_fitted(folder / FILE, "set", self.identity, arrays, **kind.to_json())
         return True
 
 
@@ -132,8 +135,8 @@ def load_set(folder: Path) -> Folds:
     try:
         if about["arrays_sha256"] != digest_of(arrays):
             raise ValueError("its arrays do not match their hash")
-        identity, columns = saved_identity(folder, about, arrays), tuple(about["columns"])
-        kind = Tables((len(columns),), columns, tuple(map(tuple, about["categories"])))
+        identity = saved_identity(folder, about, arrays)
+        kind = Tables.from_json(about)
         if (Bins(kind).sizes.sum(), len(identity.class_names)) != (
             arrays["embeddings"].shape[1],
             len(arrays["prior"]),

@@ -8,13 +8,14 @@ import numpy as np
 from revealgym.data.labels import MISSING
 from revealgym.errors import RevealError
 
-GAPS = {*MISSING, "?", "na"}
+GAPS = set(MISSING)
 JITTER = 0.15  # of a step, as stamps are rounded and months differ
 
 
 def number_in(cell: object) -> float:
+    """For guessing at a file's layout, before its decimal mark matters."""
     try:
-        return float(str(cell).replace(",", "."))
+        return float(str(cell).replace(",", ".").replace("_", " "))
     except ValueError:
         return np.nan
 

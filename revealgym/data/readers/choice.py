@@ -1,5 +1,6 @@
 """Choose the reader for a path."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,15 +12,16 @@ from revealgym.data.readers import files, folders, idx, npz, parquet
 from revealgym.data.readers.cells import Clock
 from revealgym.data.readers.files import File, data_files, files_in, parsed, subfolders
 from revealgym.data.readers.guesses import LABEL_NAMES
-from revealgym.data.readers.opening import naming
+from revealgym.data.readers.opening import lines_of, naming
 from revealgym.data.readers.ts import read_ts
-from revealgym.data.roles import Roles
+from revealgym.data.roles import ENDS, Roles
 from revealgym.data.splits import words
 from revealgym.errors import RevealError, warn
 from revealgym.kinds.base import Kind
 from revealgym.kinds.images import Images
 
 Shape = Sequence[int] | None
+FEWEST_PIXELS = 32
 ONLY_SERIES = (".ts", ".arff")
 
 
@@ -48,7 +50,7 @@ def read_path(path: Path, kind: type[Kind], shape: Shape, said: Roles) -> tuple[
         kin = [given, *(file for file in found if file.key[0] == given.key[0] and file != given)]
         # "Test" may be a part of a name, as in BloodTest.csv.
         is_whole = len(kin) == 1 and len(words(given.path.stem)) > 1 and given.path.stem.isalnum()
-        is_alone = kind is Images or is_whole or not given.split
+        is_alone = kind is Images or is_whole or not (given.split or given.suffix == ".data")
         chosen = {"train": [given]} if is_alone else files.by_split(kin, given)
     elif found:
         chosen = files.set_in(found, folder.resolve().name, by_split_alone=not kind.is_temporal)
@@ -77,25 +79,45 @@ def _unwrapped(folder: Path) -> Path:
 def _pictures(path: Path, said: Roles) -> Found | None:
     """The forms that only images come in."""
     if path.is_file():
-        return parquet.read_images([path], path.parent, said) if parquet.has_images(path) else None
+        if parquet.has_images(path):
+            return parquet.read_images([path], path.parent, said)
+        return _listed_images(path.parent, [parsed(path)], said) if _names_files(path) else None
     below, beside = subfolders(path), files_in(path)
     tables = [file.path for file in data_files(path)]
     shards = [f for each in [path, *below] for f in files_in(each) if parquet.has_images(f)]
     arrays = [file for file in beside if file.suffix.lower() == ".npy"]
     if not (read := list(filter(idx.is_idx, beside))):
-        # A CSV beside folders of images only lists them.
+        if listed := _listed_images(path, data_files(path), said):
+            return listed
         if len(below) > 1 and all(file.parent == path for file in shards):
-            return folders.read_image_folders(path)
+            return folders.read_image_folders(path, said)
         if not (read := shards):
             files.report_skipped(
                 below * bool(tables or arrays), path, "its files were read instead"
             )
-            return None if tables or arrays else folders.read_image_folders(path)
+            return None if tables or arrays else folders.read_image_folders(path, said)
     unread = [
         each for each in tables + arrays + below if each not in {*read, *(f.parent for f in read)}
     ]
     files.report_skipped(unread, path, f"{read[0].name} and its like were read instead")
     return parquet.read_images(read, path, said) if read is shards else idx.read_idx_files(read)
+
+
+def _listed_images(root: Path, beside: list[File], said: Roles) -> Found | None:
+    tables = [file for file in beside if file.suffix in (".csv", ".tsv")]
+    if not tables or not (subfolders(root) or folders.holds_images(root)):
+        return None
+    from revealgym.data.readers import listed_images  # pandas is slow to import
+
+    return listed_images.read_listed_images(root, tables, said)
+
+
+def _names_files(path: Path) -> bool:
+    """Whether a table is too narrow to hold pixels itself."""
+    if parsed(path).suffix not in (".csv", ".tsv"):
+        return False
+    with naming(path.name):
+        return len(re.findall("[,;\t]", next(lines_of(path), ""))) < FEWEST_PIXELS
 
 
 def _read(
@@ -104,7 +126,7 @@ def _read(
     read = [file for shards in chosen.values() for file in shards]
     limits.check_at_most(sum(file.path.stat().st_size for file in read), limits.MAX_BYTES, "bytes")
     found, clock, classes = Found({}, kind=kind), Clock(), set()
-    tables: Any = None
+    reader: Any = None
     for split, (file, *shards) in chosen.items():
         with naming(file.path.name):
             names = None
@@ -116,37 +138,33 @@ def _read(
                     return whole, read
                 if len(whole.parts) > 1:
                     raise RevealError("it holds several splits: take the split out of its name")
-                (found.parts[split],), names, found.kind = (
-                    whole.parts.values(),
-                    whole.classes,
-                    whole.kind,
-                )
+                (found.parts[split],) = whole.parts.values()
+                names = whole.classes
+                found.kind = whole.kind
+                found.knows_axes = whole.knows_axes
             else:
-                from revealgym.data.readers import tabular  # pandas is slow to import
+                from revealgym.data.readers import sources, tabular  # pandas is slow to import
 
-                tables = tables or tabular.Tables(tabular.Reading(kind, shape, said), clock)
-                table, apart = tables.open([f.path for f in (file, *shards)]), None
-                has_own = ({said.label.lower()} if said.label else LABEL_NAMES - {"y"}) & {
-                    name.lower() for name in table.names
-                }
-                if (
-                    (labels := files.labels_for(file, beside))
-                    and not has_own
-                    and said.label not in ("first", "last")
-                ):
-                    apart = tabular.open_labels(labels.path, table)
-                    read += [labels] * bool(apart)
-                found.parts[split], found.has_columns = tables.read(table, apart), True
-                found.channels = tables.channels
-                found.notes = [
-                    tables.note,
-                    f"labels from {labels.path.name!r}" if labels and apart else "",
-                ]
+                reading = tabular.Reading(kind, shape, said)
+                reader = reader or tabular.SplitReader(found, reading, clock)
+                table = sources.open_table([f.path for f in (file, *shards)], reading)
+                labels, apart = files.labels_for(file, beside), None
+                if labels and not _has_label(table.names, said):
+                    apart = sources.open_labels(labels.path, table)
+                if labels and apart:
+                    read.append(labels)
+                    found.notes.append(f"labels from {labels.path.name!r}")
+                reader.add(split, table, apart)
             classes.add(tuple(names or ()))
     if len(classes) > 1:
         raise RevealError("its files do not name the same classes in the same order")
     found.classes = classes.pop() or None
     return found, read
+
+
+def _has_label(columns: list[str], said: Roles) -> bool:
+    wanted = {said.label.lower()} if said.label else LABEL_NAMES - {"y"}
+    return said.label in ENDS or any(name.lower() in wanted for name in columns)
 
 
 def _as(kind: type[Kind], found: Found) -> Found:

@@ -11,7 +11,17 @@ from revealgym.data.splits import split_in, words
 from revealgym.errors import RevealError, some_of, warn
 
 SYSTEM_FILES = (".", "__MACOSX", "~$", "Thumbs.db", "desktop.ini")
-SUFFIXES = (".ts", ".tsv", ".txt", ".csv", ".npz", ".parquet", ".arff", "")  # the best first
+SUFFIXES = (
+    ".ts",
+    ".tsv",
+    ".txt",
+    ".csv",
+    ".npz",
+    ".parquet",
+    ".arff",
+    ".data",
+    "",
+)  # the best first
 SHARD = re.compile(r"-\d+-of-\d+(-[0-9a-f]+)?")  # as Hugging Face names them
 LABEL_WORDS = {"y", "label", "labels", "target", "targets"}
 DATA_WORDS = {"x", "data", "features", "images", "series"}
@@ -32,7 +42,10 @@ class File:
 def parsed(path: Path) -> File:
     plain = Path(re.sub(r"(?i)\.gz$", "", path.name))
     split, name = split_in(SHARD.sub("", plain.stem))
-    return File(path, name, split, plain.suffix.lower())
+    suffix = plain.suffix.lower()
+    if suffix == ".test":  # adult.test, beside the UCI repository's adult.data
+        return File(path, name, "test", ".data")
+    return File(path, name, split, suffix)
 
 
 def entries(folder: Path) -> list[Path]:

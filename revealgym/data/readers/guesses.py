@@ -1,21 +1,24 @@
 """What is guessed about a table whose columns the user did not name.
 
-These guesses are released, so they stay. Add none: let the user declare, and name what is unused.
+Add no guess: let the user declare, and name what is unused.
 """
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 
 from revealgym.data.labels import natural_order
 from revealgym.data.readers.cells import GAPS, is_word, number_in
-from revealgym.errors import RevealError, some_of, warn
+from revealgym.errors import RevealError, some_of
 from revealgym.kinds.pixels import shape_advice, square_side
 
 LABEL_NAMES = {"label", "labels", "class", "target", "y", "category", "digit"}
-INDEX_NAMES = {"", "id", "index", "unnamed: 0", "imageid", "image_id"}
+INDEX_NAMES = {"", "id", "index", "unnamed: 0", "imageid", "image_id", "__index_level_0__"}
+# A number with any marks for decimals and thousands.
+SEPARATED = re.compile(r"[+-]?(\d[\d.,' ]*|\.\d+)([eE][+-]?\d+)?")
 SAY_END = 'give label="first" or label="last" (--label), or add a header that names it \'label\''
 SAY_LABEL = "say which it is with label= or --label"
 SAY_LONG = "If a row is one time point, name the columns with id= and time=, or --id and --time"
@@ -25,23 +28,14 @@ UNDECIDED = f"cannot tell whether the first or the last column is the label: {SA
 Names = dict[int, str]  # in lower case, by column
 
 
-def separator(sample: list[str], spaces: bool) -> tuple[str, int]:
-    """The mark, and how many a full row has. Beside another mark, commas are decimal."""
-    marks = {";": ";", "\t": "\t", " ": r"[^\s,;] +(?=[^\s,;])", ",": ","}
-    most = {
-        mark: max((len(re.findall(pattern, line)) for line in sample), default=0)
-        for mark, pattern in marks.items()
-        if spaces or mark != " "
-    }
-    mark = next(mark for mark, count in most.items() if 2 * count >= max(most.values()))
-    return mark if most[mark] else ",", most[mark]
-
-
-def starts(cells: list[str], marks: int, may_be_short: bool = False) -> bool:
-    """Whether a row is the table's first, and not a title."""
-    are_numbers = [np.isfinite(number_in(cell)) for cell in cells if cell.strip()]
-    is_full = len(are_numbers) > max(marks // 2, min(marks, 1))
-    return is_full or (any if may_be_short else all)(are_numbers)
+def heads_columns(rows: list[list[str]]) -> bool:
+    """A header has a word above numbers, or only words that no row below repeats."""
+    repeats = False
+    for name, *below in zip_longest(*rows, fillvalue=""):
+        if is_word(name) and below and not any(map(is_word, below)):
+            return True
+        repeats |= name in below
+    return is_text(rows[0]) and not repeats
 
 
 def heads_pixels(cells: list[str]) -> bool:
@@ -59,13 +53,21 @@ def heads_points(cells: list[str]) -> bool:
     return bool(LABEL_NAMES & set(words)) and _is_steady(numbers[~np.isnan(numbers)])
 
 
-def may_head_points(values: np.ndarray, labels: np.ndarray) -> bool:
+def refuse_header_of_numbers(
+    values: np.ndarray, labels: np.ndarray, place: str, said_label: str | None
+) -> None:
     """A header of numbers, such as pandas gives to columns with no name, looks like a series."""
-    counts, label = np.arange(values.shape[1] + 1), number_in(labels[0])
-    if any(np.array_equal(row, counts) for row in ([label, *values[0]], [*values[0], label])):
-        return True
+    first = values[0][~np.isnan(values[0])]  # a comma at each line's end adds an empty cell
+    label = number_in(labels[0])
+    counts = np.arange(len(first) + 1)
+    is_count = any(np.array_equal(row, counts) for row in ([label, *first], [*first, label]))
     is_odd = (labels == labels[0]).sum() == 1 and not all(map(_is_steady, values))
-    return is_odd and _is_steady(values[0])
+    # label="first" or "last" says that there is no header, which settles a mere doubt.
+    if is_count or (is_odd and _is_steady(values[0]) and not said_label):
+        raise RevealError(
+            f"{place} may be a header or a series: if it is a header, give the label's cell in it "
+            "as label= or --label" + ("" if said_label else f". If not, {SAY_END}")
+        )
 
 
 def label_among(names: Names) -> int:
@@ -95,7 +97,7 @@ def sorted_pixels(names: Names) -> list[int]:
     if len(places[0]) == 1:
         return sorted(names, key=lambda c: natural_order(names[c]))
     if places not in (sorted(places), sorted(places, key=lambda place: place[::-1])):
-        warn("the pixel columns are out of order, and were read as they stand: sort them")
+        raise RevealError("the pixel columns are out of order: list them in columns=, or sort them")
     return list(names)
 
 

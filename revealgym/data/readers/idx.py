@@ -9,7 +9,7 @@ import numpy as np
 
 from revealgym import limits
 from revealgym.data.building import Found
-from revealgym.data.readers.opening import open_bytes
+from revealgym.data.readers.opening import naming, open_bytes
 from revealgym.data.splits import split_named_in, words
 from revealgym.errors import RevealError
 
@@ -21,18 +21,18 @@ def is_idx(path: Path) -> bool:
 
 
 def read_idx(path: Path) -> np.ndarray:
-    with open_bytes(path) as file:
+    with naming(path.name), open_bytes(path) as file:
         try:
             zero, code, dimensions = struct.unpack(">HBB", file.read(4))
             if zero or code not in DTYPES or not 1 <= dimensions <= 4:
-                raise RevealError(f"{path.name} is not an IDX file")
+                raise RevealError("it is not an IDX file")
             shape = struct.unpack(f">{dimensions}I", file.read(4 * dimensions))
             dtype = np.dtype(DTYPES[code])
             limits.check_images(shape, dtype.itemsize)
             size = math.prod(shape) * dtype.itemsize
             content, surplus = file.read(size), file.read(1)
         except (struct.error, EOFError) as error:
-            raise RevealError(f"{path.name} is truncated") from error
+            raise RevealError("it is truncated") from error
     if len(content) < size or surplus:
         problem = "holds more than that" if surplus else f"is truncated at {len(content):,}"
         raise RevealError(f"the header of {path.name} promises {size:,} bytes, but it {problem}")

@@ -1,23 +1,19 @@
 """Give each column of a table a role, and account for those that have none."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from revealgym.data.readers import guesses
+from revealgym.data.frames import by_number
+from revealgym.data.readers import bookkeeping, guesses
 from revealgym.data.readers.guesses import INDEX_NAMES, LABEL_NAMES, SAY_LONG, Names
 from revealgym.data.readers.table import Table
 from revealgym.data.roles import Roles, column_named
 from revealgym.errors import RevealError, some_of, warn
 from revealgym.kinds.base import Kind
 from revealgym.kinds.images import Images
-
-TIME_NAMES = re.compile(r"t|(time|date|step|frame)\w*( ?[(\[].*)?")
-FEWEST_TO_COUNT = 8  # rows; fewer may count up by chance
 
 
 @dataclass
@@ -51,7 +47,8 @@ class Reading:
             if count > 1
         ]:
             raise RevealError(f"the column {some_of(twice)} is named twice: give it one role")
-        free = {c: name.lower() for c, name in enumerate(table.names) if c not in set(taken)}
+        used = set(taken)
+        free = {c: name.lower() for c, name in enumerate(table.names) if c not in used}
         needs_label = has_label and "label" not in roles
         if not data and (self.kind is Images or (self.kind.is_temporal and not self.is_long)):
             find = self._pixels if self.kind is Images else self._points
@@ -59,6 +56,12 @@ class Reading:
         if needs_label:
             others = {c: free[c] for c in free.keys() - set(data)}
             roles["label"] = max(others) if table.header is None else guesses.label_among(others)
+        if self.is_long and self.said.time is None:
+            bookkeeping.check_order(table, roles, [] if data else list(free))
+        if not self.kind.is_temporal and "id" not in roles:
+            for column, name in free.items():
+                if name == "id" and column != roles.get("label"):
+                    roles["id"] = column
         if not data:
             data = [c for c in free if c != roles.get("label") and free[c] not in INDEX_NAMES]
             if self.kind is Images or self.kind.is_temporal:
@@ -88,9 +91,9 @@ class Reading:
         if set(found) == set(shorter := wanted[: len(found)] if is_wide else wanted):
             return Layout(own.roles, [places[name] for name in shorter])
         lacking = f"it lacks the column {some_of(name for name in wanted if name not in places)}"
-        if set(found) & set(wanted) or not (is_wide or self.kind is Images):
+        # Time points and pixels are ordered by their numbers, whatever stands before those.
+        if set(found) & set(wanted) or self.kind.has_names or self.is_long:
             raise RevealError(f"{lacking}, which the training data has")
-        warn(f"a split was matched with the training data by position, as {lacking}")
         return own
 
     def account(self, table: Table, layout: Layout) -> str:
@@ -105,7 +108,7 @@ class Reading:
             or (is_wide and not table.frame[c].is_unique)
         ]
         if is_wide and doubtful and "label" in layout.roles:
-            _refuse_long(table, layout, doubtful)
+            bookkeeping.refuse_long(table, layout.data, layout.roles["label"], doubtful)
         if doubtful:
             warn(
                 f"skipped the columns {some_of((names[c] for c in doubtful), 20)}, which do not "
@@ -121,7 +124,7 @@ class Reading:
 
     def _pixels(self, table: Table, free: Names, needs_label: bool) -> list[int]:
         pixels = guesses.numbered_alike(free) if table.header else []
-        others = [name for c, name in free.items() if c not in set(pixels)] if pixels else []
+        others = [free[c] for c in sorted(free.keys() - set(pixels))] if pixels else []
         if pixels and (not needs_label or set(others) - INDEX_NAMES):
             return guesses.sorted_pixels({c: free[c] for c in pixels})
         if not needs_label:
@@ -135,7 +138,6 @@ class Reading:
             len(free), math.prod(self.shape) if self.shape else None
         )
         first, last = columns[index], columns[-1]
-        table.require(columns)
         is_first = free[first] in LABEL_NAMES
         if is_first == (free[last] in LABEL_NAMES):
             if index and table.holds_numbers(columns[0]) and not table.frame[columns[0]].is_unique:
@@ -150,7 +152,6 @@ class Reading:
     def _points(self, table: Table, free: Names, needs_label: bool) -> list[int]:
         columns = list(free)
         if table.header is None:
-            table.require(columns)
             if not needs_label:
                 return columns
             if len(columns) < 2:
@@ -168,73 +169,30 @@ class Reading:
             )
         if unnamed := [c + 1 for c in range(points[0], points[-1]) if free.get(c) == ""]:
             raise RevealError(f"column {unnamed[0]} has no name: name or delete it")
+        return self._in_time_order(table, points)
+
+    def _in_time_order(self, table: Table, points: list[int]) -> list[int]:
+        """Several channels stand one after another, so each must rise by itself."""
+        points = [points[at] for at in by_number([table.names[column] for column in points])]
+        channels = self.shape[0] if self.shape else 1
+        if len(points) % channels == 0:
+            names = np.reshape([table.names[column] for column in points], (channels, -1))
+            if not all(map(guesses.rises, names)):
+                raise RevealError(
+                    "the columns' numbers do not rise: list the time points in columns=, and for "
+                    "several channels, put one after another and give shape="
+                )
         return points
 
     def _without_bookkeeping(
         self, table: Table, roles: dict[str, int], data: list[int]
     ) -> list[int]:
         """Less the columns that count rows or repeat an id. `account` then names them."""
-        names = {c: table.names[c].lower() for c in data}
-        times = [table.names[c] for c in data if TIME_NAMES.fullmatch(names[c])]
-        if times and self.is_long and "time" not in roles:
-            raise RevealError(
-                f"if the column {times[0]!r} orders the rows, give time= or --time. If it is "
-                "a channel, list the channels in columns="
-            )
-        alike = set(guesses.numbered_alike(names))
-        is_wide = self.kind is Images or (self.kind.is_temporal and not self.is_long)
-        suspects = (
-            {*data[:1], *data[-1:], *(set(data) - alike if alike else ())} if is_wide else data
-        )
-        odd = {
-            c
-            for c in (suspects if table.rows >= FEWEST_TO_COUNT else ())
-            if table.frame[c].dtype.kind in "iuf"
-            and _keeps_books(
-                table, c, roles, self.is_long, bool(alike) and is_wide and c not in alike
-            )
-        }
-        return [c for c in data if c not in odd]
-
-
-def _keeps_books(
-    table: Table, column: int, roles: dict[str, int], is_long: bool, is_odd: bool
-) -> bool:
-    values = table.frame[column]
-    if (values % 1 != 0).any() or (distinct := values.nunique()) == 1:
-        return False
-    if distinct == table.rows and (is_odd or np.ptp(values) == distinct - 1):
-        return True
-    for role, key in ((role, table.frame[c]) for role, c in roles.items() if role != "label"):
-        # Row by row, any distinct numbers would pair off with the ids.
-        is_telling = is_long and (role == "time" or distinct > 2)
-        if values.equals(key) or (is_telling and distinct == key.nunique() == _pairs(values, key)):
-            return True
-    if is_long and "time" not in roles:
-        return bool(
-            (values.groupby(table.frame[roles["id"]].to_numpy()).diff().dropna() == 1).all()
-        )
-    others = (c for c, name in enumerate(table.names) if name.lower() in INDEX_NAMES)
-    return any(values.equals(table.frame[c]) for c in others)
-
-
-def _refuse_long(table: Table, layout: Layout, unused: list[int]) -> None:
-    """Recordings with one label each, whose rows differ in a time and outnumber the columns."""
-    times = [c for c in unused if TIME_NAMES.fullmatch(table.names[c].lower())]
-    for column in [c for c in unused if c not in times] if times else ():
-        ids = table.frame[column]
-        if (
-            table.rows / len(layout.data)
-            > ids.nunique()
-            == _pairs(ids, table.frame[layout.roles["label"]])
-            and _pairs(ids, table.frame[times[0]]) == table.rows
-        ):
-            name, time = table.names[column], table.names[times[0]]
-            raise RevealError(
-                f"it seems to have one row for each time point: give id={name!r} and "
-                f"time={time!r}, or --id and --time. If a row is a series, give columns="
-            )
-
-
-def _pairs(one: pd.Series, other: pd.Series) -> int:
-    return len(pd.DataFrame({0: one, 1: other}).drop_duplicates())
+        if self.is_long:
+            has_order = self.said.time is not None
+            return bookkeeping.real_channels(table, data, roles, has_order)
+        alike = set(guesses.numbered_alike({c: table.names[c].lower() for c in data}))
+        unlike = set(data) - alike if alike and not self.kind.has_names else set()
+        suspects = data if self.kind.has_names else {*data[:1], *data[-1:], *unlike}
+        odd = {c for c in suspects if bookkeeping.keeps_books(table, c, roles, c in unlike)}
+        return [column for column in data if column not in odd]

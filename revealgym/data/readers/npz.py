@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from revealgym import limits
-from revealgym.data.building import Found
+from revealgym.data.building import Found, Pair
 from revealgym.data.splits import SPLIT_WORDS, split_named_in, words
 from revealgym.errors import RevealError, some_of, warn
 from revealgym.kinds.images import Images
@@ -21,8 +21,10 @@ ROLES = {
     "images": {"x", "image", "images", "img", "imgs", "data", "features"},
     "traces": {"traces", "probs", "probabilities"},
     "labels": {"y", "label", "labels", "target", "targets"},
+    "groups": {"group", "groups"},
     "classes": {"classes", "class names", "target names", "label names"},
 }
+GROUP_WORDS = {"group", "groups", "subject", "subjects", "patient", "patients"}
 JOINED = re.compile(r"^([xy]?)(train|valid|val|test)([xy]?)$", re.IGNORECASE)  # Xtest, trainy
 UNNAMED = {2: ["x", "y"], 4: ["x_train", "y_train", "x_test", "y_test"]}
 
@@ -63,7 +65,7 @@ def _read_arrays(
     if series and holds_traces:
         raise RevealError("it holds precomputed traces, not series")
     inputs = "traces" if holds_traces else "images"
-    parts = {}
+    parts: dict[str, Pair] = {}
     for split in dict.fromkeys([split for split, _ in found] or ["train"]):
         for role in (inputs, "labels"):
             if (split, role) not in found:
@@ -73,6 +75,8 @@ def _read_arrays(
                     "name them x_train, y_train, x_test and y_test"
                 )
         parts[split] = found[split, inputs], found[split, "labels"]
+        if (split, "groups") in found:
+            parts[split] += (found[split, "groups"].ravel(),)
     kind = Traces if holds_traces else Series if series else Images
     return Found(
         parts, None if classes is None else list(classes.astype(str)), kind, knows_axes=False
@@ -97,6 +101,11 @@ def _members_by_role(members: list[str]) -> dict[tuple[str, str], str]:
         if split != "train" and all(split != known for known, _ in found):
             raise RevealError(f"cannot tell what {member} holds: name it x_{split} or y_{split}")
     data_words = set().union(*(ROLES[role] for role in ("images", "traces", "labels"))) - {"data"}
+    for member in members:
+        if member not in found.values() and GROUP_WORDS & set(words(Path(member).stem)):
+            raise RevealError(
+                f"{member} may say which examples belong together: name it groups, or remove it"
+            )
     unread = [
         member
         for member in members

@@ -70,7 +70,10 @@ def read_images(paths: list[Path], root: Path, said: Roles) -> Found:
             titles.append(f"row {row} of {path.name}")
     for split, patterns in series.items():
         if len(patterns) > 1:
-            warn(f"{some_of(sorted(patterns))} were all read as {split}: is that right?")
+            raise RevealError(
+                f"{some_of(sorted(patterns))} would all be read as {split}: name each file after "
+                "its split, and move the others away"
+            )
     images, scale = read_pictures(files, titles) if files else (np.zeros(0), "")
     parts = {s: (images[rows[s]], labels[s], *[groups[s]] * bool(said.group)) for s in rows}
     unused = [name for name in shard.schema_arrow.names if name not in roles.values()]
