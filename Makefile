@@ -6,7 +6,7 @@ TRAINERS := .venv-trainers
 AEON := .venv-aeon
 PRETRAINED := .venv-pretrained
 
-.PHONY: benchmark test unit integration lint trainers aeon example-text example-images bare gpu floors data classifiers leaderboard rewards plain-sb3 series suite tables study speed docs
+.PHONY: benchmark test unit integration lint trainers aeon example-text example-images bare gpu floors data classifiers leaderboard answers shifts rewards plain-sb3 series suite tables study speed docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
@@ -64,17 +64,25 @@ floors:
 data: $(VENV)/.installed
 	$(BIN)/python scripts/pack_data.py
 
-PLAIN := --architecture plain --muon-rate 0.01 --adam-rate 0.005 --weight-decay 0.1 --mirror 0
+PLAIN := --architecture plain --muon-rate 0.01 --adam-rate 0.005 --weight-decay 0.1 --mirror 0 --noise 0
 MASKED := $(PLAIN) --epochs 20 --masking.probability 0.9 --masking.least-visible 28
-recipe-causal :=
-recipe-patch := --architecture patch --epochs 64 --batch-size 256 --adam-rate 0.005 --brightness 0.1
+PATCH := --architecture patch --batch-size 256 --adam-rate 0.005 --brightness 0.1
+recipe-causal := --noise 0
+recipe-causal-noisy := --start-from causal --epochs 20 --muon-rate 0.01 --adam-rate 0.005 --local-noise 0
+recipe-robust := --start-from out/classifiers/causal-noisy --epochs 8 --muon-rate 0.005 --adam-rate 0.0025 --noise 0.5 --seed 1
+recipe-patch := $(PATCH) --epochs 64 --noise 0
+recipe-patch-robust := $(PATCH) --epochs 128 --local-noise 0
 recipe-plain := $(PLAIN) --epochs 12
 recipe-masked-broad := $(MASKED) --masking.size 0 1
 recipe-masked-narrow := $(MASKED) --masking.size 0.64 0.89
+CLASSIFIERS := robust patch-robust causal patch plain masked-broad masked-narrow
 
-classifiers: $(foreach name,causal plain masked-broad masked-narrow patch,out/classifiers/$(name)/config.json)
-	cp -R out/classifiers/. revealgym/assets/
-	rm revealgym/assets/*/fitted.safetensors  # they share the one that `make data` writes
+classifiers: $(foreach name,$(CLASSIFIERS),out/classifiers/$(name)/config.json)
+	for name in $(CLASSIFIERS); do \
+		cp out/classifiers/$$name/config.json out/classifiers/$$name/weights.safetensors revealgym/assets/$$name/; \
+	done
+
+out/classifiers/robust/config.json: out/classifiers/causal-noisy/config.json
 
 out/classifiers/%/config.json: | $(VENV)/.installed
 	OMP_NUM_THREADS=1 $(BIN)/revealgym train-classifier $(recipe-$*) --out $(@D)
@@ -83,11 +91,20 @@ leaderboard: $(VENV)/.installed
 	$(BIN)/python scripts/reuse_shipped.py out/leaderboard
 	$(BIN)/revealgym leaderboard --out out/leaderboard --ship policies/trained
 	cp out/leaderboard/leaderboard.json benchmarks/results/
-	cp out/leaderboard/*-pixel-causal.png out/leaderboard/frontier-pixel-masked.png docs/images/
+	cp out/leaderboard/*-pixel-robust.png out/leaderboard/frontier-pixel-masked.png docs/images/
 	$(BIN)/python scripts/race_orders.py
 	$(BIN)/revealgym play --policy ppo --index 17 --gif docs/images/episode.gif
 	$(BIN)/revealgym play --env PatchReveal-v0 --policy ppo --index 17 --gif docs/images/patches.gif
-	cp out/leaderboard/looks-patch-patch.png docs/images/looks.png
+	cp out/leaderboard/looks-patch-patch-robust.png docs/images/looks.png
+	$(MAKE) docs
+
+answers: $(VENV)/.installed
+	$(BIN)/python examples/own_answers.py --out out/own-answers
+	cp out/own-answers/results.json benchmarks/results/own-answers.json
+	$(MAKE) docs
+
+shifts: $(VENV)/.installed
+	$(BIN)/python scripts/race_shifts.py
 	$(MAKE) docs
 
 rewards: $(VENV)/.installed
@@ -109,15 +126,17 @@ series: $(AEON)/.installed
 # UCR is a folder with the data sets that docs/series.md names.
 suite: $(VENV)/.installed
 	$(BIN)/revealgym suite $(UCR) --out out/suite
+	$(BIN)/revealgym suite $(UCR) --no-prefix-scaling --out out/suite-as-given
 	cp out/suite/suite.json benchmarks/results/
+	cp out/suite-as-given/suite.json benchmarks/results/suite-as-given.json
 	cp out/suite/ranks.png docs/images/
 	$(MAKE) docs
 
-# THYROID is a folder with train.csv, test.csv and prices.json: see docs/tables.md.
+# THYROID is a folder with train.csv, test.csv and prices.json, and SPAM a file: see docs/results.md.
 tables: $(VENV)/.installed
 	OMP_NUM_THREADS=1 $(BIN)/python scripts/race_diagnoses.py
-	$(BIN)/revealgym benchmark --env TableReveal-v0 --dataset $(THYROID) --label diagnosis --prices $(THYROID)/prices.json --reward '{"kind": "cost", "alpha": 0.95}' --out out/thyroid
-	cp out/thyroid/results.json benchmarks/results/thyroid.json
+	OMP_NUM_THREADS=1 $(BIN)/python scripts/race_tables.py $(THYROID) $(SPAM)
+	$(BIN)/python scripts/check_tables.py
 	$(MAKE) docs
 
 study: $(VENV)/.installed

@@ -4,17 +4,31 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from revealgym.benchmarks.benchmarking import benchmark
     from revealgym.benchmarks.comparing import compare
+    from revealgym.benchmarks.runs import Run
     from revealgym.benchmarks.scoring.comparison import Comparison
     from revealgym.benchmarks.scoring.harness import evaluate, hindsight, regret
     from revealgym.benchmarks.scoring.statistics import paired_intervals
     from revealgym.policies.playing import Result
 
-__all__ = ["Comparison", "Result", "compare", "evaluate", "hindsight", "paired_intervals", "regret"]
+__all__ = [
+    "Comparison",
+    "Result",
+    "Run",
+    "benchmark",
+    "compare",
+    "evaluate",
+    "hindsight",
+    "paired_intervals",
+    "regret",
+]
 
 _HOMES = {
     "Comparison": "benchmarks.scoring.comparison",
     "Result": "policies.playing",
+    "Run": "benchmarks.runs",
+    "benchmark": "benchmarks.benchmarking",
     "compare": "benchmarks.comparing",
     "evaluate": "benchmarks.scoring.harness",
     "hindsight": "benchmarks.scoring.harness",

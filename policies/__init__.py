@@ -8,6 +8,7 @@ from revealgym.policies.methods.direct import DirectConfig, fit_direct
 from revealgym.policies.methods.economy import Economy, fit_economy
 from revealgym.policies.methods.fixed_k import FixedK, calibrate_fixed_k
 from revealgym.policies.methods.fixed_order import FixedOrder, fit_best_order, fit_random_order
+from revealgym.policies.methods.fixed_panel import FixedPanel, fit_fixed_panel
 from revealgym.policies.methods.greedy import Greedy, fit_greedy
 from revealgym.policies.methods.induction import BackwardInduction, fit_backward_induction
 from revealgym.policies.methods.network import NetworkPolicy
@@ -30,6 +31,7 @@ __all__ = [
     "Economy",
     "FixedK",
     "FixedOrder",
+    "FixedPanel",
     "Greedy",
     "NetworkPolicy",
     "Optimal",
@@ -51,6 +53,7 @@ __all__ = [
     "fit_calimera",
     "fit_direct",
     "fit_economy",
+    "fit_fixed_panel",
     "fit_greedy",
     "fit_random_order",
     "fit_stopping_rule",

@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from gymnasium import Space
 
 from revealgym._support.formats import Json
 from revealgym.errors import RevealError, warn
 from revealgym.game import Game
+from revealgym.policies.interfaces import Interface, check_interface
 from revealgym.rules import Rules
 from revealgym.signatures import REFITTED
 from revealgym.spec import GameSpec, Observations
@@ -49,6 +49,12 @@ class Policy(ABC):
     is_transferred = False
     """True if the user has asked to play it in another game than its own."""
 
+    interface: Interface | None = None
+    """The spaces that a model of another library recorded in training."""
+
+    sha256: str | None = None
+    """The hash of such a model's weights."""
+
     _rules: Rules | None = None
 
     def reset(self, rules: Rules, episodes: int) -> None:
@@ -69,6 +75,10 @@ class Policy(ABC):
         """This policy with its actions drawn from its distribution, and not the likeliest."""
         raise RevealError(f"this {type(self).__name__} has no distribution over actions to sample")
 
+    def own_object(self) -> object:
+        """What the user gave, and a stream pickles if it is asked to."""
+        return self
+
     def observation_in(self, game: GameSpec) -> str:
         """What it is given in this game: "probs", or the Dict of "input"."""
         return game.observation if self.reads_images else "probs"
@@ -81,12 +91,14 @@ class Policy(ABC):
             )
         return self._rules
 
-    def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
+    def check(self, game: GameSpec, given: Interface | None = None) -> None:
         """Refuse a game in which this policy's observations, or its guarantee, mean something else.
 
-        Where it can still play, its score is a true one, so that is a warning. `space` is what
-        wrappers make of the game's observations.
+        Where it can still play, its score is a true one, so that is a warning. `given` is what
+        wrappers make of the game's spaces.
         """
+        if self.interface is not None:
+            check_interface(self.interface, given or Interface.of(game), game)
         found = self.differences(game)
         if not found or self.is_transferred:
             return
@@ -125,14 +137,6 @@ class Policy(ABC):
         self.trained_on = game.signature
         self.fitting = "certified"
         return self
-
-
-def check_space(expected: Space[Any] | None, given: Space[Any] | None) -> None:
-    if expected is not None and given is not None and expected.shape != given.shape:
-        raise RevealError(
-            f"the model observes {expected}, but the game gives {given}: use the keywords and "
-            "wrappers that it was trained with"
-        )
 
 
 class Savable(Policy):

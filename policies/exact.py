@@ -7,14 +7,19 @@ import numpy as np
 from revealgym.data.diagnoses import Diagnosis
 from revealgym.errors import RevealError
 from revealgym.game import Game
-from revealgym.policies.base import Policy
-from revealgym.policies.playing import play
+from revealgym.policies.base import Policy, Savable
+from revealgym.policies.playing import Result, play
 
 MOST_VALUES = 40_000_000  # states × classes
 
 
+class RandomPolicyError(RevealError):
+    """Only a deterministic policy has an exact value."""
+
+
 def is_solvable(game: Game) -> bool:
-    return isinstance(game.dataset, Diagnosis) and _size(game) <= MOST_VALUES
+    is_shifted = game.dataset.transformed or game.dataset.has_other_test
+    return isinstance(game.dataset, Diagnosis) and not is_shifted and _size(game) <= MOST_VALUES
 
 
 def task_of(game: Game) -> Diagnosis:
@@ -53,9 +58,22 @@ def every_case(game: Game) -> Game:
 
 def value_of(policy: Policy, game: Game) -> float:
     """Play every case once, and weigh the pay by its chance with each class."""
-    if policy.is_random:
-        raise RevealError("a policy that draws its actions has no exact value: take its likeliest")
-    cases, labels = every_case(game), np.arange(game.rules.classes)
-    ends = play({type(policy).__name__: policy}, cases).popitem()[1]
+    cases = every_case(game)
+    ends = _endings_of(policy, cases)
+    # A user's own code may draw without saying so.
+    may_draw = not isinstance(policy, Savable)
+    if policy.is_random or (may_draw and _differ(ends, _endings_of(policy, cases))):
+        raise RandomPolicyError(
+            "a policy that draws its actions at random has no exact value: take its likeliest"
+        )
+    labels = np.arange(game.rules.classes)
     paid = game.rules.pay(labels, ends.predictions[:, None], ends.revealed[:, None])
     return float((task_of(game).chances(cases.examples) * paid).sum())
+
+
+def _endings_of(policy: Policy, cases: Game) -> Result:
+    return play({type(policy).__name__: policy}, cases).popitem()[1]
+
+
+def _differ(one: Result, other: Result) -> bool:
+    return bool(((one.revealed != other.revealed) | (one.predictions != other.predictions)).any())

@@ -1,5 +1,6 @@
 """Find a policy: by the name or path that a user gives, or among the shipped ones."""
 
+import zipfile
 from pathlib import Path
 
 from revealgym._support.files import PathLike, user_path
@@ -66,13 +67,16 @@ def _resolve(source: PathLike, trust: bool) -> Policy:
         return as_policy(build_object(found, str(source)) if isinstance(found, type) else found)
     path = user_path(source)
     path = path / AGENT_FILE if path.is_dir() else path
+    if not path.exists() and Path(f"{path}.zip").is_file():
+        path = Path(f"{path}.zip")
     if not path.is_file():
         raise RevealError(
             f"found no policy at {path}: give a file, a folder or package.module:name"
         )
     if path.name == AGENT_FILE and (path.parent / "checkpoint.safetensors").exists():
         warn(f"{path.parent} is unfinished, so this is its best agent so far: repeat its command")
-    if path.suffix.lower() != ".zip":
+    # Stable-Baselines3 adds no .zip to a name with a point in it.
+    if path.suffix.lower() != ".zip" and not zipfile.is_zipfile(path):
         return read_policy(path)
     from revealgym.policies.foreign.archives import read_archive  # slow to import
 

@@ -31,6 +31,7 @@ class Result:
     indices: np.ndarray | None = None  # of the examples in their split
     groups: np.ndarray | None = None  # examples that share a number are not independent
     confidence: np.ndarray | None = None  # the classifier's probability of the answer
+    ran_out: np.ndarray | None = None  # whether the episode ended with no commit
 
     @classmethod
     def of(cls, ended: Episodes, groups: np.ndarray) -> "Result":
@@ -47,6 +48,7 @@ class Result:
             indices,
             groups[indices],
             confidence,
+            ended.is_out_of_time(),
         )
 
     @classmethod
@@ -109,7 +111,7 @@ def _play_each(
     for name, policy in policies.items():
         episodes.start(np.arange(len(indices)), indices)
         with blaming(name):
-            if isinstance(policy, Behind) and policy.steers:
+            if isinstance(policy, Behind) and policy.wrappers:
                 # The core pays for the actions that reached the game.
                 for actions in zip_longest(*policy.actions(game, indices), fillvalue=COMMIT):
                     episodes.step(actions)

@@ -7,9 +7,11 @@ from revealgym._support.formats import Json, read_arrays, read_json, write_array
 from revealgym.errors import RevealError
 from revealgym.policies.base import Policy, Savable
 from revealgym.policies.methods import METHODS
+from revealgym.policies.methods.values import ValueNetwork
 
 NOTES = ("trained_on", "fitting", "trained_steps")  # stored beside a policy's own fields
 KINDS: dict[str, type[Savable]] = {each.policy.kind: each.policy for each in METHODS.values()}
+KINDS[ValueNetwork.kind] = ValueNetwork
 
 
 def settings_of(policy: Policy) -> Json | None:
@@ -21,9 +23,16 @@ def settings_of(policy: Policy) -> Json | None:
 
 
 def weights_sha256(policy: Policy) -> str | None:
-    """The hash of a learned rule's arrays, or None for any other policy."""
+    """The hash of a learned policy's weights, or None for a heuristic or a function."""
     arrays = policy.state()[1] if isinstance(policy, Savable) else {}
-    return sha256(*arrays.values()) if arrays else None
+    return sha256(*arrays.values()) if arrays else policy.sha256
+
+
+def is_savable(policy: Policy) -> bool:
+    """A file cannot say that a network needs wrappers."""
+    if not isinstance(policy, Savable) or (policy.interface and not policy.interface.is_bare):
+        return False
+    return bool(settings_of(policy) or weights_sha256(policy))
 
 
 def suffix_of(policy: Policy) -> str:
@@ -32,8 +41,11 @@ def suffix_of(policy: Policy) -> str:
 
 def save_policy(policy: Policy, path: PathLike) -> None:
     """Write a heuristic to a .json file, or a learned rule to a .safetensors file."""
-    if not isinstance(policy, Savable) or not (settings_of(policy) or weights_sha256(policy)):
-        raise RevealError(f"only built-in policies can be saved, not a {type(policy).__name__}")
+    if not (isinstance(policy, Savable) and is_savable(policy)):
+        raise RevealError(
+            f"only built-in policies that need no wrapper can be saved, not this "
+            f"{type(policy).__name__}"
+        )
     settings, arrays = policy.state()
     suffix, content = suffix_of(policy), {"kind": policy.kind, **settings}
     content |= {name: value for name in NOTES if (value := vars(policy).get(name))}

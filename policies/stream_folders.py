@@ -28,12 +28,15 @@ from revealgym.kinds.tables import Tables
 from revealgym.kinds.traces import Traces
 from revealgym.policies import stream_pickles
 from revealgym.policies.base import Policy
-from revealgym.policies.storage import read_policy, save_policy, suffix_of
+from revealgym.policies.foreign.adapters import as_policy
+from revealgym.policies.foreign.wrapped import Behind
+from revealgym.policies.storage import is_savable, read_policy, save_policy, suffix_of
 from revealgym.policies.stream_settings import Setting, own_model
 from revealgym.signatures import OUTPUTS
 from revealgym.spec import resolve
 
 FILE, CLASSIFIER, PICKLE = "stream.json", "classifier", "classifier.pickle"
+POLICY_PICKLE = "policy.pickle"
 ESTIMATORS = {Series: refitting.restore_estimators, Tables: masked_rows.restore_estimators}
 
 
@@ -51,6 +54,7 @@ class Stored(Struct):
     is_traces: bool
     has_own_model: bool
     policy: str
+    policy_sha256: str | None = None  # of a user's own network
     shortest: int = 0
     needs_prior: bool = False
     # Of a table: how each column reads a cell.
@@ -66,14 +70,14 @@ class Stored(Struct):
 
 def _is_ours(path: Path) -> bool:
     """The pickle and a network's weights carry no format."""
-    return path.name in (PICKLE, WEIGHTS) or is_stamped(path)
+    return path.name in (PICKLE, POLICY_PICKLE, WEIGHTS) or is_stamped(path)
 
 
 _CLASSIFIER_FILES = [f"{CLASSIFIER}/{name}" for name in (CONFIG, WEIGHTS, *FOLDER_READERS)]
 STREAM = Job(
     "stream",
     (FILE,),
-    (PICKLE, "policy.json", "policy.safetensors", *_CLASSIFIER_FILES),
+    (PICKLE, POLICY_PICKLE, "policy.json", "policy.safetensors", *_CLASSIFIER_FILES),
     _is_ours,
 )
 
@@ -85,7 +89,7 @@ def save_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) -> 
 
 def write_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) -> None:
     spec, kind, source = setting.spec, setting.spec.kind, setting.spec.classifier
-    save_policy(policy, folder / (policy_file := f"policy{suffix_of(policy)}"))
+    policy_file = _write_policy(folder, policy, trust)
     is_own = False
     if not isinstance(source, Precomputed):
         is_own = not source.for_deployment().save(folder / CLASSIFIER)
@@ -116,13 +120,50 @@ def write_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) ->
         is_traces=isinstance(kind, Traces),
         has_own_model=is_own,
         policy=policy_file,
+        policy_sha256=policy.sha256,
         estimator=estimator,
     )
     write_record(folder / FILE, "stream", stored)
 
 
+def _write_policy(folder: Path, policy: Policy, trust: bool) -> str:
+    """The name of its file, or "" if the user will have to give it again."""
+    if is_savable(policy):
+        name = f"policy{suffix_of(policy)}"
+        save_policy(policy, folder / name)
+        return name
+    if not trust or isinstance(policy, Behind):
+        return ""
+    own = policy.own_object()
+    if hasattr(own, "get_env"):  # a Stable-Baselines3 model also holds observations of training
+        own = own.policy  # type: ignore[attr-defined]
+    write_atomically(folder / POLICY_PICKLE, stream_pickles.dumped(own, type(own).__name__))
+    return POLICY_PICKLE
+
+
+def _policy_of(folder: Path, stored: Stored, given: object, trust: bool) -> Policy:
+    is_own = stored.policy in ("", POLICY_PICKLE)
+    if given is not None and not is_own:
+        raise RevealError(f"{folder} holds its own policy: leave policy out")
+    if not is_own:
+        return read_policy(folder / Path(stored.policy).name)
+    if given is None and not stored.policy:
+        raise RevealError(f"{folder} was saved without your policy: pass it as policy=")
+    if given is None and not trust:
+        raise RevealError(
+            f"{folder} holds your policy as a pickle, which can run code: pass trust=True if you "
+            "trust it"
+        )
+    policy = as_policy(
+        stream_pickles.load_model(folder / POLICY_PICKLE) if given is None else given
+    )
+    if policy.sha256 != stored.policy_sha256:
+        raise RevealError(f"the stream in {folder} was saved with a policy of other weights")
+    return policy
+
+
 def load_stream(
-    folder: Path, classifier: object, reward: object, trust: bool
+    folder: Path, classifier: object, reward: object, policy: object, trust: bool
 ) -> tuple[Setting, Policy]:
     with contextlib.suppress(OSError):  # the folder may be read-only
         finish_moving(folder)
@@ -144,8 +185,7 @@ def load_stream(
             f"the stream in {folder} was saved with another classifier or reward "
             f"({'; '.join(differences.values())}): give the one that it was made with"
         )
-    policy = read_policy(folder / Path(stored.policy).name)
-    return Setting(
+    setting = Setting(
         spec,
         stored.classes,
         stored.scale,
@@ -153,7 +193,8 @@ def load_stream(
         stored.shortest,
         stored.channels,
         stored.needs_prior,
-    ), policy
+    )
+    return setting, _policy_of(folder, stored, policy, trust)
 
 
 def _source_of(folder: Path, stored: Stored, classifier: object, trust: bool) -> Source:

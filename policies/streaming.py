@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -17,6 +18,7 @@ from revealgym.kinds.tables import Tables
 from revealgym.kinds.traces import Traces
 from revealgym.policies.base import Policy
 from revealgym.policies.foreign.adapters import as_policy
+from revealgym.policies.foreign.wrapped import Behind
 from revealgym.policies.playing import act
 from revealgym.policies.stream_folders import load_stream, save_stream, write_stream
 from revealgym.policies.stream_settings import Setting, setting_of
@@ -70,22 +72,33 @@ class Stream:
         *,
         classifier: object = None,
         reward: object = None,
+        policy: object = None,
         trust: bool = False,
     ) -> Self:
-        """An incremental stream from `save`. Pass a classifier or a reward of your own again.
+        """Open a folder that `save` wrote, with no data and no fit.
 
-        `trust` allows a pickled model, which can run code.
+        Args:
+            folder: The folder.
+            classifier: Your own model again, if the folder lacks it.
+            reward: Your own reward again, if the stream has one.
+            policy: Your own policy again, if the folder lacks it.
+            trust: Load a pickled model or policy, which can run code.
+
+        Returns:
+            An incremental stream that answers as the saved one did.
         """
         stream = cls.__new__(cls)
-        setting, policy = load_stream(user_path(folder), classifier, reward, trust)
-        stream._begin(policy.transferred(), setting, incremental=True)
+        setting, player = load_stream(user_path(folder), classifier, reward, policy, trust)
+        stream._begin(player.transferred(), setting, incremental=True)
         return stream
 
     def save(self, folder: PathLike, *, trust: bool = False) -> None:
         """Write the classifier, the policy, the rules, the scale and the class names.
 
-        With `trust`, a model of your own is stored too, as a pickle. A fitted estimator needs
-        `trust`, since it has no other form, and may hold the examples that it was fitted on.
+        Args:
+            folder: Where to write. An earlier stream there is replaced.
+            trust: Store a model or a policy of your own too, as a pickle. A fitted estimator needs
+                this, since it has no other form, and may hold the examples that it was fitted on.
         """
         save_stream(user_path(folder), self._setting, self._policy, trust)
 
@@ -151,6 +164,11 @@ class Stream:
         self.answer: Answer = "wait"
         self._episode.start(ONLY, ONLY)
         self._policy.reset(self._rules, 1)
+        self._act = partial(act, self._policy)
+        if isinstance(self._policy, Behind) and self._policy.wrappers:
+            from revealgym.policies.foreign.streamed import StreamedWrappers
+
+            self._act = StreamedWrappers(self._policy, self._setting.spec).act  # type: ignore[assignment]
         self._decide()
         return self.answer
 
@@ -217,8 +235,8 @@ class Stream:
         """Answer, or keep the policy's action until its values have arrived."""
         episode = self._episode
         if not episode.state.ended.item():
-            self._action = act(self._policy, episode)
-            if self._action.item() == COMMIT:
+            self._action = self._act(episode)
+            if self._rules.stops(self._action).item():
                 episode.step(self._action)
         if episode.state.ended.item():
             self.answer = episode.answers().item()

@@ -4,7 +4,7 @@ from revealgym._support import threads as _threads  # noqa: F401, I001, as it mu
 from revealgym import ids as _ids
 from revealgym._support import forks as _forks  # noqa: F401
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 ENV_IDS = {env_id: parts.unit for env_id, parts in _ids.IDS.items()}
 

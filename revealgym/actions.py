@@ -25,5 +25,5 @@ def check_actions(given: ArrayLike, shape: tuple[int, ...], count: int) -> np.nd
 
 def _choices(count: int) -> str:
     if count > FIRST_PATCH:
-        return f"0 (wait), 1 (commit) or 2 to {count - 1} (reveal a patch or a column)"
+        return f"0 (wait), 1 (commit) or 2 to {count - 1} (reveal a unit, or name a class)"
     return "0 (wait) or 1 (commit)"

@@ -37,13 +37,15 @@ class GameConfig:
     steps: int | None = None
     prices: Any = None
     bundles: Any = None
+    agent_answers: bool = False
 
     def __post_init__(self) -> None:
-        check_choice("split", self.split, SPLITS)
+        check_choice("split", self.split, (*SPLITS, "fit"))
         check_choice("observation", self.observation, OBSERVATIONS)
         id_of(self.unit)
-        if not isinstance(self.trust, bool):  # the text "false" would allow code to run
-            raise RevealError(f"trust must be True or False, not {self.trust!r}")
+        for name in "trust", "agent_answers":  # the text "false" would count as true
+            if not isinstance(value := getattr(self, name), bool):
+                raise RevealError(f"{name} must be True or False, not {value!r}")
 
     @classmethod
     def of(

@@ -51,11 +51,15 @@ class Episodes:
         self.spec, self.rules, self.examples, self.labels = spec, spec.rules, examples, labels
         self.state, self.predictions, self.count = State.of(spec.rules, count), predictions, count
         self._lengths = lengths  # of each example, in steps
-        self.started, self._no_labels = False, np.full(count, NO_LABEL)
+        self.started = False
+        self._no_labels = np.full(count, NO_LABEL)
+        self._named = np.full(count, NO_LABEL)  # the class that the agent itself answered with
 
     def start(self, slots: np.ndarray, indices: np.ndarray) -> None:
         self.state.start(slots, indices)
         self.predictions.start(self.state, slots)
+        if self.rules.agent_answers:
+            self._named[slots] = NO_LABEL
         self.started = self.started or bool(self.state.index.min() >= 0)
 
     def step(self, given: ArrayLike) -> None:
@@ -64,15 +68,31 @@ class Episodes:
             raise ResetNeeded("call reset() before step()")
         state, actions = self.state, check_actions(given, (self.count,), self.rules.actions)
         stops = state.ended | (actions == COMMIT)
+        if self.rules.agent_answers:
+            names = ~stops & (actions >= self.rules.first_answer)
+            self._named[names] = actions[names] - self.rules.first_answer
+            stops |= names
         moves = ~stops
         state.reveal(moves, actions)
         self.predictions.update(state, moves)
-        state.ended = stops | state.out_of_time()
-        if self._lengths is not None:
-            state.ended |= state.step == self._lengths[state.index]
+        state.ended = stops | self.is_out_of_time()
+
+    def is_out_of_time(self) -> np.ndarray:
+        """Whether each episode has nothing left that it may see."""
+        state = self.state
+        if self._lengths is None:
+            return state.out_of_time()
+        return state.out_of_time() | (state.step == self._lengths[state.index])
 
     def answers(self, slots: Slots = ALL) -> np.ndarray:
         """The class that each episode would end with now."""
+        answers = self._classifiers_answers(slots)
+        if not self.rules.agent_answers:
+            return answers
+        named = self._named[slots]
+        return np.where(named == NO_LABEL, answers, named)
+
+    def _classifiers_answers(self, slots: Slots) -> np.ndarray:
         state, rules = self.state, self.rules
         if rules.reward.answers_top:
             return self.predictions.top(state, slots).astype(np.int64)

@@ -9,6 +9,8 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 
 class RevealError(ValueError):
     """Bad input. The message names the cause, and the command line prints it alone."""
@@ -60,6 +62,15 @@ def check_number(name: str, value: Any, low: float, high: float = math.inf) -> f
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
         raise RevealError(f"{name} must be a number {_span(low, high)}, not {value!r}")
     return float(value)
+
+
+def with_python_numbers(config: Any) -> None:
+    """Turn NumPy's numbers in a frozen dataclass into Python's, which JSON can hold."""
+    for name, value in vars(config).items():
+        if isinstance(value, tuple | list | np.ndarray):
+            object.__setattr__(config, name, tuple(np.asarray(value).tolist()))
+        elif isinstance(value, np.generic):
+            object.__setattr__(config, name, value.item())
 
 
 def _span(low: float, high: float) -> str:

@@ -1,7 +1,7 @@
 """A game: a `GameSpec`, with one split of a data set to play it on."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,9 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from revealgym._support.formats import Json
+from revealgym.classifiers.shipped import SHIPPED
 from revealgym.classifiers.suitability import check_suitability
 from revealgym.config import GameConfig
+from revealgym.data import Dataset, TraceDataset
 from revealgym.data.loading import dataset_for
+from revealgym.data.shifts import Transform, with_test, with_transform
 from revealgym.data.splits import fair_order
 from revealgym.episodes import Episodes, Predictions
 from revealgym.errors import RevealError, check_integer
@@ -29,7 +32,8 @@ class Game(GameSpec):
     """What environments, calibration and the harness all read.
 
     Args:
-        split: "train", "val" or "test".
+        split: "train", "val" or "test". "fit" has the images that the classifier was trained on,
+            for an agent to learn from, and cannot be scored.
         classifier: Anything that `load_classifier` takes, if not the id's own.
         dataset: Anything that `load_dataset` takes, if not the id's own.
         fill: The value of masked pixels in [0, 1], if not the classifier's own.
@@ -47,6 +51,7 @@ class Game(GameSpec):
         prices: For a table, a dict from a column or a bundle to its price, which is else 1.
             For traces, a list with the price of each step.
         bundles: For a table, a dict from a name to the columns that come together.
+        agent_answers: Add one action for each class, which ends the episode with that answer.
     """
 
     # `help` and editors show the keywords, which `GameConfig` alone declares.
@@ -55,7 +60,7 @@ class Game(GameSpec):
     def __init__(self, config: GameConfig | None = None, /, **keywords: Any) -> None:
         config = config or GameConfig.of(keywords)
         self.split = config.split
-        self.dataset = dataset_for(config.env_id, config.dataset)
+        self.dataset = _dataset_of(config)
         super().__init__(**vars(resolve(config, self.dataset)))
         self.examples, self.labels = self.dataset.split(self.split)
         # What predicts for this split's examples, and the form in which it is given them.
@@ -67,7 +72,7 @@ class Game(GameSpec):
             raise RevealError(
                 "traces of unequal length keep their own steps: leave the step size out"
             )
-        if self.split_classifier is self.classifier:
+        if self.split_classifier is self.classifier and self.split != "fit":
             check_suitability(self.classifier, self.dataset, self.split)
 
     def __len__(self) -> int:
@@ -100,9 +105,21 @@ class Game(GameSpec):
             config = replace(config, reward=reward)
         return Game(config)
 
-    def transformed(self, transform: Callable[[np.ndarray], np.ndarray]) -> "Game":
-        """The same game on changed examples."""
-        data = self.dataset.with_examples(self.split, transform(self.examples))
+    def transformed(self, transform: Transform) -> "Game":
+        """The same game on changed examples.
+
+        Args:
+            transform: A function from the array of all this split's examples to changed ones.
+
+        Returns:
+            A game whose other splits and whose classifier are as they were.
+        """
+        if self.split_classifier is not self.classifier:
+            raise RevealError(
+                f"the classifier was fitted on {self.split}, so changed copies of those examples "
+                'would flatter it: transform "test", or a "val" that you gave yourself'
+            )
+        data = with_transform(self.dataset, self.split, transform)
         return Game(replace(self.config, dataset=data))
 
     @cached_property
@@ -140,6 +157,11 @@ class Game(GameSpec):
 
         They are the first ones or, if the split is ordered by class, a seeded sample of each class.
         """
+        if self.split == "fit":
+            raise RevealError(
+                'the classifier was trained on the split "fit", so no score or calibration there '
+                'would hold for new examples: use "train", "val" or "test"'
+            )
         return np.sort(self._fair_order[: self.count(limit)])
 
     @cached_property
@@ -177,6 +199,15 @@ class Game(GameSpec):
         if rules.reward.answers_top:
             return traces, top[..., :steps]
         return traces, rules.per_trace(rules.answer, traces)
+
+
+def _dataset_of(config: GameConfig) -> Dataset:
+    data = dataset_for(config.env_id, config.dataset)
+    source = config.classifier
+    is_shipped = source is None or (isinstance(source, str) and source in SHIPPED)
+    if "train" in data or not is_shipped or isinstance(data, TraceDataset):
+        return data
+    return with_test(dataset_for(config.env_id, None), data)
 
 
 def make_game(env_id: str = "PixelReveal-v0", **keywords: Any) -> Game:

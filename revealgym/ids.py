@@ -22,8 +22,8 @@ class Parts(NamedTuple):
 
 
 IDS = {
-    "PixelReveal-v0": Parts("pixel", "causal"),
-    "RowReveal-v0": Parts("row", "causal"),
+    "PixelReveal-v0": Parts("pixel", "robust"),
+    "RowReveal-v0": Parts("row", "robust"),
     "PatchReveal-v0": Parts("patch", "patch-robust"),
     "SeriesReveal-v0": Parts(
         "point",

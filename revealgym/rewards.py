@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, ClassVar
@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from revealgym._support.files import sha256
-from revealgym.errors import RevealError, check_choice, check_number, located
+from revealgym.errors import RevealError, check_choice, check_number, located, some_of
 
 Numbers = Any  # a Python number, or a NumPy array that broadcasts with the other arguments
 NumberOrMatrix = Any
@@ -53,6 +53,10 @@ class Reward(ABC):
     def expected_reward(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
         """The pay to expect from that answer."""
         return self.expected(probabilities, seen, total).max(-1)
+
+    def for_classes(self, names: Sequence[str]) -> "Reward":
+        """This reward, with any names of classes in it turned into their positions."""
+        return self
 
     def check(self, classes: int, total: float) -> None:
         """Refuse a game that this reward does not fit."""
@@ -104,8 +108,23 @@ class _BuiltIn(Reward):
     error_field: ClassVar[str]  # holds a number, or a matrix indexed [label, answer]
 
     def __post_init__(self) -> None:
-        checked = _number_or_matrix(self.error_field, getattr(self, self.error_field))
-        object.__setattr__(self, self.error_field, checked)
+        given = getattr(self, self.error_field)
+        if not isinstance(given, Mapping):  # names are checked once a game has its classes
+            object.__setattr__(self, self.error_field, _number_or_matrix(self.error_field, given))
+
+    def for_classes(self, names: Sequence[str]) -> Reward:
+        given = getattr(self, self.error_field)
+        if not isinstance(given, Mapping):
+            return self
+        matrix = np.full((len(names),) * 2, getattr(type(self), self.error_field), object)
+        for label, entry in given.items():
+            row = matrix[_position(self.error_field, label, names)]
+            if isinstance(entry, Mapping):
+                for answer, value in entry.items():
+                    row[_position(self.error_field, answer, names)] = value
+            else:
+                row[:] = [entry] * len(names)
+        return replace(self, **{self.error_field: matrix.tolist()})
 
     @abstractmethod
     def _right_and_base(self, seen: Numbers, total: float) -> tuple[Numbers, Numbers]: ...
@@ -117,16 +136,25 @@ class _BuiltIn(Reward):
         return given if isinstance(given, float) else np.array(given)
 
     @cached_property
-    def answers_top(self) -> bool:
+    def _is_uniform(self) -> bool:
         return isinstance(self._mistakes, float)
+
+    @cached_property
+    def _has_own_pay(self) -> bool:
+        """Whether a user's subclass pays in a way that the formulas here know nothing of."""
+        return type(self).pay is not _BuiltIn.pay
+
+    @cached_property
+    def answers_top(self) -> bool:
+        return self._is_uniform and not self._has_own_pay
 
     def pay(self, label: Numbers, answer: Numbers, seen: Numbers, total: float) -> Numbers:
         right, base = self._right_and_base(seen, total)
-        wrong = base + (self._mistakes if self.answers_top else self._mistakes[label, answer])
+        wrong = base + (self._mistakes if self._is_uniform else self._mistakes[label, answer])
         return np.where(label == answer, right, wrong)[()]  # a number, if given numbers
 
     def expected(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
-        if self.answers_top:
+        if self._is_uniform or self._has_own_pay:
             return super().expected(probabilities, seen, total)
         right, base = self._right_and_base(np.asarray(seen)[..., None], total)
         return probabilities @ self._mistakes + probabilities * (right - base) + base
@@ -138,7 +166,9 @@ class _BuiltIn(Reward):
         return top * right + (1 - top) * (base + self._mistakes)
 
     def check(self, classes: int, total: float) -> None:
-        if not self.answers_top and (size := len(self._mistakes)) != classes:
+        if self._has_own_pay:
+            super().check(classes, total)
+        if not self._is_uniform and (size := len(self._mistakes)) != classes:
             raise RevealError(
                 f"{self.error_field} is a {size} × {size} matrix, for a game of {classes} classes"
             )
@@ -154,7 +184,12 @@ class _BuiltIn(Reward):
 
 @dataclass(frozen=True)
 class PixelsLeft(_BuiltIn):
-    """With n of P pixels seen, a right answer earns P − `time_weight` × n; a wrong one, `wrong`."""
+    """With n of P pixels seen, a right answer earns P − `time_weight` × n; a wrong one, `wrong`.
+
+    Args:
+        time_weight: What each pixel that was seen takes from a right answer.
+        wrong: The reward of a wrong answer, in any form that `Cost` takes for its `errors`.
+    """
 
     time_weight: float = 1.0
     wrong: NumberOrMatrix = 0.0
@@ -171,6 +206,8 @@ class PixelsLeft(_BuiltIn):
         return total - self.time_weight * seen, 0.0
 
     def describe(self, unit: str) -> str:
+        if self._has_own_pay:
+            return super().describe(unit)
         right = "the price not yet paid" if unit == "price" else f"the {unit} not yet seen"
         if self.time_weight != 1 and unit == "price":
             right = f"the total price, less {self.time_weight:g} × the price paid"
@@ -184,7 +221,12 @@ class PixelsLeft(_BuiltIn):
 class Cost(_BuiltIn):
     """Pays minus a cost: α × `errors` for a wrong answer, plus (1 − α) × the delay.
 
-    With a share s of the input seen, the "linear" delay is s, and the "exponential" one 100 ** s.
+    Args:
+        alpha: The weight α of mistakes against delay, from 0 to 1.
+        errors: The cost of a mistake. Give one number, or a matrix indexed [label, answer], or a
+            dict by class name: {"died": 8} for any wrong answer about that class, and
+            {"died": {"survived": 8}} for one mistake. What a dict leaves out costs 1.
+        delay: With a share s of the input seen, "linear" is s, and "exponential" is 100 ** s.
     """
 
     alpha: float = 0.5
@@ -197,7 +239,7 @@ class Cost(_BuiltIn):
         super().__post_init__()
         object.__setattr__(self, "alpha", check_number("alpha", self.alpha, 0, 1))
         check_choice("delay", self.delay, ("linear", "exponential"))
-        if np.min(self.errors) < 0:
+        if not isinstance(self.errors, Mapping) and np.min(self.errors) < 0:
             raise RevealError("errors are costs, so none may be negative")
 
     @cached_property
@@ -211,6 +253,8 @@ class Cost(_BuiltIn):
         return ((self.alpha - 1) * delay,) * 2
 
     def describe(self, unit: str) -> str:
+        if self._has_own_pay:
+            return super().describe(unit)
         error = f"{self.errors:g}" if self.answers_top else "that mistake's entry in a matrix"
         paid = "the total price that is paid" if unit == "price" else f"{unit} seen"
         delay = "" if self.delay == "linear" else "100 to the power of "
@@ -242,6 +286,14 @@ def as_reward(given: object) -> Reward:
             f"object with pay(label, answer, seen, total), not {given!r}"
         )
     return _Own(given)
+
+
+def _position(field: str, name: object, names: Sequence[str]) -> int:
+    text = str(int(name)) if isinstance(name, bool | np.bool_) else str(name)
+    for spelling in str(name), text:
+        if spelling in names:
+            return list(names).index(spelling)
+    raise RevealError(f"{field} names {name!r}, which is none of the classes {some_of(names, 12)}")
 
 
 def _number_or_matrix(name: str, given: NumberOrMatrix) -> NumberOrMatrix:

@@ -23,6 +23,7 @@ class Rules:
     classes: int
     reward: Reward = field(default=PixelsLeft())
     deadline: float | None = None  # the most that may be paid
+    agent_answers: bool = False  # whether an action may name the class
 
     def __post_init__(self) -> None:
         self.reward.check(self.classes, self.total)
@@ -56,6 +57,26 @@ class Rules:
         """Whether the deadline masks the units that it cannot pay for."""
         return self.units.masks_unaffordable and self.deadline is not None
 
+    def stops(self, actions: np.ndarray) -> np.ndarray:
+        """Whether each action ends its episode with an answer."""
+        return (actions == COMMIT) | (actions >= self.first_answer)
+
+    def weighed(self, probabilities: np.ndarray) -> np.ndarray:
+        """The probabilities, each weighted by what a mistake on that class costs."""
+        if self.reward.answers_top:
+            return probabilities
+        weighted = probabilities * self.stakes.astype(np.float32)
+        return weighted / weighted.sum(-1, keepdims=True)
+
+    @cached_property
+    def stakes(self) -> np.ndarray:
+        """For each class, what a wrong answer loses on average against the right one."""
+        classes = np.arange(self.classes)
+        paid = self.pay(classes[:, None], classes, self.untimed[0])
+        paid = np.broadcast_to(paid, (self.classes,) * 2)
+        losses = (paid.diagonal() - paid.mean(1)) * self.classes / (self.classes - 1)
+        return np.maximum(losses, 1e-9 * max(losses.max(), 1e-9))
+
     def can_pick(self, hidden: np.ndarray) -> np.ndarray:
         """Which of the hidden units (..., units) the agent may still pick."""
         if not self.has_budget:
@@ -65,6 +86,11 @@ class Rules:
     @cached_property
     def actions(self) -> int:
         """How many actions there are."""
+        return self.first_answer + (self.classes if self.agent_answers else 0)
+
+    @cached_property
+    def first_answer(self) -> int:
+        """With `agent_answers`, action `first_answer + k` ends the episode with class k."""
         return FIRST_PATCH + self.picks
 
     @cached_property
@@ -86,7 +112,7 @@ class Rules:
 
     def is_late(self, seen: Numbers) -> Numbers:
         """Whether paying this much passes the deadline. 0.1 and 0.2 do not pass 0.3."""
-        return seen > (np.inf if self.deadline is None else self.deadline + 1e-12 * self.total)
+        return seen > (np.inf if self.deadline is None else self.deadline * (1 + 1e-12))
 
     @cached_property
     def revealed(self) -> np.ndarray:
@@ -100,12 +126,12 @@ class Rules:
 
     @cached_property
     def slack(self) -> float:
-        """How far `seen_at` can be off, since observations are float32."""
-        return 0 if self.has_whole_prices else 1e-6 * self.total
+        """The share by which `seen_at` can be off, since observations are float32."""
+        return 0 if self.has_whole_prices else 1e-6
 
     def step_at(self, seen: Numbers) -> Numbers:
         """The first wait after which this much is paid."""
-        return self.untimed.searchsorted(seen - self.slack)
+        return self.untimed.searchsorted(seen * (1 - self.slack))
 
     def along_line(self, seen: Numbers) -> Numbers:
         """The share of the current line that shows."""
@@ -160,6 +186,12 @@ class Rules:
         half = self.total // 2 if self.has_whole_prices else self.total / 2
         others = self.pay_if(False, 0), self.pay_if(True, half)
         return float(max(abs(best - other) for other in others)) or 1.0
+
+    def expected_cost(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
+        """What answering now is expected to lose against knowing the class."""
+        classes = np.arange(self.classes)
+        if_known = probabilities * self.pay(classes, classes, np.asarray(seen)[..., None])
+        return if_known.sum(-1) - self.expected_reward(probabilities, seen)
 
     def risk(self, probabilities: np.ndarray, seen: Numbers) -> np.ndarray:
         """What answering now is expected to lose against a right answer, over `scale`."""

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from revealgym._support.formats import Json
 from revealgym.config import GameConfig, check_reset_options
 from revealgym.episodes import NO_LABEL, Info, info_of, pick, put
 from revealgym.errors import RevealError
@@ -38,6 +39,11 @@ class RevealVecEnv(VecEnv):
         self._predictions = np.zeros(n_envs, np.int64)
         super().__init__(n_envs, game.observation_space(), spaces.Discrete(game.rules.actions))
         self.metadata = dict(RENDER_METADATA)
+
+    @property
+    def game_signature(self) -> Json:
+        """What a model that holds this environment was trained on."""
+        return self.game.signature
 
     def reset(self) -> Observations:
         """Honours `seed()`, and an `index` given through `set_options()`."""

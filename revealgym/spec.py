@@ -97,6 +97,7 @@ class GameSpec:
             unit=self.unit,
             reward=self.rules.reward,
             deadline=self.rules.deadline,
+            agent_answers=self.rules.agent_answers,
             **self.rules.units.keywords,
         )
 
@@ -111,7 +112,7 @@ class GameSpec:
             **self.rules.units.keywords,
             "reward": self.signature["reward"],
             "deadline": self.rules.deadline,
-        }
+        } | ({"agent_answers": True} if self.rules.agent_answers else {})
 
     @property
     def terms(self) -> str:
@@ -120,6 +121,8 @@ class GameSpec:
         sentences = [rules.reward.describe(measure)]
         if not rules.reward.answers_top:
             sentences.append("The answer is the class with the best expected pay.")
+        if rules.agent_answers:
+            sentences.append("An agent may also name the class itself.")
         if rules.deadline is not None:
             sentences.append(
                 f"The budget is {rules.deadline:g}."
@@ -166,11 +169,14 @@ def resolve(config: GameConfig, data: Dataset | None, is_stored: bool = False) -
     if data is not None:
         classifier = _classifier_on(data, config, cutting)
     classifier = with_fill(classifier, config.fill)
+    reward = as_reward({"kind": parts.reward} if config.reward is None else config.reward)
+    names = data.classes if data else classifier.identity.class_names or classifier.data_classes
     rules = Rules(
         units=_cut(kind, parts.unit, classifier.cutting(parts.unit) | cutting),
         classes=classifier.classes,
-        reward=as_reward({"kind": parts.reward} if config.reward is None else config.reward),
+        reward=reward.for_classes(names),
         deadline=config.deadline,
+        agent_answers=config.agent_answers,
     )
     if not is_stored:
         classifier.check(rules)

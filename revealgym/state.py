@@ -76,9 +76,8 @@ class PickingState(State):
         units, order = actions.astype(np.int64) - FIRST_PATCH, self.rules.units.order
         if self.rules.has_budget:
             free = self.rules.can_pick(self.taken[slots] == 0)
-            return np.where(
-                (units >= 0) & free[np.arange(len(units)), units], units, free.argmax(1)
-            )
+            is_free = (units >= 0) & free[np.arange(len(units)), units.clip(0)]
+            return np.where(is_free, units, free.argmax(1))
         waits = (
             (units < 0) | (self.taken.take(slots * len(order) + units, mode="wrap") > 0)
         ).nonzero()[0]
@@ -117,8 +116,8 @@ def out_of_time(rules: Rules, taken: np.ndarray, step: Numbers, seen: Numbers) -
 
 def action_mask(rules: Rules, hidden: np.ndarray) -> np.ndarray:
     """int8 (..., actions): 0 for the units that cannot be picked, and 1 for every other action."""
-    mask = np.ones((*hidden.shape[:-1], FIRST_PATCH + hidden.shape[-1]), np.int8)
-    mask[..., FIRST_PATCH:] = rules.can_pick(hidden).view(np.int8)
+    mask = np.ones((*hidden.shape[:-1], rules.actions), np.int8)
+    mask[..., FIRST_PATCH : rules.first_answer] = rules.can_pick(hidden).view(np.int8)
     return mask
 
 

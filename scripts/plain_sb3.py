@@ -12,10 +12,10 @@ from revealgym._support.files import write_atomically
 
 ROOT = Path(__file__).parent.parent
 CASES = [
-    ("rows", "causal"),
-    *((v, c) for v in ("pixels", "pixels-tuned") for c in ("causal", "masked", "plain")),
-    ("patches", "patch"),
-    ("patches-tuned", "patch"),
+    ("rows", "robust"),
+    *((v, c) for v in ("pixels", "pixels-tuned") for c in ("robust", "masked", "plain")),
+    ("patches", "patch-robust"),
+    ("patches-tuned", "patch-robust"),
 ]
 
 

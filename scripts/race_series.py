@@ -1,8 +1,9 @@
-"""SpeedTest the series game against aeon's early classifiers, on the data sets in aeon's wheel.
+"""Race the series game against aeon's early classifiers, on the data sets in aeon's wheel.
 
 Both sides get 20 even steps, one thread, and the cost 0.5 × wrong + 0.5 × share seen. aeon's TEASER
 has its defaults. Its threshold reads the same WEASEL or MUSE, since its own default would take
 hours. aeon compiles on a small set first, which is not timed. Times are processor time.
+Both sides read the data as given, with no prefix scaling.
 Neither side may stop before 8 points. With --ours, aeon's stored figures are kept.
 """
 
@@ -73,10 +74,10 @@ def main():
         series, labels = cbf.generate(60, np.random.RandomState(0), 16)
         warm_up = series.repeat(channels, 1), labels
         for rival in rivals.values():
-            rival(load_dataset(warm_up, kind="series"))
+            rival(load_dataset(warm_up, kind="series", prefix_scaling=False))
     results = json.loads(RESULTS.read_text())["sets"] if only_ours else {name: {} for name in SETS}
     for name in SETS:
-        data = load_dataset(FOLDER / name, kind="series")
+        data = load_dataset(FOLDER / name, kind="series", prefix_scaling=False)
         for title, rival in rivals.items():
             started = time.process_time()
             cost = rival(data)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import tyro
 
+from revealgym.benchmarks.cli.flags import listed
 from revealgym.benchmarks.comparing import compare
 from revealgym.benchmarks.reports import paper
 from revealgym.errors import check_integer
@@ -23,6 +24,8 @@ class CompareCommand:
     """The folder for the table and the figures."""
     reference: str | None = None
     """The policy that differences are from, if not confidence-threshold."""
+    rows: tuple[str, ...] | None = None
+    """Only these policies, in this order."""
     pairs: bool = False
     """Print every two policies against each other, however many there are."""
     seed: int = 0
@@ -30,8 +33,10 @@ class CompareCommand:
 
     def run(self) -> None:
         seed = check_integer("seed", self.seed, 0)
-        for group in compare(self.runs, self.out, reference=self.reference, seed=seed).groups:
+        rows = listed(self.rows)
+        comparison = compare(self.runs, self.out, reference=self.reference, rows=rows, seed=seed)
+        for group in comparison.groups:
             print(f"{printable(paper.caption(group))}\n\n{paper.group_table(group).as_text()}\n")
-            if len(group.rows) > 2 and (self.pairs or len(group.rows) <= MOST_PAIRED):
+            if len(group.shown) > 2 and (self.pairs or len(group.shown) <= MOST_PAIRED):
                 print(f"{paper.pair_table(group).as_text()}\n")
         print(f"{paper.LEGEND}\nThe table and the figures are in {self.out}")

@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import tyro
 
@@ -13,6 +14,7 @@ from revealgym.config import KEYWORDS, GameConfig
 from revealgym.data import Dataset
 from revealgym.data.loading import dataset_for
 from revealgym.data.roles import Roles
+from revealgym.data.shifts import with_test
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
 from revealgym.policies.methods import METHODS
@@ -35,12 +37,21 @@ class DataFlags(Roles):
     """Where the classifier runs: cpu or cuda."""
 
     def data(self, env_id: str = "PixelReveal-v0") -> Dataset:
-        said = self.roles | {"columns": listed(self.columns), "shape": self.shape, "fit": self.fit}
+        return announced(dataset_for(env_id, self.dataset, **self.reading))
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The keywords of `load_dataset`."""
+        said: dict[str, Any] = self.roles | {
+            "columns": listed(self.columns),
+            "shape": self.shape,
+            "fit": self.fit,
+        }
         said["time"] = self.time
         said["categories"] = listed(self.categories)
         said["classes"] = listed(self.classes)
         said["prefix_scaling"] = self.prefix_scaling
-        return announced(dataset_for(env_id, self.dataset, **said))
+        return said
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +59,7 @@ class GameFlags(DataFlags):
     env: str = "PixelReveal-v0"
     """PixelReveal-v0, RowReveal-v0, PatchReveal-v0, SeriesReveal-v0 or TableReveal-v0."""
     classifier: str | None = None
-    """causal, masked, plain, patch, rocket, set, a folder, package.module:factory, or a .pt2."""
+    """A built-in name such as robust or masked, a folder, package.module:factory, or a .pt2."""
     fill: float | None = None
     """The value of masked pixels from 0 to 1, if not the classifier's own."""
     pixels_per_step: int | None = None
@@ -70,6 +81,12 @@ class GameFlags(DataFlags):
     For traces: a list with the price of each step."""
     bundles: str | None = None
     """Columns that come together: JSON such as '{"panel": ["T3", "TT4"]}', or a JSON file."""
+    observation: Literal["probs", "input", "image"] = "probs"
+    """What your own policies and a new agent observe. "input" adds the values that show."""
+    test: str | None = None
+    """A file or a folder whose examples all take the place of the data set's test split."""
+    agent_answers: bool = False
+    """Add one action for each class, with which an agent gives an answer of its own."""
 
     def game(self, split: str) -> Game:
         """A flag that is named as a keyword of the game is that keyword."""
@@ -81,12 +98,17 @@ class GameFlags(DataFlags):
             if keywords[name] is not None:
                 keywords[name] = _json_in(keywords[name], name)
         config = GameConfig.of(keywords | {"split": split}, self.env)
-        return Game(replace(config, dataset=self.data(self.env)))
+        is_test_alone = self.test is not None and self.dataset is None
+        data = dataset_for(self.env, None) if is_test_alone else self.data(self.env)
+        if self.test is not None:
+            given = dataset_for(self.env, {"test": self.test}, **self.reading)
+            data = announced(with_test(data, given))
+        return Game(replace(config, dataset=data))
 
     @property
     def inputs(self) -> list[str]:
         """What may name a file that the run reads."""
-        given = self.dataset, self.classifier, self.reward, self.prices, self.bundles
+        given = self.dataset, self.test, self.classifier, self.reward, self.prices, self.bundles
         return [each for each in given if each and os.path.exists(user_path(each))]  # noqa: PTH110
 
     def _order(self) -> str | list[int]:

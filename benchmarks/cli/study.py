@@ -1,6 +1,6 @@
 """`revealgym study`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from revealgym._support.files import sha256
@@ -82,6 +82,4 @@ def _from_scratch(name: str) -> Recipe:
     recipe = shipped_recipe(name)
     if recipe.start_from is None:
         return recipe
-    return replace(
-        shipped_recipe(recipe.start_from), noise=recipe.noise, local_noise=recipe.local_noise
-    )
+    return Recipe(recipe.architecture, noise=recipe.noise, local_noise=recipe.local_noise)

@@ -31,7 +31,7 @@ GAINS_MOST = ("ppo", "plain", "PixelReveal-v0")  # so it gets several seeds too
 class Plan:
     """What the leaderboard covers."""
 
-    classifiers: tuple[str, ...] = ("causal", "masked", "plain")
+    classifiers: tuple[str, ...] = ("robust", "masked", "plain")
     """Shipped classifiers for pixels and rows. Agents get several seeds on the first."""
     env_ids: tuple[str, ...] = ("PixelReveal-v0", "RowReveal-v0", "PatchReveal-v0")
     """The environments."""

@@ -82,4 +82,4 @@ class Run:
         if self.learner not in ("ppo", "dqn"):
             return None
         algo: Any = self.learner
-        return AgentConfig(algo, self.seed, self.total_steps).completed(game.rules)
+        return AgentConfig(algo, self.seed, self.total_steps).completed(game)

@@ -14,6 +14,7 @@ from PIL import Image
 from revealgym._support.formats import Json
 from revealgym.actions import COMMIT, FIRST_PATCH
 from revealgym.benchmarks.reports.pages import data_url
+from revealgym.benchmarks.reports.style import class_titles
 from revealgym.game import Game
 from revealgym.kinds.base import spent as spent_words
 from revealgym.policies.playing import Result
@@ -43,7 +44,7 @@ def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
         if spent > BUDGET_BYTES:
             break
     return {
-        "classes": game.dataset.classes,
+        "classes": class_titles(game.dataset.classes),
         "policies": list(results),
         "unit": unit,
         "run": run,
@@ -213,12 +214,17 @@ def _episode(
     bought = {unit for track in tracks for unit in track.path or ()}
     label = int(game.labels[index])
     peaks = np.concatenate([track.probabilities for track in tracks]).max(0)
-    peaks[label] = 2
+    peaks[[result.predictions[row] for result in results.values()]] = 2
+    peaks[label] = 3
     shown = np.sort(np.argsort(-peaks, kind="stable")[:MOST_CLASSES])
 
     def packed(track: _Track) -> Json:
         as_bytes = np.rint(255 * track.probabilities[::stride, shown]).astype(np.uint8)
+        paid = np.array(track.revealed or game.rules.revealed)
+        answers = game.rules.answer(track.probabilities, paid)
+        changes = np.flatnonzero(np.diff(answers, prepend=-1))
         return {
+            "answers": np.c_[changes, answers[changes]].tolist(),  # from each of these steps on
             "probabilities": base64.b64encode(as_bytes.tobytes()).decode(),
             "path": track.path,
             "revealed": track.revealed,
@@ -231,7 +237,8 @@ def _episode(
     picture.thumbnail((MOST_SIDE // (1 + game.kind.is_temporal),) * 2)
     picture.save(png, "png")
     return {
-        "index": row,
+        "index": index,
+        "row": row,
         "label": label,
         "picture": data_url(png.getvalue()),
         "values": _values(game, index, bought),

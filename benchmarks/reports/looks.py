@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from revealgym.benchmarks.reports.style import shortened, to_png
-from revealgym.benchmarks.reports.tables import Table
+from revealgym.benchmarks.reports.style import class_titles, shortened, to_png
+from revealgym.benchmarks.reports.tables import Cell, Table
 from revealgym.game import Game
 from revealgym.policies.playing import Result
 
@@ -44,7 +44,7 @@ def bought_table(game: Game, results: Mapping[str, Result]) -> Table | None:
     taken = {name: results[name].taken for name in shares_taken(game, results)}
     shares = np.array([(each > 0).mean(0) for each in taken.values() if each is not None])
     rows = [
-        [name, f"{price:g}", *(f"{share:.0%}" for share in own)]
+        [name, f"{price:g}", *(Cell.of(f"{share:.0%}", share) for share in own)]
         for name, price, own in zip(units.names, units.prices, shares.T, strict=True)
     ]
     return Table(["column or bundle", "price", *taken], rows)
@@ -67,6 +67,6 @@ def _draw(figure: Figure, maps: Maps, game: Game) -> None:
                 )
             axes.set(xticks=[], yticks=[])
         row[0].set_ylabel(name, rotation=0, ha="right", va="center")
-    for axes, name in zip(panels[0], game.dataset.classes, strict=False):
+    for axes, name in zip(panels[0], class_titles(game.dataset.classes), strict=False):
         axes.set_title(name[:12], size=9)
     figure.colorbar(image, ax=panels, label="share", fraction=0.02)

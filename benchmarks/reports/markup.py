@@ -17,6 +17,8 @@ IN_LATEX = {
     "|": r"\textbar{}",
     "±": r"$\pm$",
     "α": r"$\alpha$",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
 }
 
 
@@ -51,7 +53,7 @@ def _cells(
 
 
 def _latex_number(cell: str) -> str:
-    symbols = {"±": r"\pm", "~": r"\,{\sim}", "%": r"\%", "[": r"\;["}
+    symbols = {"±": r"\pm", "~": r"\,{\sim}", "%": r"\%", ">": "{>}", "<": "{<}", "[": r"\;["}
     return f"${''.join(symbols.get(letter, letter) for letter in cell)}$" if cell else ""
 
 

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from revealgym._support.formats import Json
 from revealgym.benchmarks.reports import plots, tables
 from revealgym.benchmarks.reports.explorer import explorer_data
 from revealgym.benchmarks.reports.looks import bought_table, looks_png
 from revealgym.benchmarks.reports.pages import write_page
-from revealgym.benchmarks.reports.style import to_png
+from revealgym.benchmarks.reports.style import class_titles, to_png
 from revealgym.benchmarks.scoring.baselines import ABOUT
 from revealgym.benchmarks.scoring.benchmark import BenchmarkRun
 from revealgym.game import Game
@@ -20,7 +21,8 @@ MOST_CLASSES = 40  # in a matrix
 
 
 def write_report(benchmark: BenchmarkRun, out: Path) -> None:
-    record, game = benchmark.record, benchmark.game
+    game = benchmark.game
+    record = replace(benchmark.record, classes=class_titles(benchmark.record.classes))
     names = [row.name for row in tables.applying(record)]
     results = {name: benchmark.results[name] for name in names}
     counts = np.bincount(
@@ -35,7 +37,7 @@ def write_report(benchmark: BenchmarkRun, out: Path) -> None:
         leaderboard=tables.policy_table(record, without=["vs fixed-k", "vs threshold"]),
         about={name: ABOUT.get(name, "is a policy of this run's own") for name in names},
         terms=game.terms,
-        legend=tables.LEGEND,
+        legend=tables.legend_of(record),
         pays=_pay_table(game),
         prices=bought_table(game, results) or _step_prices(game),
         by_class=tables.class_table(record),
@@ -56,8 +58,8 @@ def _comparisons(benchmark: BenchmarkRun, results: dict[str, Result]) -> Json:
     """For each policy: all the others' differences from it, and what it took each class for."""
     record, differences, confusions = benchmark.record, [], []
     for reference, result in results.items():
-        gaps = (benchmark.resampling.simultaneous_difference(name, reference) for name in results)
-        differences.append([tables.difference(gap, record.digits) for gap in gaps])
+        gaps = [benchmark.resampling.difference(name, reference, True) for name in results]
+        differences.append([[tables.difference(gap, record.digits), gap.mean] for gap in gaps])
         pairs, counts = np.unique(
             np.c_[result.labels, result.predictions], axis=0, return_counts=True
         )
@@ -75,7 +77,8 @@ def _comparisons(benchmark: BenchmarkRun, results: dict[str, Result]) -> Json:
 
 def _pay_table(game: Game) -> tables.Table | None:
     """What each answer earns on each class before anything is paid, where mistakes differ."""
-    rules, names = game.rules, game.dataset.classes[:MOST_CLASSES]
+    rules = game.rules
+    names = class_titles(game.dataset.classes[:MOST_CLASSES])
     if rules.reward.answers_top:
         return None
     classes = np.arange(len(names))

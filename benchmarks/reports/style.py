@@ -9,6 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from revealgym.kinds.columns import NUMBER
 from revealgym.rendering.scene import printable
 
 # Okabe and Ito's palette for colour-blind readers. Dashes and markers repeat what colour says.
@@ -33,6 +34,11 @@ def line_style(index: int) -> dict[str, Any]:
 
 def point_style(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def class_titles(names: Sequence[str]) -> list[str]:
+    """A bare number would read as a count."""
+    return [f"class {name}" if NUMBER.fullmatch(name) else name for name in names]
 
 
 def short(name: str) -> str:

@@ -5,10 +5,22 @@ from dataclasses import dataclass
 
 from tabulate import tabulate
 
-from revealgym.benchmarks.scoring.records import Difference, Results, Row
+from revealgym.benchmarks.scoring.records import NEVER_FIRES, Difference, Results, Row
 from revealgym.benchmarks.speed.records import Speed
 from revealgym.kinds.base import spent
 from revealgym.rendering.scene import printable
+
+
+class Cell(str):
+    """A rounded number's text, which keeps the number for a page to sort by."""
+
+    value: float
+
+    @classmethod
+    def of(cls, text: str, value: float) -> "Cell":
+        cell = cls(text)
+        cell.value = float(value)
+        return cell
 
 
 @dataclass(frozen=True)
@@ -27,22 +39,23 @@ def difference(entry: Difference | None, digits: int = 1) -> str:
     if entry is None:
         return ""
     mean, low, high = (f"{value:+.{digits}f}" for value in (entry.mean, *entry.ci95))
-    return f"{mean} [{low}, {high}]" + (" ~" if entry.is_noise else "")
+    return Cell.of(f"{mean} [{low}, {high}]" + (" ~" if entry.is_noise else ""), entry.mean)
 
 
 def number(value: float | None, digits: int = 1) -> str:
-    return "" if value is None else f"{value:.{digits}f}"
+    return "" if value is None else Cell.of(f"{value:.{digits}f}", value)
 
 
 def with_interval(row: Row, digits: int) -> str:
-    return f"{row.mean_reward:.{digits}f} ± {(row.ci95[1] - row.ci95[0]) / 2:.{digits}f}"
+    half = (row.ci95[1] - row.ci95[0]) / 2
+    return Cell.of(f"{row.mean_reward:.{digits}f} ± {half:.{digits}f}", row.mean_reward)
 
 
 def _cells(entry: Row, record: Results) -> dict[str, str]:
     digits = record.digits
     seeds = [number(reward, digits) for reward in sorted(run.mean_reward for run in entry.seeds)]
     return {
-        "policy": entry.name + ("" if entry.reachable else " (unreachable)"),
+        "policy": entry.name + (marks_of(entry) if entry.reachable else " (unreachable)"),
         "reward": with_interval(entry, digits),
         "range of seeds": f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else "",
         "regret": number(entry.regret, digits + 1),
@@ -59,14 +72,36 @@ LEGEND = (
     "± and [ ] are 95% intervals, and ~ marks a difference that is within noise. Those against the "
     "best row allow for its having been picked on the same examples."
 )
+NOT_AT_A_GLANCE = ("harmonic mean", "vs fixed-k")
+
+
+def marks_of(row: Row) -> str:
+    return " †" * row.transferred + " ‡" * (row.fitted_on is not None)
+
+
+def notes_on(rows: Sequence[Row]) -> list[str]:
+    """What the marks of these rows mean."""
+    notes = []
+    if any(row.transferred for row in rows):
+        notes.append("† marks a policy that was fitted on another game, and moved to this one.")
+    if limits := sorted({row.fitted_on for row in rows if row.fitted_on is not None}):
+        notes.append(
+            f"‡ marks a policy that was fitted on only {' or '.join(f'{n:,}' for n in limits)} "
+            "training examples, so compare it with the others in a full run."
+        )
+    return notes
+
+
+def legend_of(record: Results) -> str:
+    shown = applying(record)
+    absent = record.left_out + [row.name for row in record.policies if row not in shown]
+    notes = [f"Left out: {printable(name)}, which {NEVER_FIRES}." for name in absent]
+    return " ".join([LEGEND, *notes_on(shown), *notes])
 
 
 def applying(record: Results) -> list[Row]:
     """The policies, less any whose window is longer than an episode."""
-    windows = ((row, row.settings and row.settings.get("window")) for row in record.policies)
-    return [
-        row for row, size in windows if not (size and record.steps and size > record.steps)
-    ] or record.policies
+    return [row for row in record.policies if not record.never_fires(row)] or record.policies
 
 
 def policy_table(record: Results, without: Sequence[str] = ()) -> Table:
@@ -82,11 +117,10 @@ def class_table(record: Results, names: Sequence[str] | None = None) -> Table:
 
     def cell(entry: Row, label: int) -> str:
         reward, revealed = entry.by_class.reward[label], entry.by_class.revealed[label]
-        return (
-            ""
-            if reward is None
-            else f"{reward:.{record.digits - 1}f} ({revealed:.{int(record.pixels < 100)}f})"
-        )
+        if reward is None:
+            return ""
+        seen = number(revealed, int(record.pixels < 100))
+        return Cell.of(f"{reward:.{record.digits - 1}f} ({seen})", reward)
 
     rows = [[name, *(cell(e, i) for e in entries)] for i, name in enumerate(record.classes)]
     return Table(["class", *(entry.name for entry in entries)], rows)
@@ -98,7 +132,9 @@ def miss_table(record: Results, counts: Sequence[int]) -> Table:
 
     def cell(entry: Row, label: int) -> str:
         right = entry.by_class.accuracy[label]
-        return "" if right is None else f"{right:.2f} ({(1 - right) * counts[label]:.0f})"
+        if right is None:
+            return ""
+        return Cell.of(f"{right:.2f} ({(1 - right) * counts[label]:.0f})", right)
 
     rows = [
         [name, str(counts[i]), *(cell(e, i) for e in entries)]

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from revealgym.errors import RevealError, check_choice
-from revealgym.game import Game
-from revealgym.policies import Policy, shipped_policy
+from revealgym.game import Game, make_game
+from revealgym.policies import Policy, SlidingWindow, shipped_policy
+from revealgym.policies.loading import SHIPPED_FOLDER
 from revealgym.policies.methods import METHODS
+from revealgym.policies.storage import read_policy, weights_sha256
 
 ABOUT = {
     "fixed-k": "stops at one tuned point, whatever it has seen",
@@ -21,6 +23,7 @@ ABOUT = {
     "calimera": "stops when a kernel regression expects no gain (CALIMERA)",
     "teaser": "stops once one answer was accepted several steps in a row (TEASER)",
     "direct": "is a small network, trained on the exact expected reward",
+    "fixed-panel": "buys the same columns for every row, chosen by forward selection",
     "random-order": "looks in one random order, which may be a lucky one, until a threshold",
     "best-order": "looks in the best single order that a search found, until a threshold",
     "greedy": "picks the most information for the price, until a threshold",
@@ -41,9 +44,15 @@ def default_names(game: Game) -> list[str]:
 
 
 def fit_baselines(
-    train: Game, names: Sequence[str] | None = None, limit: int | None = None
+    train: Game,
+    names: Sequence[str] | None = None,
+    limit: int | None = None,
+    transfer: bool = False,
 ) -> dict[str, Policy]:
-    """Fit or load the named policies. Without names: all that are shipped or quick to fit."""
+    """Fit or load the named policies. Without names: all that are shipped or quick to fit.
+
+    With `transfer`, an agent that ships only for the id's own classifier is moved to this game.
+    """
     for name in names or ():
         check_choice("policy", name, METHODS)
     policies = {}
@@ -53,9 +62,25 @@ def fit_baselines(
             policies[name] = shipped
         elif method.fit and (names or method.is_usual_in(train)):
             policies[name] = method.fit(train, limit)
+        elif transfer and (moved := _shipped_for_its_id(name, train)):
+            policies[name] = moved.transferred()
         elif names:
             raise RevealError(
                 f"no {name} agent ships for this game: train one with `revealgym train-agent "
                 f"--algo {name} --out DIR` and the same flags, then pass --policy DIR"
             )
     return policies
+
+
+def _shipped_for_its_id(name: str, game: Game) -> Policy | None:
+    usual = make_game(game.env_id)
+    return shipped_policy(name, usual) if usual.observation_size == game.observation_size else None
+
+
+def is_shipped(name: str, policy: Policy) -> bool:
+    paths = SHIPPED_FOLDER.glob(f"{name}-*.safetensors")
+    return weights_sha256(policy) in {weights_sha256(read_policy(path)) for path in paths}
+
+
+def cannot_apply(policy: Policy, game: Game) -> bool:
+    return isinstance(policy, SlidingWindow) and policy.window > game.rules.last_step

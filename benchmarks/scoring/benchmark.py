@@ -12,13 +12,13 @@ from revealgym._support.files import sha256
 from revealgym._support.formats import read_record, write_record
 from revealgym.benchmarks.scoring import summary
 from revealgym.benchmarks.scoring.episodes_file import episodes_frame, write_episodes
-from revealgym.benchmarks.scoring.harness import hindsight
+from revealgym.benchmarks.scoring.harness import hindsight, warn_if_it_never_commits
 from revealgym.benchmarks.scoring.records import Results, Row
 from revealgym.benchmarks.scoring.statistics import Resampling
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies import Policy
-from revealgym.policies.exact import is_solvable, value_of
+from revealgym.policies.exact import RandomPolicyError, is_solvable, value_of
 from revealgym.policies.methods.optimal import best_value
 from revealgym.policies.playing import Result, play
 from revealgym.policies.storage import settings_of, weights_sha256
@@ -33,6 +33,7 @@ class BenchmarkRun:
     seeds: dict[str, list[Result]]
     record: Results
     resampling: Resampling
+    clean: Game  # before any transform
 
     @property
     def results(self) -> dict[str, Result]:
@@ -45,11 +46,14 @@ def run_benchmark(
     game: Game,
     limit: int | None = None,
     seed: int = 0,
+    clean: Game | None = None,
 ) -> BenchmarkRun:
     """Several policies under one name are seeds of one method, and share a row.
 
-    `seed` drives the bootstrap, and nothing else is random.
+    `seed` drives the bootstrap, and nothing else is random. `clean` is the game before its
+    examples were transformed.
     """
+    clean = clean or game
     groups = {name: list(p) if isinstance(p, Sequence) else [p] for name, p in policies.items()}
     named = {
         (name, f"{name}, seed {i}" if len(group) > 1 else name): policy
@@ -63,17 +67,18 @@ def run_benchmark(
     firsts = {name: first for name, (first, *_) in groups.items()}
     best = best_value(game) if is_solvable(game) else None
     for row in rows:
+        warn_if_it_never_commits(row.name, firsts[row.name], seeds[row.name][0])
         row.trained_steps = firsts[row.name].trained_steps
-        if best is not None and not firsts[row.name].is_random:
-            values = [value_of(policy, game) for policy in groups[row.name]]
-            row.regret = round(best - sum(values) / len(values), 10) + 0.0  # and so never -0.0
+        row.transferred = any(policy.differences(game) for policy in groups[row.name])
+        if best is not None:
+            row.regret = _regret_of(groups[row.name], game, best)
         row.settings, row.sha256 = settings_of(firsts[row.name]), weights_sha256(firsts[row.name])
     record = Results(
         package_version=__version__,
         env_id=game.env_id,
         keywords=game.keywords,
         classifier_sha256=game.classifier.identity.sha256,
-        split_sha256=sha256(game.examples, game.labels),
+        split_sha256=sha256(clean.examples, clean.labels),
         limit=limit,
         images=game.count(limit),
         pixels=game.rules.total,
@@ -86,7 +91,15 @@ def run_benchmark(
         bounds=[] if game.rules.picks else [_oracle(game, limit)],
         curves=summary.family_curves(firsts, game, limit),
     )
-    return BenchmarkRun(game, seeds, record, resampling)
+    return BenchmarkRun(game, seeds, record, resampling, clean)
+
+
+def _regret_of(seeds: list[Policy], game: Game, best: float) -> float | None:
+    try:
+        values = [value_of(policy, game) for policy in seeds]
+    except RandomPolicyError:
+        return None
+    return round(best - sum(values) / len(values), 10) + 0.0  # and so never -0.0
 
 
 def _oracle(game: Game, limit: int | None) -> Row:
@@ -103,7 +116,9 @@ def repeats(record: Results, folder: Path) -> bool:
     except RevealError:
         return False
     new = msgspec.json.decode(msgspec.json.encode(record), type=Results)
-    games = [(r.env_id, r.keywords, r.split_sha256, r.classifier_sha256) for r in (old, new)]
+    games = [
+        (r.env_id, r.keywords, r.split_sha256, r.classifier_sha256, r.transform) for r in (old, new)
+    ]
     # Another row may become the best, which changes no score.
     olds, news = ([replace(row, vs_best=None) for row in each.policies] for each in (old, new))
     return games[0] == games[1] and all(row in news for row in olds)

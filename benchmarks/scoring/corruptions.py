@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 
 
 def with_noise(images: np.ndarray, deviation: float) -> np.ndarray:
@@ -15,6 +16,24 @@ def with_noise(images: np.ndarray, deviation: float) -> np.ndarray:
 def lifted(images: np.ndarray, levels: float) -> np.ndarray:
     """Every pixel brighter by so many grey levels."""
     return _as_pixels(images + np.float32(levels))
+
+
+def blurred(images: np.ndarray, deviation: float) -> np.ndarray:
+    """A Gaussian blur, whose deviation is in pixels."""
+    return _as_pixels(gaussian_filter(images.astype(np.float32), deviation, axes=(1, 2)))
+
+
+def with_contrast(images: np.ndarray, factor: float) -> np.ndarray:
+    """Each pixel's distance from its image's mean, multiplied by `factor`."""
+    means = images.mean((1, 2), keepdims=True)
+    return _as_pixels(means + factor * (images - means))
+
+
+def moved_right(images: np.ndarray, pixels: int) -> np.ndarray:
+    """Black comes in from the left."""
+    moved = np.zeros_like(images)
+    moved[:, :, pixels:] = images[:, :, : images.shape[2] - pixels]
+    return moved
 
 
 def as_jpeg(images: np.ndarray, quality: int) -> np.ndarray:

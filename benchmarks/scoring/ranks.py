@@ -52,13 +52,25 @@ def pairwise_p(table: np.ndarray) -> np.ndarray:
     """Wilcoxon's p for each two columns. The winner is not known beforehand, so Holm's correction
     is over all pairs. A tie counts half for each side.
     """
-    from scipy import stats
-
     pairs, found = np.triu_indices(table.shape[1], 1), np.zeros((table.shape[1],) * 2)
     gaps = (table[:, pairs[0]] - table[:, pairs[1]]).T.round(12)
-    tests = [stats.wilcoxon(gap, zero_method="zsplit").pvalue if gap.any() else 1.0 for gap in gaps]
-    found[pairs] = holm(np.array(tests))
+    found[pairs] = holm(np.array([signed_rank_p(gap) for gap in gaps]))
     return found + found.T
+
+
+def signed_rank_p(gaps: np.ndarray) -> float:
+    """Wilcoxon's exact two-sided p, given the ranks. SciPy's method with ties varies by version.
+
+    Gaps of 0 take the lowest ranks and count for neither side.
+    """
+    from scipy.stats import rankdata
+
+    ranks = np.rint(2 * rankdata(np.abs(gaps))).astype(int)  # doubled, as tied ranks end in .5
+    chances = np.ones(1)  # of each sum of the positive gaps' ranks, if the signs are random
+    for rank in ranks[gaps != 0]:
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    smaller = min(ranks[gaps > 0].sum(), ranks[gaps < 0].sum())
+    return min(2 * float(chances[: smaller + 1].sum()), 1.0)
 
 
 def holm(values: np.ndarray) -> np.ndarray:

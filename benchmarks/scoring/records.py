@@ -8,6 +8,7 @@ from revealgym._support.formats import FIRST_GAME, Json
 from revealgym.policies.curves import Point
 
 Interval = tuple[float, float]
+NEVER_FIRES = "needs more steps than an episode has"
 
 
 class Difference(Struct):
@@ -55,6 +56,8 @@ class Row(Struct, omit_defaults=True):
     seeds: tuple[Seed, ...] = ()
     regret: float | None = None  # exact, where the optimum is known
     trained_steps: int | None = None  # of an agent
+    transferred: bool = False  # whether it was fitted on another game
+    fitted_on: int | None = None  # how many training examples it saw, if a limit left out some
 
 
 class Family(Struct):
@@ -85,6 +88,13 @@ class Results(Struct, omit_defaults=True):
     steps: int | None = None  # the most in an episode
     fitted_examples: int = 0  # of the split, that the classifier was fitted on; now refused
     groups: int | None = None  # how many of the scored examples are independent, if not all
+    transform: str | None = None  # the name of what changed the examples after `split_sha256`
+    left_out: list[str] = []  # built-in policies that cannot apply
+
+    def never_fires(self, row: Row) -> bool:
+        """Whether its window is longer than an episode."""
+        window = row.settings and row.settings.get("window")
+        return bool(window and self.steps and window > self.steps)
 
     @property
     def best(self) -> str:

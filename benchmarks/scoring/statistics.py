@@ -102,43 +102,46 @@ class Resampling:
         self.groups = int(self._groups.max()) + 1
         means = resampled_means(stacked, seed, self._groups)
         ends = np.cumsum([len(each) for each in rewards.values()])
-        self._means = dict(zip(rewards, np.split(means, ends[:-1]), strict=True))
+        by_name = dict(zip(rewards, np.split(means, ends[:-1]), strict=True))
         random = np.random.default_rng([seed, 1])
-        self._draws = {name: over_seeds(each, random) for name, each in self._means.items()}
+        self._draws = {name: over_seeds(each, random) for name, each in by_name.items()}
 
     def interval(self, name: str) -> tuple[float, float]:
         if len(self._rewards[name]) == 1:
             return mean_interval(self._rewards[name][0], self._groups)
         return tuple(interval_of(self._draws[name]).tolist())
 
-    def difference(self, name: str, other: str) -> Difference:
-        """For an `other` that was chosen before the scores were seen."""
-        interval = interval_of(self._draws[name] - self._draws[other])
-        return self._as_difference(name, other, interval)
+    def difference(self, name: str, other: str, simultaneous: bool = False) -> Difference:
+        """The paired difference of two rows.
 
-    def simultaneous_difference(self, name: str, other: str) -> Difference:
-        """Its interval holds together with those of all other pairs, by Bonferroni's rule.
-
-        So `other` may be the row that came out best.
+        A `simultaneous` interval holds together with those of all other pairs, by Bonferroni's
+        rule. So `other` may then be the row that came out best.
         """
+        gaps = self._gaps(name, other, simultaneous)
+        interval = interval_of(gaps)
+        mean = self._mean_gap(name, other)
+        if simultaneous:  # its far tails are those of a t-distribution
+            interval = mean + ndtri(0.975) * gaps.std() * np.array([-1, 1])
+        low, high = interval.round(10).tolist()  # so that two equal rows differ by exactly 0
+        return Difference(mean, (low, high), low <= 0 <= high)
+
+    def chance_better(self, name: str, other: str, simultaneous: bool = False) -> float:
+        """The share of the draws behind `difference` in which `name` leads. A tie counts half."""
+        gaps = self._gaps(name, other, simultaneous).round(10)
+        return float((np.sign(gaps).mean() + 1) / 2)
+
+    def _gaps(self, name: str, other: str, simultaneous: bool) -> np.ndarray:
+        gaps = self._draws[name] - self._draws[other]
+        if not simultaneous:
+            return gaps
         pairs = max(math.comb(len(self._rewards), 2), 2)
         freedom = self.groups - 1
         stretch = stdtrit(freedom, 1 - JOINT_ERROR / 2 / pairs) / stdtrit(freedom, 0.975)
-        half = stretch * ndtri(0.975) * (self._draws[name] - self._draws[other]).std()
-        interval = self._mean_gap(name, other) + np.array([-half, half])
-        return self._as_difference(name, other, interval)
+        mean = self._mean_gap(name, other)
+        return mean + stretch * (gaps - mean)
 
     def _mean_gap(self, name: str, other: str) -> float:
         return float((self._rewards[name].mean(0) - self._rewards[other].mean(0)).mean())
-
-    def _as_difference(self, name: str, other: str, interval: np.ndarray) -> Difference:
-        low, high = interval.round(10).tolist()  # so that two equal rows differ by exactly 0
-        return Difference(self._mean_gap(name, other), (low, high), low <= 0 <= high)
-
-    def chance_better(self, name: str, other: str) -> float:
-        """How often a random seed of one leads on a resampled split. A tie counts half."""
-        gaps = (self._means[name][:, None] - self._means[other]).round(10)
-        return float((np.sign(gaps).mean() + 1) / 2)
 
 
 def harmonic_mean(accuracy: float, earliness: float) -> float:

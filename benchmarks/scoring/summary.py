@@ -58,7 +58,7 @@ def compared_rows(
             for other in ("fixed-k", "confidence-threshold")
         )
         if name != best:
-            row.vs_best = resampling.simultaneous_difference(name, best)
+            row.vs_best = resampling.difference(name, best, simultaneous=True)
         if len(seeds) > 1:
             row.seeds = tuple(Seed(number, each.mean_reward) for number, each in enumerate(seeds))
     return rows

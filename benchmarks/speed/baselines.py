@@ -38,7 +38,7 @@ def trace_per_prefix(
 @torch.no_grad()
 def patch_network_rate(image: np.ndarray, steps: int) -> float:
     """Steps a second of the network that trains, which `patch_sums.py` repeats in NumPy."""
-    network, pixels = load_network(shipped_folder("patch"))[0], as_tensor(image[None])
+    network, pixels = load_network(shipped_folder("patch-robust"))[0], as_tensor(image[None])
     shown, unchanged, started = torch.zeros(1, 1, 49), torch.zeros(1, 3), time.perf_counter()
     for step in range(steps):
         shown[0, 0, step % 49] = 1

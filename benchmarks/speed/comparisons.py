@@ -161,7 +161,7 @@ def _trace_tests(effort: float, device: str) -> Iterator[SpeedTest]:
     # The channels-last layout is this CNN's fastest, and so the fairest baseline.
     tuned = copy.deepcopy(plain).to(memory_format=torch.channels_last)
     for name, source, module, images, target in (
-        ("causal", "causal", tuned, 640, 20),
+        ("robust", "robust", tuned, 640, 20),
         ("plain", "plain", tuned, 192, 4),
         ("masked", "masked", tuned, 192, 4),
         ("a user's module", plain, plain, 192, 1.8),

@@ -4,9 +4,15 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
-from revealgym.errors import RevealError, check_choice, check_integer, check_number
-from revealgym.game import MOST_ENVIRONMENTS
-from revealgym.rules import Rules
+from revealgym.classifiers.tables.posterior import Posterior
+from revealgym.errors import (
+    RevealError,
+    check_choice,
+    check_integer,
+    check_number,
+    with_python_numbers,
+)
+from revealgym.game import MOST_ENVIRONMENTS, Game
 
 Algorithm = Literal["ppo", "dqn"]
 
@@ -24,6 +30,11 @@ WITH_PATCHES: dict[str, dict[str, Any]] = {
 WITH_TABLES: dict[str, dict[str, Any]] = {
     "ppo": {"total_steps": 3_000_000, "gae_lambda": 0.3, "entropy": 0.03, "smoothing": 1.0},
     "dqn": {"total_steps": 1_000_000, "smoothing": 1.0},
+}
+# A fitted classifier's probabilities can be wrong, and an agent that is paid by them finds where.
+WITH_FITTED_TABLES: dict[str, dict[str, Any]] = {
+    "ppo": {"total_steps": 2_000_000, "smoothing": 0.3},
+    "dqn": {"smoothing": 0.3},
 }
 PATCH_STEPS = {"ppo": 3_000_000, "dqn": 2_000_000}
 TOTAL_STEPS = {"ppo": (2_000_000, 6_000_000), "dqn": (1_000_000, 2_000_000)}  # short, long
@@ -74,6 +85,7 @@ class AgentConfig:
     """PPO: the weight of the bonus for keeping its options open, 0."""
 
     def __post_init__(self) -> None:
+        with_python_numbers(self)
         check_choice("algo", self.algo, get_args(Algorithm))
         check_integer("seed", self.seed, 0, 2**31)
         for name in (
@@ -98,8 +110,9 @@ class AgentConfig:
         if self.algo == "ppo" and self.n_envs == self.n_steps == 1:
             raise RevealError("a PPO rollout needs two steps or more: raise n_envs or n_steps")
 
-    def completed(self, rules: Rules) -> "AgentConfig":
+    def completed(self, game: Game) -> "AgentConfig":
         """This config with every None filled in."""
+        rules = game.rules
         check_integer("n_envs", self.n_envs or 1, 1, MOST_ENVIRONMENTS)
         is_long = rules.last_step >= LONG_EPISODE and not rules.picks
         if rules.picks and (self.stride or 1) > 1:
@@ -124,6 +137,8 @@ class AgentConfig:
             }
         if rules.units.names:
             defaults |= WITH_TABLES[self.algo]
+        if rules.units.names and not isinstance(game.classifier, Posterior):
+            defaults |= WITH_FITTED_TABLES[self.algo]
         full: Any = replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
         if full.total_steps < full.rollout:  # a small budget gets about four small rollouts
             n_steps = self.n_steps or min(

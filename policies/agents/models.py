@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from revealgym.policies.agents.config import DQN_ROLLOUT
 from revealgym.policies.agents.masking import MaskedActorCritic, MaskedDQN
 from revealgym.policies.methods.network import NetworkPolicy, from_action_scores
-from revealgym.rules import COMMIT, Rules
+from revealgym.rules import COMMIT, FIRST_PATCH, Rules
 
 
 def build_model(venv: VecEnv, config: Any, rules: Rules) -> PPO | DQN:
@@ -59,9 +59,7 @@ def greedy_policy(model: PPO | DQN) -> NetworkPolicy:
         modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
         activation = "tanh"
     layers = [(m.weight, m.bias) for m in modules if isinstance(m, torch.nn.Linear)]
-    return from_action_scores(
-        layers,
-        activation,
-        type(model).__name__.lower(),
-        "masked" if isinstance(model, DQN) else "pooled",
-    )
+    choice = "masked" if isinstance(model, DQN) else "pooled"
+    if len(layers[-1][1]) == FIRST_PATCH:
+        choice = "top"
+    return from_action_scores(layers, activation, type(model).__name__.lower(), choice)

@@ -9,8 +9,10 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from revealgym.observations import revealed_of
 from revealgym.policies.methods.network import Standardiser
+from revealgym.policies.methods.values import ValueCoder
 from revealgym.rules import COMMIT
 from revealgym.sb3 import RevealVecEnv
+from revealgym.spec import probs_in
 
 
 class ShapedVecEnv(VecEnvWrapper):
@@ -24,6 +26,7 @@ class ShapedVecEnv(VecEnvWrapper):
         self,
         venv: RevealVecEnv,
         standardiser: Standardiser,
+        coder: ValueCoder | None = None,
         *,
         smoothing: float,
         shaping: bool,
@@ -31,7 +34,10 @@ class ShapedVecEnv(VecEnvWrapper):
     ) -> None:
         super().__init__(venv, spaces.Box(-np.inf, np.inf, standardiser.mean.shape, np.float32))
         self._rules, self._standardiser = venv.rules, standardiser
-        self._smoothing, self._shaping, self._scale = smoothing, shaping, scale
+        self._coder = coder
+        self._smoothing = smoothing
+        self._shaping = shaping
+        self._scale = scale
 
     def reset(self) -> np.ndarray:
         return self._take(self.venv.reset())
@@ -46,7 +52,8 @@ class ShapedVecEnv(VecEnvWrapper):
         expected = self._committed * before
         for slot in np.flatnonzero(dones & ~self._committed):  # its time ran out
             expected[slot] = self._expected_reward_of(infos[slot]["terminal_observation"])
-        if self._standardiser.rules:  # it lacks the risk, and no value follows an ending anyway
+        # It lacks what `_take` adds, and no value follows an ending anyway.
+        if self._standardiser.rules or self._coder:
             for slot in np.flatnonzero(dones):
                 del infos[slot]["terminal_observation"]
         rewards = (1 - self._smoothing) * rewards + self._smoothing * expected
@@ -56,9 +63,8 @@ class ShapedVecEnv(VecEnvWrapper):
 
     def _take(self, raw: Any) -> np.ndarray:
         self._expected_reward = self._expected_reward_of(raw)
-        return self._standardiser.apply(raw)
+        return self._standardiser.apply(self._coder.joined(raw) if self._coder else raw)
 
-    def _expected_reward_of(self, raw: np.ndarray) -> np.ndarray:
-        return self._rules.expected_reward(
-            raw[..., : self._rules.classes], revealed_of(raw, self._rules)
-        )
+    def _expected_reward_of(self, raw: Any) -> np.ndarray:
+        probs, rules = probs_in(raw), self._rules
+        return rules.expected_reward(probs[..., : rules.classes], revealed_of(probs, rules))

@@ -14,7 +14,7 @@ from stable_baselines3.common.logger import Logger, make_output_format
 
 from revealgym import signatures
 from revealgym._support.checkpoints import CHECKPOINT_FILE, Checkpoint
-from revealgym._support.devices import in_float32, torch_threads
+from revealgym._support.devices import in_float32, own_generators, torch_threads
 from revealgym._support.files import PathLike, user_path
 from revealgym._support.formats import Json, is_stamped, read_record, write_record
 from revealgym._support.outputs import Job, claimed
@@ -30,6 +30,7 @@ from revealgym.policies.exact import is_solvable, value_of
 from revealgym.policies.loading import AGENT_FILE, load_policy, seed_folders
 from revealgym.policies.methods.network import Standardiser
 from revealgym.policies.methods.optimal import best_value
+from revealgym.policies.methods.values import ValueCoder, ValueNetwork
 from revealgym.policies.playing import play
 from revealgym.policies.storage import read_policy, save_policy
 from revealgym.sb3 import RevealVecEnv
@@ -51,13 +52,27 @@ def train_agent(
     tensorboard: bool = False,
     report: Callable[[str], object] = print,
 ) -> Policy:
-    """Train into the folder `out`, and return the best agent. The same call resumes a run."""
-    if game.observation != "probs":
-        raise RevealError('these agents are MLPs, so train_agent needs observation="probs"')
-    with claimed(out, AGENT), in_float32():
+    """Train a PPO or DQN agent on "train". The same call resumes an interrupted run.
+
+    Args:
+        out: The folder for the agent, its learning curve and its checkpoint.
+        game: The game. With observation="input", the agent also reads the values that show.
+        config: The algorithm and its settings. By default PPO, with settings that suit the game.
+        tensorboard: Also write a TensorBoard log into that folder.
+        report: Is given a line of text after each evaluation.
+
+    Returns:
+        The checkpoint with the best reward on "val".
+    """
+    if game.rules.agent_answers:
+        raise RevealError(
+            "these agents commit to the classifier's answer: train without agent_answers. The "
+            "agent then plays a game with it too"
+        )
+    with claimed(out, AGENT), in_float32(), own_generators():
         if seed_folders(user_path(out)):
             raise RevealError(f"{out} holds the agents of several seeds: choose another folder")
-        run = _Run(user_path(out), game, (config or AgentConfig()).completed(game.rules), report)
+        run = _Run(user_path(out), game, (config or AgentConfig()).completed(game), report)
         run.log_to(tensorboard)
         _finish(run, report)
     return load_policy(out, game)
@@ -71,7 +86,7 @@ def train_unless_finished(
         with torch_threads(1):
             train_agent(out, game, config, tensorboard=tensorboard, report=lambda line: None)
     elif stored := read_record(out / CURVE_FILE, "curve", Curve).settings:
-        wanted = asdict(config.completed(game.rules))
+        wanted = asdict(config.completed(game))
         changed = [key for key, value in wanted.items() if stored.get(key, value) != value]
         if changed := changed or _game_changes(stored, game):
             raise RevealError(
@@ -82,7 +97,10 @@ def train_unless_finished(
 def _game_changes(stored: Json, game: Game) -> list[str]:
     """A fit that was only corrected since does not count."""
     then = {key: stored[key] for key in (*signatures.KEYS, *game.signature) if key in stored}
-    return [key for key in game.differences(then) if key != signatures.REFITTED]
+    changes = [key for key in game.differences(then) if key != signatures.REFITTED]
+    if ("observation" in stored) != (game.observation != "probs"):
+        changes.append("observation")
+    return changes
 
 
 class _Progress(msgspec.Struct):
@@ -123,9 +141,13 @@ class _Run:
             train.store.ensure(np.arange(len(train)))
         self.best = best_value(game) if is_solvable(game) else None
         self.standardiser = Standardiser.of_game(train, config.standardise)
+        self.coder = None if game.observation == "probs" else ValueCoder.of(train)
+        if self.coder:
+            self.standardiser = self.standardiser.passing(self.coder.size)
         venv = ShapedVecEnv(
             RevealVecEnv(train, config.n_envs),
             self.standardiser,
+            self.coder,
             smoothing=config.smoothing,
             shaping=config.shaping,
             scale=config.reward_scale,
@@ -133,6 +155,8 @@ class _Run:
         self.model = build_model(venv, config, game.rules)
 
         self.settings = {**asdict(config), **game.signature, "dataset": game.dataset.name}
+        if self.coder:
+            self.settings["observation"] = "input"
         parts: Any = {"policy": self.model.policy, "optimiser": self.model.policy.optimizer}
         self.checkpoint = Checkpoint(
             out, self.settings, parts, game.signature, partial(_game_changes, game=game)
@@ -183,6 +207,8 @@ class _Run:
 
     def _evaluate(self) -> None:
         policy = self.standardiser.fold_into(greedy_policy(self.model))
+        if self.coder:
+            policy = ValueNetwork.of(policy, self.coder)
         policy.trained_on = self.val.signature
         steps, reward = self.model.num_timesteps, play({"": policy}, self.val)[""].mean_reward
         regret = None if self.best is None else self.best - value_of(policy, self.val)

@@ -1,5 +1,6 @@
 """Let functions, stateful objects and Stable-Baselines3 models act as policies."""
 
+import copy
 import inspect
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -7,9 +8,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from revealgym._support.naming import is_module
 from revealgym.errors import RevealError
 from revealgym.observations import masked_patches_of, starts_of
-from revealgym.policies.base import Policy, check_space
+from revealgym.policies.base import Policy
+from revealgym.policies.foreign.normalisation import was_normalised
+from revealgym.policies.interfaces import Interface
 from revealgym.rules import Rules
 from revealgym.spec import GameSpec, Observations, probs_in
 from revealgym.state import action_mask
@@ -29,19 +33,28 @@ class FunctionPolicy(Policy):
             self.function.reset()
 
     def __call__(self, observations: Observations) -> np.ndarray:
-        return np.asarray(self.function(observations))
+        actions = self.function(observations)
+        return np.asarray(actions.cpu() if hasattr(actions, "cpu") else actions)
+
+    def own_object(self) -> object:
+        return self.function
 
 
 class ModelPolicy(Policy):
     """The greedy actions of anything with Stable-Baselines3's `predict`, recurrent or not."""
 
-    reads_images = True
-
-    def __init__(self, model: Any, seed: int | None = None) -> None:
-        self.model, self._seed, self._state = model, seed, None
-        self._random = None if seed is None else np.random.default_rng(seed)
-        self.is_random, self.trained_steps = seed is not None, getattr(model, "num_timesteps", None)
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.trained_steps = getattr(model, "num_timesteps", None)
+        self.interface = _interface_of(model)
+        self.reads_images = not isinstance(self.interface.observations, gym.spaces.Box)
         self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
+        self._random: np.random.Generator | None = None
+        self._state = None
+        if is_module(network := getattr(model, "policy", model)):
+            from revealgym._support.modules import weights_sha256
+
+            self.sha256 = weights_sha256(network)
 
     def reset(self, rules: Rules, episodes: int) -> None:
         super().reset(rules, episodes)
@@ -58,8 +71,10 @@ class ModelPolicy(Policy):
             "deterministic": self._random is None,
         }
         if self._takes_masks and self._rules is not None:
-            own_mask = action_mask(self.rules, masked_patches_of(own, self.rules)).astype(bool)
-            options["action_masks"] = own_mask if legal is None else legal
+            if legal is None:
+                legal = action_mask(self.rules, masked_patches_of(own, self.rules)).astype(bool)
+            known = getattr(self.interface and self.interface.actions, "n", None)
+            options["action_masks"] = legal[:, :known]
         with self._seeded():
             actions, self._state = self.model.predict(shown, self._state, **options)
         return actions
@@ -67,18 +82,23 @@ class ModelPolicy(Policy):
     def sampling(self, seed: int) -> Policy:
         if hasattr(self.model, "exploration_rate"):  # its outputs are values, and not chances
             return super().sampling(seed)
-        return ModelPolicy(self.model, seed)
+        drawing = copy.copy(self)
+        drawing._random = np.random.default_rng(seed)
+        drawing.is_random = True
+        return drawing
+
+    def differences(self, game: GameSpec) -> dict[str, str]:
+        """Training on longer steps is a common aid."""
+        found = super().differences(game)
+        return {key: text for key, text in found.items() if key not in ("pixels_per_step", "steps")}
+
+    def own_object(self) -> object:
+        return self.model
 
     def __deepcopy__(self, memo: object) -> "ModelPolicy":
-        return ModelPolicy(self.model, self._seed)  # the model holds no episode, and may not copy
-
-    def check(self, game: GameSpec, space: gym.Space[Any] | None = None) -> None:
-        given = game.observation_space() if space is None else space
-        check_space(getattr(self.model, "observation_space", None), given)
-        if hasattr(self.model, "get_env"):
-            from revealgym.policies.foreign.held_wrappers import check_training  # slow to import
-
-            check_training(self.model, game)
+        other = copy.copy(self)  # the model holds no episode, and may not copy
+        other._random = copy.deepcopy(self._random)
+        return other
 
     def _seeded(self) -> AbstractContextManager[None]:
         if self._random is None:
@@ -88,7 +108,33 @@ class ModelPolicy(Policy):
         return seeded(int(self._random.integers(2**62)))
 
 
+def _interface_of(model: Any) -> Interface:
+    observations = getattr(model, "observation_space", None)
+    is_normalised = was_normalised(
+        observations,
+        getattr(model, "_last_obs", None),
+        keeps_original=getattr(model, "_last_original_obs", None) is not None,
+        is_off_policy=hasattr(model, "replay_buffer"),
+    )
+    return Interface(observations, getattr(model, "action_space", None), False, is_normalised)
+
+
+def is_plain_callable(policy: Policy) -> bool:
+    """Whether it is a function or a module, which records nothing of a training."""
+    return policy.own_object() is not policy and policy.interface is None
+
+
 def as_policy(source: object) -> Policy:
+    """Whatever can act, as a `Policy`.
+
+    Args:
+        source: A `Policy`; a Stable-Baselines3 model, which keeps the wrappers that it holds; a
+            torch module from observations to logits; or a function from a batch of observations
+            to a batch of actions.
+
+    Returns:
+        The policy.
+    """
     if isinstance(source, Policy):
         return source
     if isinstance(source, type):
@@ -99,9 +145,13 @@ def as_policy(source: object) -> Policy:
         return behind_its_wrappers(ModelPolicy(source), source.get_env())
     if hasattr(source, "predict"):
         return ModelPolicy(source)
+    if is_module(source):
+        from revealgym.policies.foreign.modules import ModulePolicy
+
+        return ModulePolicy(source)  # type: ignore[arg-type]
     if callable(source):
         return FunctionPolicy(source)
     raise RevealError(
-        "a policy is a Policy, a Stable-Baselines3 model or a function from observations to "
-        f"actions, not {source!r}"
+        "a policy is a Policy, a Stable-Baselines3 model, a torch module or a function from "
+        f"observations to actions, not {source!r}"
     )

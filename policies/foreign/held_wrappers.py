@@ -1,6 +1,7 @@
-"""Read off a Stable-Baselines3 model's environment which wrappers it was trained behind."""
+"""Read off a Stable-Baselines3 model's environment which wrappers and game it was trained in."""
 
-import copy
+import re
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -10,89 +11,96 @@ from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.stacked_observations import StackedObservations
 
+from revealgym._support.formats import Json
 from revealgym.episodes import pick
-from revealgym.errors import warn
-from revealgym.policies.base import Policy, check_space
-from revealgym.policies.foreign.wrapped import Behind, Layer, Wrapper, stateless
-from revealgym.spec import GameSpec, Observations
+from revealgym.policies.base import Policy
+from revealgym.policies.foreign.copying import Blueprint
+from revealgym.policies.foreign.wrapped import Behind, Env, Layer, Wrapper, normalising
+from revealgym.spec import Observations
 
-OBSERVING = (gym.ObservationWrapper, gym.wrappers.FrameStackObservation)
-# These leave observations alone; `predict` transposes images by itself.
-NEUTRAL = (
-    Monitor, gym.RewardWrapper, gym.wrappers.NormalizeReward, gym.wrappers.TimeLimit,
-    gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker, gym.wrappers.RecordVideo,
-    gym.wrappers.RecordEpisodeStatistics, vec_env.VecMonitor, vec_env.VecCheckNan,
-    vec_env.VecTransposeImage, vec_env.VecVideoRecorder,
+# These only check, record or cut training episodes short, so a score is taken without them.
+BYSTANDERS = (
+    Monitor, gym.wrappers.TimeLimit, gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker,
+    gym.wrappers.RecordVideo, gym.wrappers.RecordEpisodeStatistics, gym.wrappers.HumanRendering,
+    gym.wrappers.RenderCollection, vec_env.VecMonitor, vec_env.VecCheckNan,
+    vec_env.VecVideoRecorder, vec_env.VecTransposeImage,
 )  # fmt: skip
+# These matter only beneath a wrapper that may show the reward to the agent.
+OF_REWARDS = (gym.wrappers.TransformReward, gym.wrappers.ClipReward, gym.wrappers.NormalizeReward)
+HARMLESS = {kind.__name__ for kind in (*BYSTANDERS, *OF_REWARDS)}
 
 
 def behind_its_wrappers(policy: Policy, venv: Any) -> Policy:
     layers: list[Layer] = []
-    wrappers: list[Wrapper] = []
-    unknown, steers = [], False
+    lacking = []
     while isinstance(venv, vec_env.VecEnvWrapper):
         if layer := _layer_like(venv):
             layers.insert(0, layer)
-        elif not isinstance(venv, NEUTRAL):
-            unknown.append(type(venv).__name__)
+        elif type(venv) not in BYSTANDERS:
+            lacking.append(type(venv).__name__)
         venv = venv.venv
-    env = venv.envs[0] if isinstance(venv, vec_env.DummyVecEnv) else None
+    policy.trained_on = _signature_in(venv)
+
+    wrappers: list[Wrapper] = []
+    names = _wrapper_names(venv)
+    if names and isinstance(venv, vec_env.DummyVecEnv):
+        try:
+            wrappers.append(partial(_frozen, Blueprint(venv.envs[0], _is_bystander)))
+        except Exception as error:
+            lacking.append(f"{', '.join(names)} ({error})")
+    else:
+        lacking += names
+    return Behind(policy, wrappers, layers, lacking) if wrappers or layers or lacking else policy
+
+
+def _can_be_asked(venv: Any) -> bool:
+    return not getattr(venv, "closed", False)
+
+
+def _signature_in(venv: Any) -> Json | None:
+    if _can_be_asked(venv) and venv.has_attr("game_signature"):
+        return venv.get_attr("game_signature", 0)[0]
+    return None
+
+
+def _wrapper_names(venv: Any) -> list[str]:
+    """Of those that may change what an agent sees or does."""
+    names = []
+    if isinstance(venv, vec_env.DummyVecEnv):
+        names = [type(each).__name__ for each in _stack_of(venv.envs[0])]
+    elif isinstance(venv, vec_env.SubprocVecEnv) and _can_be_asked(venv):
+        (text,) = venv.env_method("__str__", indices=0)  # as "<Monitor<RevealEnv<id>>>"
+        names = re.findall(r"<(\w+)", text.partition("<RevealEnv")[0])
+    return [name for name in names if name not in HARMLESS]
+
+
+def _stack_of(env: Env) -> Iterator[Any]:
     while isinstance(env, gym.Wrapper):
-        is_masker = any(each.__name__ == "ActionMasker" for each in type(env).__mro__)
-        steers |= is_masker
-        if is_masker or isinstance(env, OBSERVING):
-            wrappers.insert(0, partial(_frozen_copy, env))
-        elif not isinstance(env, NEUTRAL):
-            unknown.append(type(env).__name__)
+        yield env
         env = env.env
-    if isinstance(venv, vec_env.SubprocVecEnv) and not venv.closed:
-        unknown += [kind.__name__ for kind in OBSERVING if any(venv.env_is_wrapped(kind))]
-    return (
-        Behind(policy, wrappers, layers, unknown, steers)
-        if wrappers or layers or unknown
-        else policy
-    )
 
 
-def check_training(model: Any, game: GameSpec) -> None:
-    """Warn if what the model remembers of its training does not match how it is scored."""
-    venv = model.get_env()
-    if venv is None:
-        is_normalised = model._last_original_obs is not None
-        if is_normalised and hasattr(model, "replay_buffer"):  # it always keeps an original
-            space, last = model.observation_space, model._last_obs
-            is_normalised = isinstance(last, np.ndarray) and bool((last < space.low).any())
-        if is_normalised:
-            warn("the model was trained under VecNormalize: load it with that as its env")
-        return
-    inner = venv.unwrapped
-    inner = inner.envs[0].unwrapped if isinstance(inner, vec_env.DummyVecEnv) else inner
-    held = getattr(inner, "game", None)
-    found = game.differences(held.signature) if isinstance(held, GameSpec) else {}
-    if changed := sorted(found.keys() - {"pixels_per_step", "steps"}):  # longer steps are an aid
-        warn(f"the model was trained with another {', '.join(changed)} than it is scored with")
+def _is_bystander(env: Env) -> bool:
+    return type(env) in BYSTANDERS
 
 
-def _frozen_copy(wrapper: Any, env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
-    check_space(wrapper.env.observation_space, env.observation_space)
-    copied = copy.deepcopy(wrapper, {id(wrapper.env): env})
-    copied.observation_space = wrapper.observation_space  # its own may be that of its old env
-    if isinstance(copied, gym.wrappers.NormalizeObservation):
-        copied.update_running_mean = False
-    return copied
+def _frozen(blueprint: Blueprint, env: Env) -> Env:
+    outer = blueprint.built_on(env)
+    for wrapper in _stack_of(outer):
+        if isinstance(wrapper, gym.wrappers.NormalizeObservation | gym.wrappers.NormalizeReward):
+            wrapper.update_running_mean = False
+    return outer
 
 
 def _layer_like(venv: Any) -> Layer | None:
     spaces = venv.venv.observation_space, venv.observation_space
     if isinstance(venv, vec_env.VecNormalize):
-        return stateless(venv.normalize_obs)
-    if isinstance(venv, vec_env.VecExtractDictObs):
+        return normalising(venv)
+    if type(venv) is vec_env.VecExtractDictObs:
         return Layer(lambda count: lambda batch, starts: batch[venv.key], spaces)
-    return (
-        Layer(partial(_stacking, venv.stacked_obs), spaces)
-        if isinstance(venv, vec_env.VecFrameStack)
-        else None
-    )
+    if type(venv) is vec_env.VecFrameStack:
+        return Layer(partial(_stacking, venv.stacked_obs), spaces)
+    return None
 
 
 def _stacking(own: Any, count: int) -> Any:

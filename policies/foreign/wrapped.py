@@ -5,22 +5,23 @@ import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array
 
 from revealgym.envs.single import RevealEnv
-from revealgym.episodes import pick
-from revealgym.errors import RevealError, located, warn
+from revealgym.errors import RevealError, located
 from revealgym.game import Game
 from revealgym.observations import starts_of
-from revealgym.policies.base import Policy, check_space
+from revealgym.policies.base import Policy
+from revealgym.policies.interfaces import Interface, check_shape
 from revealgym.rules import Rules
 from revealgym.spec import GameSpec, Observations, probs_in
 
-Wrapper = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
+Env = gym.Env[Any, Any]
+Wrapper = Callable[[Env], Env]
 SIDE_BY_SIDE = 256
 
 
@@ -29,27 +30,38 @@ class Layer(NamedTuple):
 
     # For so many episodes: a function of the batch, and of which rows start an episode.
     start: Callable[[int], Callable[[Observations, np.ndarray], Observations]]
-    spaces: tuple[gym.Space[Any], gym.Space[Any]] | None = None  # that it takes and gives
+    spaces: tuple[gym.Space[Any], gym.Space[Any]]  # that it takes and gives
+    is_normaliser: bool = False
 
 
-def stateless(change: Callable[[Observations], Observations]) -> Layer:
-    return Layer(lambda count: lambda batch, starts: change(batch))
+def normalising(normaliser: Any) -> Layer:
+    """The layer of a `VecNormalize`, whose statistics stay as they are."""
+
+    def change(batch: Observations, starts: np.ndarray) -> Observations:
+        return normaliser.normalize_obs(batch)
+
+    return Layer(lambda count: change, (normaliser.observation_space,) * 2, is_normaliser=True)
 
 
 @dataclass(eq=False)
 class Behind(Policy):
     """A policy behind Gymnasium wrappers and then layers, each from the innermost outward.
 
-    Wrappers that only change observations are fed the core's. Those that may `steer` need real
-    environments beneath them, so the harness asks for `actions`.
+    Wrappers run on real environments, so the harness asks for the `actions` that reached those.
     """
 
     policy: Policy
     wrappers: Sequence[Wrapper] = ()
     layers: Sequence[Layer] = ()
-    unknown: Sequence[str] = ()  # the wrappers of its training that cannot be repeated
-    steers: bool = False
+    lacking: Sequence[str] = ()  # the wrappers of its training that cannot be repeated
     reads_images = True
+
+    def __post_init__(self) -> None:
+        self.is_random = self.policy.is_random
+        self.is_transferred = self.policy.is_transferred
+        self.trained_steps = self.policy.trained_steps
+        self.trained_on = self.policy.trained_on
+        self.sha256 = self.policy.sha256
 
     @classmethod
     def of(
@@ -62,32 +74,42 @@ class Behind(Policy):
             return policy
         held = policy if isinstance(policy, Behind) else Behind(policy)
         held = replace(held, layers=layers or held.layers)
-        return replace(held, wrappers=wrappers, unknown=(), steers=True) if wrappers else held
+        return replace(held, wrappers=wrappers, lacking=()) if wrappers else held
 
-    def check(self, game: GameSpec, space: gym.Space[Any] | None = None) -> None:
-        if self.unknown:
-            warn(
-                f"the model was trained behind {', '.join(self.unknown)}, and is scored without: "
-                "if that changes observations or actions, give it to evaluate as wrappers"
+    def check(self, game: GameSpec, given: Interface | None = None) -> None:
+        if self.lacking:
+            raise RevealError(
+                f"the model was trained behind the wrapper {', '.join(self.lacking)}, which cannot "
+                "be repeated here: give Gymnasium wrappers that do the same as wrappers=[...] or "
+                "--wrapper, or give the model its Gymnasium wrappers in a DummyVecEnv"
             )
-        is_real = self.steers and isinstance(game, Game)
-        bare = RevealEnv(game=game) if is_real else _Fed(game.observation_space())  # type: ignore[arg-type]
-        space = self._wrap(bare).observation_space
-        for taken, given in (layer.spaces for layer in self.layers if layer.spaces):
-            check_space(taken, space)
-            space = given
-        self.policy.check(game, space)
+        given = given or Interface.of(game)
+        if self.wrappers and isinstance(game, Game):
+            given = self.interface_of(self.wrap(RevealEnv(game=game)))
+        elif self.wrappers and not given.is_wrapped:
+            return  # a stream checks once it has an environment
+        for layer in self.layers:
+            check_shape(layer.spaces[0], given.observations)
+            given = replace(
+                given,
+                observations=layer.spaces[1],
+                is_wrapped=given.is_wrapped or not layer.is_normaliser,
+                is_normalised=given.is_normalised or layer.is_normaliser,
+            )
+        self.policy.check(game, given)
 
-    @property
-    def is_random(self) -> bool:  # type: ignore[override]
-        return self.policy.is_random
+    @staticmethod
+    def interface_of(env: Env) -> Interface:
+        return Interface(env.observation_space, env.action_space, is_wrapped=True)
 
-    @property
-    def trained_steps(self) -> int | None:  # type: ignore[override]
-        return self.policy.trained_steps
+    def differences(self, game: GameSpec) -> dict[str, str]:
+        return self.policy.differences(game)
 
     def sampling(self, seed: int) -> Policy:
         return replace(self, policy=self.policy.sampling(seed))
+
+    def transferred(self) -> Self:
+        return replace(self, policy=self.policy.transferred())
 
     def __deepcopy__(self, memo: object) -> "Behind":
         return replace(self, policy=copy.deepcopy(self.policy))  # `reset` makes all the rest
@@ -96,107 +118,98 @@ class Behind(Policy):
         super().reset(rules, episodes)
         self.policy.reset(rules, episodes)
         self._changes = [layer.start(episodes) for layer in self.layers]
-        self._envs: list[Any] = []
 
     def __call__(self, observations: Observations) -> np.ndarray:
-        own = probs_in(observations)
-        if self.steers:
-            warn("outside evaluate, the model's ActionMasker is not applied")
         if self.wrappers:
-            self._envs = self._envs or [self._wrap(_Fed()) for _ in own]
-            rows, starts = [], starts_of(own, self._rules)
-            for row, env in enumerate(self._envs):
-                env.unwrapped.observation = pick(observations, row)
-                rows.append((env.reset() if starts[row] else env.step(0))[0])
-            observations = _batch(self._envs[0].observation_space, rows)
-        return self._decide(observations, own)
+            raise RevealError(
+                "the model needs its wrappers around a real environment: give it to evaluate, "
+                "benchmark or Stream, or call its own predict in a loop of your own"
+            )
+        return self.decide(observations, probs_in(observations))
 
-    def actions(self, game: Game, indices: np.ndarray) -> list[list[int]]:
-        """What reached the game in each example's episode."""
-        parts = np.split(indices, range(SIDE_BY_SIDE, len(indices), SIDE_BY_SIDE))
-        witnesses = [_Witness(RevealEnv(game=game)) for _ in parts[0]]
-        envs, played = [self._wrap(witness) for witness in witnesses], []
-        for part in parts:
-            self.reset(game.rules, len(part))
-            self._play(envs[: len(part)], witnesses[: len(part)], part.tolist())
-            played += [witness.actions for witness in witnesses[: len(part)]]
-        return played
-
-    def _play(self, envs: list[Any], witnesses: list["_Witness"], indices: list[int]) -> None:
-        latest = [
-            env.reset(seed=i, options={"index": i})[0] for env, i in zip(envs, indices, strict=True)
-        ]
-        while running := [row for row, witness in enumerate(witnesses) if not witness.ended]:
-            own = np.stack([witness.own for witness in witnesses])
-            actions = self._decide(_batch(envs[0].observation_space, latest), own, _masks_of(envs))
-            for row in running:
-                latest[row], _, terminated, truncated, _ = envs[row].step(actions[row])
-                if witnesses[row].index != indices[row]:
-                    raise RevealError("a wrapper restarted an episode, or dropped reset's options")
-                if (terminated or truncated) and not witnesses[row].ended:
-                    raise RevealError("a wrapper ended an episode before its answer: use deadline")
-
-    def _decide(
+    def decide(
         self, shown: Observations, own: np.ndarray, legal: np.ndarray | None = None
     ) -> np.ndarray:
         for change in self._changes:
             shown = change(shown, starts_of(own, self._rules))
-        shown = shown if self.policy.reads_images else probs_in(shown)
-        return self.policy.decide(shown, own, *([] if legal is None else [legal]))
+        if not self.policy.reads_images:
+            shown = probs_in(shown)
+        return self.policy.decide(shown, own, legal)
 
-    def _wrap(self, env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
+    def decide_in(self, envs: Sequence[Env], latest: list[Observations], own: np.ndarray) -> Any:
+        """An action for each wrapped environment, from what it last showed."""
+        space = envs[0].observation_space
+        empty: Any = create_empty_array(space, len(latest))
+        return self.decide(concatenate(space, latest, empty), own, _masks_of(envs))
+
+    def wrap(self, env: Env) -> Env:
         for wrapper in self.wrappers:
             env = wrapper(env)
-            if isinstance(env, gym.wrappers.NormalizeObservation) and env.update_running_mean:
-                warn(
-                    "NormalizeObservation is still learning: give it the statistics of training, "
-                    "and set update_running_mean to False"
+        layer = env
+        while isinstance(layer, gym.Wrapper):
+            if isinstance(layer, gym.wrappers.NormalizeObservation) and layer.update_running_mean:
+                raise RevealError(
+                    "the wrapper NormalizeObservation is still learning, so the policy would not "
+                    "see what it saw in training: give it the obs_rms of training, and set "
+                    "update_running_mean to False"
                 )
+            layer = layer.env
         return env
 
+    def actions(self, game: Game, indices: np.ndarray) -> list[list[int]]:
+        """What reached the game in each example's episode."""
+        parts = np.split(indices, range(SIDE_BY_SIDE, len(indices), SIDE_BY_SIDE))
+        inner = [_Recording(game=game) for _ in parts[0]]
+        outer = [self.wrap(env) for env in inner]
+        played = []
+        for part in parts:
+            count = len(part)
+            self.reset(game.rules, count)
+            self._play(outer[:count], inner[:count], part.tolist())
+            played += [env.actions for env in inner[:count]]
+        return played
 
-class _Fed(gym.Env[Any, Any]):
-    """Lies under the wrappers in place of an environment, and shows what it is told to."""
+    def _play(self, outer: list[Env], inner: list["_Recording"], indices: list[int]) -> None:
+        latest = []
+        for env, index in zip(outer, indices, strict=True):
+            latest.append(env.reset(seed=index, options={"index": index})[0])
+        while True:
+            if [env.index for env in inner] != indices:
+                raise RevealError("a wrapper restarted an episode, or dropped reset's options")
+            running = [row for row, env in enumerate(inner) if not env.ended]
+            if not running:
+                return
+            actions = self.decide_in(outer, latest, np.stack([env.own for env in inner]))
+            for row in running:
+                latest[row], _, terminated, truncated, _ = outer[row].step(actions[row])
+                if (terminated or truncated) and not inner[row].ended:
+                    raise RevealError("a wrapper ended an episode before its answer: use deadline")
 
-    observation: Observations
 
-    def __init__(self, space: Any = None) -> None:
-        self.observation_space = space
-
-    def reset(self, **_: Any) -> tuple[Observations, dict[str, Any]]:
-        return self.observation, {}
-
-    def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
-        return self.observation, 0.0, False, False, {}
-
-
-class _Witness(gym.Wrapper[Any, Any, Any, Any]):
-    """Lies under the wrappers, and notes what a real environment shows and is told."""
+class _Recording(RevealEnv):
+    """A real environment that also notes what it shows and is told."""
 
     def reset(self, **options: Any) -> tuple[Observations, dict[str, Any]]:
-        observation, info = self.env.reset(**options)
+        observation, info = super().reset(**options)
         self.actions: list[int] = []
-        self.index, self.ended, self.own = info["index"], False, probs_in(observation).copy()
+        self.index = info["index"]
+        self.ended = False
+        self.own = probs_in(observation).copy()
         return observation, info
 
     def step(self, action: Any) -> Any:
-        outcome = self.env.step(action)
+        observation, reward, self.ended, truncated, info = super().step(action)
         self.actions.append(int(action))
-        self.ended, self.own = outcome[2], probs_in(outcome[0]).copy()
-        return outcome
+        self.own = probs_in(observation).copy()
+        return observation, reward, self.ended, truncated, info
 
 
-def _masks_of(envs: list[Any]) -> np.ndarray | None:
+def _masks_of(envs: Sequence[Env]) -> np.ndarray | None:
     """Those of a wrapper that has masks of its own, as sb3-contrib's ActionMasker does."""
     getters = [env.get_wrapper_attr("action_masks") for env in envs]
-    if getters[0] == envs[0].unwrapped.action_masks:
+    if getters[0] == envs[0].unwrapped.action_masks:  # type: ignore[attr-defined]
         return None
     return np.array([get() for get in getters], bool)
-
-
-def _batch(space: Any, rows: list[Observations]) -> Observations:
-    empty: Any = create_empty_array(space, len(rows))
-    return concatenate(space, rows, empty)
 
 
 def read_vec_normalize(path: Path, trust: bool) -> Layer:
@@ -206,6 +219,8 @@ def read_vec_normalize(path: Path, trust: bool) -> Layer:
             f"{path} is a pickle, and loading it can run code: pass --trust if you trust it"
         )
     try:
-        return stateless(pickle.loads(path.read_bytes()).normalize_obs)
+        normaliser = pickle.loads(path.read_bytes())
+        normaliser.norm_obs  # noqa: B018, as any other object lacks it
     except Exception as error:
         raise RevealError(f"cannot read {path} as a VecNormalize: {located(error)}") from error
+    return normalising(normaliser)

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from gymnasium import Space
 
 from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
@@ -13,6 +11,7 @@ from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.kinds.orders import check_permutation, random_order
 from revealgym.policies.base import Method
+from revealgym.policies.interfaces import Interface
 from revealgym.policies.methods.calls import picking_classifier, shared_calls
 from revealgym.policies.methods.looking import Looker, for_the_price
 from revealgym.spec import GameSpec
@@ -39,7 +38,7 @@ class FixedOrder(Looker):
     def appeal(self, observations: np.ndarray) -> np.ndarray:
         return -self._places
 
-    def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
+    def check(self, game: GameSpec, given: Interface | None = None) -> None:
         super().check(game)
         if len(self.order) != game.rules.picks:
             raise RevealError(
@@ -72,17 +71,19 @@ def fit_best_order(
     reads, tuning = shared_calls(game, limit, count * places * options, max_calls)
     places = int(np.clip(reads // (options * min(count, FEWEST_ROWS)), 1, places))
     rows = game.sample(max(min(count, reads // (places * options)), 1))
-    rare = 1 - np.bincount(game.labels).max() / len(game)
+    rare = 1 - rules.weighed(np.bincount(game.labels, minlength=rules.classes) / len(game)).max()
     settled = max(SETTLED, 1 - rare / 5)  # or else a common class would be settled from the start
     order: list[int] = []
     for _ in progress_bar("best order", range(places)):
         examples, at_label = game.inputs[rows], (np.arange(len(rows)), game.labels[rows])
+        stakes = None if rules.reward.answers_top else rules.stakes[game.labels[rows]]
         losses, tops = np.zeros(rules.picks + 1), {}
         for unit in [*left, rules.picks]:  # the last is no unit, and gives the loss so far
             shown = np.isin(rules.units.of_cell, [*order, unit])
             shown = np.broadcast_to(shown, (len(rows), *shown.shape))
             probabilities = classifier.classify(classifier.kind.blank(examples, shown), shown)
-            losses[unit] = -np.log(probabilities[at_label] + 1e-6).mean()
+            probabilities = rules.weighed(probabilities)
+            losses[unit] = -np.average(np.log(probabilities[at_label] + 1e-6), weights=stakes)
             tops[unit] = probabilities.max(1)
         left.sort(key=(-for_the_price(losses[-1] - losses[:-1], rules)).__getitem__)
         order.append(left.pop(0))

@@ -5,18 +5,17 @@ each unit, the divergence between the beliefs after and before seeing it.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from gymnasium import Space
 
 from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
 from revealgym.actions import FIRST_PATCH
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
-from revealgym.observations import TOP, free_units_of
+from revealgym.observations import free_units_of
 from revealgym.policies.base import Method
+from revealgym.policies.interfaces import Interface
 from revealgym.policies.methods.calls import picking_classifier, shared_calls
 from revealgym.policies.methods.looking import Looker, for_the_price
 from revealgym.policies.methods.network import SAMPLE, NetworkPolicy, Standardiser, from_layers
@@ -25,6 +24,7 @@ from revealgym.spec import GameSpec
 WIDTH, LEARNING_RATE = 128, 4e-3
 QUICK_UPDATES, SLOW_UPDATES = 6000, 1000
 QUICK_EPISODES, SLOW_EPISODES = 1024, 256  # side by side; each update reads one step of each
+LARGE_PROBLEM, FEWEST_UPDATES = 240_000, 300  # examples × units that get all the updates
 EXPLORATION = (0.6, 0.1)  # the chance of a random unit, at the start and at the end
 SETTLED, RESTART_CHANCE = 0.95, 0.05  # episodes start again where a policy would have stopped
 
@@ -42,7 +42,7 @@ class Greedy(Looker):
         super().__post_init__()
         self._network = NetworkPolicy(self.weights, self.biases, "relu")
 
-    def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
+    def check(self, game: GameSpec, given: Interface | None = None) -> None:
         super().check(game)
         if (outputs := self.weights[-1].shape[2]) != game.rules.picks:
             raise RevealError(
@@ -72,22 +72,23 @@ def fit_greedy(
     from revealgym._support.devices import seeded
 
     rules, count, quick = game.rules, game.count(limit), picking_classifier(game).is_quick
-    updates = check_integer("updates", updates or (QUICK_UPDATES if quick else SLOW_UPDATES), 1)
+    width, usual_updates = _schedule(count, rules.picks, quick)
+    updates = check_integer("updates", updates or usual_updates, 1)
     random = np.random.default_rng(seed)
     rows = game.sample(limit)
-    width, sampled = QUICK_EPISODES if quick else SLOW_EPISODES, min(SAMPLE, len(game))
-    calls, tuning = shared_calls(
-        game, limit, usual := width * updates + sampled * (rules.picks + 1), max_calls
-    )
+    sampled = min(SAMPLE, len(game))
+    usual = width * updates + sampled * (rules.picks + 1)
+    calls, tuning = shared_calls(game, limit, usual, max_calls)
     if calls < usual:  # fewer episodes side by side, and then fewer updates
         sampled = int(np.clip(calls // 8 // (rules.picks + 1), 1, sampled))
         calls -= sampled * (rules.picks + 1) + 1
         width = int(np.clip(calls // updates, min(16, calls), width))
         updates = min(updates, calls // width)
     episodes = game.episodes_on(rows[random.integers(count, size=width)])
-    settled = (
-        max(SETTLED, 1 - (1 - episodes.probs()[0, TOP]) / 20) if game.kind.has_names else SETTLED
-    )
+    settled = SETTLED
+    if game.kind.has_names:  # a common class must not be settled from the start
+        prior = rules.weighed(episodes.probs()[0, : rules.classes])
+        settled = max(SETTLED, 1 - (1 - prior.max()) / 20)
     standardiser = Standardiser.of_game(game, risk=False, sample=sampled)
     with seeded(seed):
         sizes = [(game.observation_size, WIDTH), (WIDTH, WIDTH), (WIDTH, rules.picks)]
@@ -106,13 +107,14 @@ def fit_greedy(
         episodes.step(FIRST_PATCH + units)
         after = episodes.probs()
 
-        gained = rel_entr(after[:, : rules.classes], before[:, : rules.classes] + 1e-6).sum(1)
+        now, then = (rules.weighed(each[:, : rules.classes]) for each in (after, before))
+        gained = rel_entr(now, then + 1e-6).sum(1)
         predicted = gains.gather(1, torch.from_numpy(units)[:, None])[:, 0]
         optimiser.zero_grad()
         nn.functional.mse_loss(predicted, torch.from_numpy(gained)).backward()
         optimiser.step()
         schedule.step()
-        done = (after[:, TOP] > settled) | (random.random(episodes.count) < RESTART_CHANCE)
+        done = (now.max(1) > settled) | (random.random(episodes.count) < RESTART_CHANCE)
         slots = np.flatnonzero(done | episodes.state.ended)
         episodes.start(slots, rows[random.integers(count, size=len(slots))])
 
@@ -122,6 +124,16 @@ def fit_greedy(
     return Greedy(trained.weights, trained.biases, game.signature).with_best_stop(
         game, limit, tuning
     )
+
+
+def _schedule(examples: int, units: int, is_quick: bool) -> tuple[int, int]:
+    """The episodes side by side, and the updates. A small problem is learnt sooner."""
+    width, updates = (QUICK_EPISODES, QUICK_UPDATES) if is_quick else (SLOW_EPISODES, SLOW_UPDATES)
+    steps = QUICK_EPISODES * QUICK_UPDATES * min(examples * units / LARGE_PROBLEM, 1) ** 1.25
+    if steps >= width * updates:
+        return width, updates
+    width = int(np.clip(steps // updates, SLOW_EPISODES, width))
+    return width, int(max(steps // width, FEWEST_UPDATES))
 
 
 METHODS = [Method("greedy", Greedy, fit_greedy, picks=True, ships=True)]

@@ -11,7 +11,7 @@ from revealgym._support.progress import progress_bar
 from revealgym.actions import COMMIT, FIRST_PATCH
 from revealgym.episodes import Episodes
 from revealgym.game import Game
-from revealgym.observations import FRACTION, TOP, free_units_of
+from revealgym.observations import FRACTION, TOP, free_units_of, masked_patches_of, revealed_of
 from revealgym.policies.base import Savable
 from revealgym.policies.methods.threshold import THRESHOLDS, ConfidenceThreshold
 from revealgym.policies.offline import first_reaching
@@ -23,10 +23,14 @@ SLOPES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
 
 @dataclass(eq=False)
 class Looker(Savable):
-    """Reveal the best-ranked hidden unit, until a `ConfidenceThreshold` would commit."""
+    """Reveal the best-ranked hidden unit, until `certainty` reaches a falling threshold.
+
+    With `knows_costs`, it weighs what mistakes cost, and first takes every unit that is free.
+    """
 
     threshold: float = field(default=1.0, kw_only=True)
     slope: float = field(default=0.0, kw_only=True)
+    knows_costs: bool = field(default=False, kw_only=True)
     memoryless = True
 
     def __post_init__(self) -> None:
@@ -38,13 +42,35 @@ class Looker(Savable):
 
     def look(self, observations: np.ndarray) -> np.ndarray:
         hidden = free_units_of(observations, self.rules)
-        return FIRST_PATCH + np.where(hidden, self.appeal(observations), -np.inf).argmax(1)
+        appeal = self.appeal(observations)
+        if self.knows_costs and not self.rules.units.prices.all():
+            appeal = np.where(self.rules.units.prices == 0, np.inf, appeal)
+        return FIRST_PATCH + np.where(hidden, appeal, -np.inf).argmax(1)
+
+    def certainty(self, observations: np.ndarray) -> np.ndarray:
+        """1 minus the expected cost of answering now, as a share of what is at stake.
+
+        Where all mistakes cost alike, that is the top probability.
+        """
+        rules, certainty = self.rules, observations[:, TOP].copy()
+        if not self.knows_costs:
+            return certainty
+        if not rules.reward.answers_top:
+            probabilities = observations[:, : rules.classes]
+            expected_cost = rules.expected_cost(probabilities, revealed_of(observations, rules))
+            certainty = (1 - expected_cost / (probabilities @ rules.stakes)).astype(np.float32)
+        if not rules.units.prices.all():
+            free = masked_patches_of(observations, rules)[:, rules.units.prices == 0]
+            certainty[free.any(1)] = -np.inf
+        return certainty
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
-        return np.where(self._stop(observations), COMMIT, self.look(observations))
+        score = self._stop.score(self.certainty(observations), observations[:, FRACTION])
+        return np.where(score >= np.float32(self.threshold), COMMIT, self.look(observations))
 
     def with_best_stop(self, game: Game, limit: int | None, calls: int | None = None) -> Self:
         """This policy with the threshold and slope that earn most along its own paths."""
+        self.knows_costs = True
         totals = np.zeros((len(SLOPES), len(THRESHOLDS)))
         count = (
             game.count(limit)
@@ -65,13 +91,13 @@ class Looker(Savable):
         return replace(self, threshold=threshold, slope=SLOPES[row])
 
     def _walk(self, episodes: Episodes, advance: Callable[[int], object]) -> list[np.ndarray]:
-        """Never commit. At each step: the top probability, the share seen, and a commit's pay."""
+        """Never commit. At each step: the certainty, the share seen, and a commit's pay."""
         state, labels, steps = episodes.state, episodes.labels[episodes.state.index], []
         self.reset(episodes.rules, episodes.count)
         while True:
             observations = episodes.probs()
             pay = episodes.rules.pay(labels, episodes.answers(), state.seen)
-            steps.append((observations[:, TOP].copy(), observations[:, FRACTION].copy(), pay))
+            steps.append((self.certainty(observations), observations[:, FRACTION].copy(), pay))
             if state.ended.all():
                 return [np.stack(column, 1) for column in zip(*steps, strict=True)]
             episodes.step(self.look(observations))

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from gymnasium import Space
 
 from revealgym._support.formats import Json
 from revealgym.actions import COMMIT, FIRST_PATCH, WAIT
@@ -14,8 +13,9 @@ from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
 from revealgym.observations import FEATURES, free_units_of, with_risk, without_unit_mask
 from revealgym.policies.base import Method, Policy, Savable
+from revealgym.policies.interfaces import Interface
 from revealgym.rules import Rules
-from revealgym.spec import GameSpec
+from revealgym.spec import GameSpec, Observations, probs_in
 
 if TYPE_CHECKING:
     import torch
@@ -70,7 +70,7 @@ class NetworkPolicy(Savable):
                 )
             if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
                 raise RevealError(f"layer {layer} holds NaN or infinity")
-        if size > max(inputs - FEATURES, FIRST_PATCH):
+        if size > max(inputs - FEATURES, 0) + FIRST_PATCH:
             raise RevealError(f"its {size} outputs fit no game: the last layer seems to be missing")
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
@@ -91,15 +91,21 @@ class NetworkPolicy(Savable):
         self, shown: np.ndarray, own: np.ndarray, legal: np.ndarray | None = None
     ) -> np.ndarray:
         """One for each action, or one alone for commit against wait."""
-        if self.weights[-1].shape[2] == 1 and shown.shape == own.shape:
+        is_of_traces = self.weights[0].shape[1] - self.reads_risk < own.shape[1]
+        if self.weights[-1].shape[2] == 1 and shown.shape == own.shape and is_of_traces:
             shown = without_unit_mask(shown, self._rules)
         scores = self.outputs(shown.reshape(len(shown), -1))
+        if self.interface is not None and self.choice == "top":
+            return scores  # Stable-Baselines3 applies masks only in MaskablePPO
         if legal is not None and scores.shape[1] == 1:
             scores[~legal[:, WAIT]], scores[~legal[:, COMMIT]] = np.inf, -np.inf
         elif legal is not None:
-            scores[~legal] = -np.inf
-        elif self.choice != "top" and self._rules and self._rules.has_budget:
-            scores[:, FIRST_PATCH:][~free_units_of(own, self._rules)] = -np.inf
+            scores[~legal[:, : scores.shape[1]]] = -np.inf
+        elif scores.shape[1] == 1:
+            return scores
+        elif self.choice != "top" and self._rules:
+            picks = scores[:, FIRST_PATCH : self._rules.first_answer]
+            picks[~free_units_of(own, self._rules)] = -np.inf
         elif self.choice != "top":
             marks = own[:, FIRST_PATCH - scores.shape[1] - FEATURES : -FEATURES]
             scores[:, FIRST_PATCH:][marks < 0.5] = -np.inf
@@ -125,9 +131,11 @@ class NetworkPolicy(Savable):
             values += bias
         return values.mean(0)
 
-    def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
-        super().check(game)
-        if (outputs := self.weights[-1].shape[2]) not in (1, game.rules.actions):
+    def check(self, game: GameSpec, given: Interface | None = None) -> None:
+        super().check(game, given)
+        outputs = self.weights[-1].shape[2]
+        known = 1, game.rules.first_answer, game.rules.actions
+        if self.interface is None and outputs not in known:
             raise RevealError(
                 f"the network has {outputs} actions, and the game has {game.rules.actions}"
             )
@@ -137,16 +145,29 @@ class _Sampled(Policy):
     is_random = True
 
     def __init__(self, network: NetworkPolicy, seed: int) -> None:
-        self._network, self._random = network, np.random.default_rng(seed)
+        self._network = network
+        self._random = np.random.default_rng(seed)
+        self.reads_images = network.reads_images
+        self.is_transferred = network.is_transferred
+        self.trained_steps = network.trained_steps
+        self.trained_on = network.trained_on
+
+    def transferred(self) -> Self:
+        moved = super().transferred()
+        moved._network = self._network.transferred()
+        return moved
 
     def reset(self, rules: Rules, episodes: int) -> None:
         self._network.reset(rules, episodes)
 
-    def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
-        self._network.check(game)
+    def check(self, game: GameSpec, given: Interface | None = None) -> None:
+        self._network.check(game, given)
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
-        return self.decide(observations, observations)
+    def observation_in(self, game: GameSpec) -> str:
+        return self._network.observation_in(game)
+
+    def __call__(self, observations: Observations) -> np.ndarray:
+        return self.decide(observations, probs_in(observations))
 
     def decide(
         self, shown: np.ndarray, own: np.ndarray, legal: np.ndarray | None = None
@@ -175,8 +196,7 @@ def from_action_scores(
             np.diff(policy.weights[-1]),
             np.diff(policy.biases[-1]),
         )
-    else:
-        policy.choice = choice
+    policy.choice = choice
     return policy
 
 
@@ -213,6 +233,12 @@ class Standardiser:
         places = [rules.classes] * (rules.picks if marks else 0)
         mean, scale = (np.insert(values, places, 0.5) for values in (plain.mean, plain.scale))
         return cls(mean, scale, rules if risk else None)
+
+    def passing(self, values: int) -> "Standardiser":
+        """For observations with so many more values before their features, which it leaves."""
+        places = [len(self.mean) - FEATURES - (self.rules is not None)] * values
+        mean, scale = np.insert(self.mean, places, 0), np.insert(self.scale, places, 1)
+        return Standardiser(mean, scale, self.rules)
 
     def apply(self, observations: np.ndarray) -> np.ndarray:
         inputs = with_risk(observations, self.rules) if self.rules else observations

@@ -39,7 +39,10 @@ def calibrate_risk(
     groups = game.groups[game.sample(limit)]
     level = certified_level(accuracy_gaps(game, limit, temperature), alpha, delta, groups)
     if level is None:
-        return FixedK(game.rules.total).certified_for(game)
+        has_free_end = game.rules.step_at(game.rules.total) < game.rules.last_step
+        return FixedK(game.rules.total, game.rules.last_step if has_free_end else 0).certified_for(
+            game
+        )
     return ConfidenceThreshold(float(LEVELS[level]), temperature=temperature).certified_for(game)
 
 

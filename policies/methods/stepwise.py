@@ -1,14 +1,13 @@
 """What the methods share that fit a rule of their own for each step."""
 
 from abc import abstractmethod
-from typing import Any
 
 import numpy as np
-from gymnasium import Space
 
 from revealgym.errors import RevealError
 from revealgym.observations import step_of
 from revealgym.policies.base import Savable
+from revealgym.policies.interfaces import Interface
 from revealgym.spec import GameSpec
 
 
@@ -23,7 +22,7 @@ class Stepwise(Savable):
         """Whether its arrays suit the game's observations."""
         return True
 
-    def check(self, game: GameSpec, space: Space[Any] | None = None) -> None:
+    def check(self, game: GameSpec, given: Interface | None = None) -> None:
         super().check(game)
         is_own = self.trained_on and not self.differences(game)
         if not self.fits(game) or (is_own and self.steps != game.rules.last_step + 1):

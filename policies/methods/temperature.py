@@ -52,6 +52,9 @@ def confidence_of(
 def fit_temperature(game: Game, limit: int | None = None) -> StepTemperature:
     """Minimise the negative log-likelihood at each knot. Knots crowd where policies stop."""
     steps = np.unique(np.rint(np.linspace(0, 1, KNOTS) ** 2 * game.rules.last_step).astype(int))
+    # Free units leave the share that is paid as it was, so of such steps the last has the knot.
+    fractions = (game.rules.revealed[steps] / game.rules.total).astype(np.float32)
+    steps = steps[np.append(np.diff(fractions) > 1e-6 * fractions[1:], True)]
     at_knots = np.concatenate([traces[:, steps] for traces, _ in game.chunks(limit)])
     logits = np.log(np.maximum(probabilities_of(at_knots, game.rules), TINY), dtype=np.float64)
     indices = game.sample(limit)

@@ -32,6 +32,7 @@ class Tree(Savable):
     bounds: np.ndarray  # (nodes, 2)
     children: np.ndarray  # (nodes, 3): within the bounds, outside them, and missing
     trained_on: Json | None = None
+    reads_free: bool = False  # whether it first takes every unit that is free of charge
 
     kind = "tree"
     memoryless = True
@@ -65,8 +66,12 @@ class Tree(Savable):
             )
             nodes = np.where(moves, self.children[nodes, branches], nodes)
         units = self.rules.units.of_cell[columns]
-        buys = (columns >= 0) & free_units_of(observations["probs"], self.rules)[rows, units]
-        return np.where(buys, FIRST_PATCH + units, COMMIT)
+        available = free_units_of(observations["probs"], self.rules)
+        actions = np.where((columns >= 0) & available[rows, units], FIRST_PATCH + units, COMMIT)
+        if not self.reads_free:
+            return actions
+        free = available & (self.rules.units.prices == 0)
+        return np.where(free.any(1), FIRST_PATCH + free.argmax(1), actions)
 
 
 def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = None) -> Tree:
@@ -78,20 +83,16 @@ def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = No
     count, rules = min(game.count(limit), MOST_ROWS), game.rules
     indices = game.sample(count)
     rows, labels = game.examples[indices], game.labels[indices]
-    classes = np.arange(rules.classes)
     features = [
         (c, value)
         for c, known in enumerate(game.kind.categories)
         for value in _values(rows[:, c], known)
     ]
-    inputs = np.transpose([_feature(rows[:, c], value) for c, value in features])
-    paid = np.broadcast_to(
-        rules.pay(classes[:, None], classes, rules.untimed[0]), (len(classes),) * 2
-    )
-    stakes = np.maximum(paid.diagonal() - paid.mean(1), 1e-9)[labels]  # dear mistakes weigh more
-    trees = {
-        "none": Tree(np.array([-1]), np.zeros((1, 2)), np.zeros((1, 3), np.int64), game.signature)
-    }
+    inputs = np.transpose([_feature(rows[:, c], value) for c, value in features]).astype(np.float32)
+    levels = [np.unique(column[~np.isnan(column)]) for column in rows.T]
+    stakes = rules.stakes[labels]  # expensive mistakes weigh more
+    leaf = np.array([-1]), np.zeros((1, 2)), np.zeros((1, 3), np.int64)
+    trees = {"none": Tree(*leaf, game.signature, reads_free=True)}
     for leaves, rule in progress_bar("trees", list(product(LEAVES, ("gini", "entropy")))):
         model = DecisionTreeClassifier(
             criterion=rule,
@@ -100,9 +101,8 @@ def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = No
             max_depth=DEEPEST,
             random_state=0,
         )
-        trees[f"{leaves} {rule}"] = _as_tree(
-            model.fit(inputs, labels, stakes / stakes.mean()).tree_, features, game
-        )
+        grown = model.fit(inputs, labels, stakes / stakes.mean()).tree_
+        trees[f"{leaves} {rule}"] = _as_tree(grown, features, levels, game)
     each = len(trees) * min(rules.picks, DEEPEST)  # calls for one row
     results = play(
         trees, game, max(allowance(game, min(count, MOST_PLAYED) * each, max_calls) // each, 1)
@@ -118,22 +118,33 @@ def _values(column: np.ndarray, categories: tuple[str, ...]) -> list[float]:
 
 
 def _feature(column: np.ndarray, value: float) -> np.ndarray:
-    if np.isnan(value):
-        return column
+    if np.isnan(value):  # as ranks, since scikit-learn merges values closer than 1e-7
+        return np.where(np.isnan(column), np.nan, np.unique(column).searchsorted(column))
     return np.isnan(column) if np.isinf(value) else column != value
 
 
-def _as_tree(grown: Any, features: list[tuple[int, float]], game: Game) -> Tree:
+def _as_tree(
+    grown: Any, features: list[tuple[int, float]], levels: list[np.ndarray], game: Game
+) -> Tree:
     columns, values = np.array(features)[grown.feature.clip(0)].T
     is_number, left, right = np.isnan(values), grown.children_left, grown.children_right
-    ranges = np.c_[np.full(len(left), -LARGEST), grown.threshold.clip(max=LARGEST)]
+    ranges = np.tile([-LARGEST, LARGEST], (len(left), 1))
+    for node in np.flatnonzero(is_number & (left >= 0) & np.isfinite(grown.threshold)):
+        distinct = levels[int(columns[node])]
+        ranges[node, 1] = np.interp(grown.threshold[node], np.arange(len(distinct)), distinct)
     bounds = np.where(
         is_number[:, None],
         ranges,
         np.where(np.isinf(values)[:, None], [-LARGEST, LARGEST], values[:, None]),
     )
     children = np.c_[left, right, np.where(is_number & (grown.missing_go_to_left > 0), left, right)]
-    return Tree(np.where(left < 0, -1, columns).astype(np.int64), bounds, children, game.signature)
+    return Tree(
+        np.where(left < 0, -1, columns).astype(np.int64),
+        bounds,
+        children,
+        game.signature,
+        reads_free=True,
+    )
 
 
 METHODS = [Method("tree", Tree, fit_tree, picks=True, by_default=lambda game: False)]

@@ -1,9 +1,11 @@
 """What the `device` keyword may be, and how torch runs without touching the caller's state."""
 
+import random
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from typing import Any
 
+import numpy as np
 import torch
 
 from revealgym._support.forks import is_forked
@@ -32,7 +34,8 @@ def check_device(name: str | torch.device) -> torch.device:
 
 def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.cuda.device(device):  # it asks the current GPU
+            return torch.cuda.is_bf16_supported(including_emulation=False)
     if not hasattr(torch.cpu, "get_capabilities"):  # older versions cannot tell
         return False
     return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
@@ -115,6 +118,19 @@ def _full_precision() -> Iterator[None]:
 
 def _started_gpus() -> list[int]:
     return list(range(torch.cuda.device_count())) if torch.cuda.is_initialized() else []
+
+
+@contextmanager
+def own_generators() -> Iterator[None]:
+    """For Stable-Baselines3, which seeds and draws from every global random generator."""
+    python_state = random.getstate()
+    numpy_state = np.random.get_state()  # noqa: NPY002
+    try:
+        with torch.random.fork_rng(_started_gpus()):
+            yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Tell whether this process was forked. It is imported with the package, to note the first pid."""
 
+import contextlib
+import functools
 import os
 import sys
 
@@ -12,3 +14,17 @@ def is_forked() -> bool:
     # A worker may be the first to import the package, through "revealgym:PixelReveal-v0".
     workers = sys.modules.get("multiprocessing")
     return bool(workers and workers.parent_process() and workers.get_start_method() == "fork")
+
+
+def one_thread_if_forked() -> None:
+    """A forked child would wait for ever for the OpenMP threads of its parent."""
+    if is_forked():
+        _limit_threads(os.getpid())
+
+
+@functools.cache
+def _limit_threads(pid: int) -> None:
+    with contextlib.suppress(ImportError):  # a deployed stream may do without scikit-learn
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(1, "openmp")

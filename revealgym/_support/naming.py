@@ -15,6 +15,11 @@ def is_import_name(text: str) -> bool:
     return re.fullmatch(r"[\w.]+:[\w.]+", text) is not None and not Path(text).exists()
 
 
+def is_module(source: object) -> bool:
+    """Whether it is a torch module. One cannot exist before torch is imported, which is slow."""
+    return "torch" in sys.modules and isinstance(source, sys.modules["torch"].nn.Module)
+
+
 @contextmanager
 def working_folder_importable() -> Iterator[None]:
     """A console script, unlike `python -m`, does not look in the working folder by itself."""

@@ -23,6 +23,8 @@ def fitted_identity(name: str, recipe: str, data: Dataset, *settings: np.ndarray
 
 def rows_of(identity: Identity, data: Dataset, split: str) -> slice | None:
     """Where a split lies among the examples that a classifier was fitted on, if it does."""
+    if "train" not in data:
+        return None
     first = len(data.split("train")[1])
     for splits in ["train", "val"], ["train"]:
         is_there = split in splits and splits[-1] in data

@@ -17,6 +17,7 @@ from revealgym._support.naming import import_object, is_import_name
 from revealgym.classifiers.base import CPU, Classifier, Identity, Source
 from revealgym.classifiers.images.frozen import Frozen
 from revealgym.classifiers.images.loading import load_network_folder
+from revealgym.classifiers.own.checks import check_answers
 from revealgym.classifiers.own.estimators import is_estimator
 from revealgym.classifiers.own.objects import Own, has_classify
 from revealgym.classifiers.precomputed import precomputed_for
@@ -151,7 +152,9 @@ def _default(request: Request) -> Source:
 def _from_class(request: Request) -> Source:
     if not issubclass(request.source, Classifier):
         raise RevealError(f"{request.source.__name__} is a class: pass an instance of it")
-    return request.source(request.data)
+    classifier = request.source(request.data)
+    check_answers(classifier, request.data.split(request.data.first_split)[0])
+    return classifier
 
 
 def _is_fitted_here(source: object, data: Dataset) -> bool:

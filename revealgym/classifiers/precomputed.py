@@ -43,7 +43,7 @@ def precomputed_for(source: object, data: Dataset) -> Precomputed:
     """What stands for the classifier of a data set of traces."""
     if source not in (None, NAME):
         raise RevealError(f"{data.name} holds precomputed traces, so it takes no classifier")
-    traces = data.split("train")[0]
+    traces = data.split(data.first_split)[0]
     identity = Identity(NAME, sha256(traces[:64]))
     return Precomputed(identity, data.kind, np.arange(data.kind.size + 1), traces[:, 0])
 

@@ -3,7 +3,13 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
-from revealgym.errors import RevealError, check_choice, check_integer, check_number
+from revealgym.errors import (
+    RevealError,
+    check_choice,
+    check_integer,
+    check_number,
+    with_python_numbers,
+)
 
 MaskKind = Literal["row-suffix", "pixel-suffix", "row-band", "block"]
 Architecture = Literal["causal", "plain", "patch"]
@@ -26,6 +32,7 @@ class Masking:
     """A mask shrinks until this many pixels show."""
 
     def __post_init__(self) -> None:
+        with_python_numbers(self)
         check_number("the masking probability", self.probability, 0, 1)
         check_choice("mask kind", self.kind, get_args(MaskKind))
         check_number("the smallest mask size", self.size[0], 0, 1)
@@ -75,6 +82,7 @@ class Recipe:
     """The name or folder of a classifier whose weights the run starts from, instead of new ones."""
 
     def __post_init__(self) -> None:
+        with_python_numbers(self)
         check_choice("architecture", self.architecture, get_args(Architecture))
         for name in ("epochs", "batch_size", "patch"):
             check_integer(name, getattr(self, name), 1)

@@ -9,7 +9,16 @@ from revealgym.classifiers.images.folders import read_config
 from revealgym.classifiers.recipes import Recipe
 from revealgym.errors import check_choice
 
-SHIPPED = ("causal", "plain", "masked", "masked-broad", "masked-narrow", "patch", "patch-robust")
+SHIPPED = (
+    "robust",
+    "patch-robust",
+    "causal",
+    "patch",
+    "plain",
+    "masked",
+    "masked-broad",
+    "masked-narrow",
+)
 FOLDERS = {"masked": "masked-narrow"}  # where a name is not that of its folder
 
 

@@ -22,7 +22,8 @@ _passed: weakref.WeakKeyDictionary[Dataset, set[tuple[str, str]]] = weakref.Weak
 def check_suitability(classifier: Source, data: Dataset, split: str) -> None:
     """Refuse a leak or classes in another order, and warn once of a weak classifier."""
     identity = classifier.identity
-    if isinstance(data, fashion.FashionMNIST) and identity.fit_sha256 == fashion.FIT_SHA256:
+    is_packaged = isinstance(data, fashion.FashionMNIST) and not data.has_other_test
+    if is_packaged and identity.fit_sha256 == fashion.FIT_SHA256:
         return  # the shipped classifiers on their own data
     if isinstance(classifier, Posterior) and identity.dataset == data.name:
         return
@@ -31,7 +32,7 @@ def check_suitability(classifier: Source, data: Dataset, split: str) -> None:
     is_own_data = _was_trained_on(classifier, data)
     if (key, split) in passed:
         return
-    if not is_own_data and not any(other == key for other, _ in passed):
+    if not (is_own_data or data.has_other_test) and not any(other == key for other, _ in passed):
         _check_answers(classifier, data, "train")
     # Another file may be numbered or scaled otherwise than the training file.
     may_differ = data.kind.has_fit_split or not is_own_data
@@ -60,7 +61,7 @@ def _was_trained_on(classifier: Source, data: Dataset) -> bool:
 
 
 def _check_answers(classifier: Source, data: Dataset, split: str) -> None:
-    if split not in data or len(data.split(split)[1]) < LEAST:
+    if split not in data or len(data.groups_of(split)) < LEAST:
         return
     examples, labels = data.split(split)
     sample = np.random.default_rng(0).permutation(len(labels))[:SAMPLE]
@@ -110,7 +111,7 @@ def _refuse_fitted(classifier: Source, data: Dataset, split: str, is_own_data: b
         return
     examples = data.split(split)[0]
     # What a data set repeats in its own fit split was judged to be chance when it was loaded.
-    if is_own_data and data.ids:
+    if is_own_data and data.ids and not data.has_other_test:
         return
     count = count_known(examples, identity.fitted(), may_repeat=data.kind.has_names)
     if count:

@@ -1,6 +1,7 @@
 """Data sets: packaged FashionMNIST, generated series and diagnoses, and readers for your own."""
 
 from revealgym.data.building import from_arrays, from_series, from_table, from_traces
+from revealgym.data.cube import cube_nm
 from revealgym.data.dataset import SPLITS, Dataset, SeriesDataset, TraceDataset
 from revealgym.data.diagnoses import diagnosis
 from revealgym.data.loading import load_dataset
@@ -10,6 +11,7 @@ __all__ = [
     "Dataset",
     "SeriesDataset",
     "TraceDataset",
+    "cube_nm",
     "diagnosis",
     "from_arrays",
     "from_series",

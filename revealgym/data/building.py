@@ -142,7 +142,7 @@ def build(found: Found, name: str, fit: bool = True) -> Dataset:
     data.val_is_carved = "val" in parts and "val" not in given
     data.scale = found.scale or found.kind.scale_of([part[0] for part in raw.values()])
     data.channels = found.channels
-    data.prefix_scaling = kind.was_normalised(data.split("train")[0])
+    data.prefix_scaling = kind.was_normalised(data.split(data.first_split)[0])
     data.notes = [note for note in (*notes, *on_copies) if note]
     return data
 

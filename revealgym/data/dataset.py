@@ -29,6 +29,7 @@ class Dataset:
     val_is_carved = False  # out of "train"; one that a user gives is never fitted
     scale = ""  # how its values were given, where the kind converts them: see `Kind.scale_of`
     transformed: tuple[str, ...] = ()  # the splits whose examples were changed on purpose
+    has_other_test = False  # whether a user's test split has taken the place of its own
     prefix_scaling = False  # whether classifiers get each prefix of a series scaled by itself
 
     def __init__(
@@ -53,11 +54,20 @@ class Dataset:
 
     def split(self, name: str) -> Labelled:
         """Read-only examples in their kind's form, and int64 labels (N,)."""
+        if name in ("fit", "train", "val") and "train" not in self and name not in self:
+            raise RevealError(f"{self.name} has only a test split, and this needs training data")
         if name in ("fit", "val") and name not in self:
             cause = "it has too few examples" if name == "val" else "it was loaded without one"
             raise RevealError(f"{self.name} has no {name} split, as {cause}")
         check_choice("split", name, self._splits)
+        if not len(self._splits[name][1]):
+            raise RevealError(f"every example of {name} is also in the test split of {self.name}")
         return self._splits[name]
+
+    @property
+    def first_split(self) -> str:
+        """The split that a model is tried on: "train", unless there is only a test split."""
+        return "train" if "train" in self else "test"
 
     def groups_of(self, split: str) -> np.ndarray:
         """The group of each example. One that is independent has a number of its own."""
@@ -109,12 +119,13 @@ class Dataset:
             parts.append("each prefix is scaled by itself, as normalised series tell their future")
         return "; ".join(parts)
 
-    def with_examples(self, split: str, examples: np.ndarray) -> Self:
+    def with_split(self, split: str, examples: np.ndarray, labels: np.ndarray) -> Self:
         """This data set with other examples, in their kind's form, in one of its splits."""
-        examples.flags.writeable = False
+        examples.flags.writeable = labels.flags.writeable = False
         changed = copy.copy(self)
-        changed.transformed = (*self.transformed, split)
-        changed._splits = self._splits | {split: (examples, self.split(split)[1])}
+        changed._splits = self._splits | {split: (examples, labels)}
+        changed.groups = dict(self.groups)
+        changed.ids = dict(self.ids)
         return changed
 
     def with_prefix_scaling(self, wanted: bool | None) -> Self:

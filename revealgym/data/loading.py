@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from revealgym._support.files import user_path
-from revealgym.data import cbf, diagnoses, fashion, frames
+from revealgym.data import cbf, cube, diagnoses, fashion, frames
 from revealgym.data.building import Found, build
 from revealgym.data.dataset import Dataset
 from revealgym.data.roles import Roles
@@ -45,9 +45,10 @@ def load_dataset(
     """Load a data set, and carve out the splits that it lacks.
 
     Args:
-        source: "fashion-mnist" or "diagnosis-0"; the path of a data file or of a folder (see
-            docs/data.md); a data frame; a pair (examples, labels); a torchvision data set; or a
-            dict of these by split.
+        source: "fashion-mnist", "diagnosis-0" or "cube-nm"; the path of a data file or of a folder;
+            a data frame; a pair (examples, labels); a torchvision data set; or a dict of these
+            by split. With {"test": ...} alone, a game with a shipped classifier takes the other
+            splits from its id's own data set.
         shape: The shape of one image, for flat rows that are not square and grey: (H, W),
             (H, W, 3) or (3, H, W). For series, (channels, length).
         kind: "images", "series" or "table". By default images, unless it can only be series.
@@ -86,11 +87,16 @@ def load_dataset(
         source = GIVEN[source]()
     if isinstance(source, str) and (named := diagnoses.NAME.fullmatch(source)):
         source = diagnoses.diagnosis(*(int(number) for number in named.groups() if number))
+    if isinstance(source, str) and (named := cube.NAME.fullmatch(source)):
+        source = cube.cube_nm(*(int(number) for number in named.groups() if number))
     if isinstance(source, Dataset):
         _refuse_roles(said, source.name)
         if classes is not None and list(map(str, classes)) != source.classes:
             raise RevealError(f"{source.name} has its classes already: leave classes out")
         return source.with_prefix_scaling(prefix_scaling)
+    is_test_alone = isinstance(source, Mapping) and source.keys() == {"test"}
+    if is_test_alone and isinstance(source["test"], str | os.PathLike):  # type: ignore[index]
+        source = source["test"]  # type: ignore[index]
     if not isinstance(source, str | os.PathLike):
         found, name = _from_memory(source, chosen or Images, shape, said)
         return build(_declared(found, shape, said), name, fit).with_prefix_scaling(prefix_scaling)
@@ -104,6 +110,8 @@ def load_dataset(
         found, name = choice.read_path(path, chosen, shape, said)
         if not found.has_columns:
             _refuse_roles(said, "it")
+        if is_test_alone:
+            found = _as_test(found)
         dataset = build(_declared(found, shape, said), name, fit)
     except EOFError as error:
         raise RevealError(f"cannot load {path}: it is truncated") from error
@@ -138,6 +146,15 @@ def _from_memory(
     from revealgym.data.readers import tabular
 
     return tabular.read_frames(given, tabular.Reading(kind, shape, said)), name
+
+
+def _as_test(found: Found) -> Found:
+    """A source's test split or, if it has one split, that one."""
+    split = "test" if "test" in found.parts else next(iter(found.parts))
+    if split != "test" and len(found.parts) > 1:
+        raise RevealError(f"it has the splits {' and '.join(found.parts)}, and no test split")
+    ids = {"test": found.ids[split]} if split in found.ids else {}
+    return replace(found, parts={"test": found.parts[split]}, ids=ids)
 
 
 def _listed(names: Sequence[str] | None) -> tuple[str, ...] | None:

@@ -69,6 +69,8 @@ def complete(given: Mapping[str, Part], kind: Kind, needs_fit: bool) -> dict[str
     policies' "train" keeps 25% and the classifier's "fit" takes 75%. With groups, the shares are
     of groups.
     """
+    if given.keys() == {"test"}:
+        return dict(given)
     if "train" not in given:
         raise RevealError(f"found no training {kind.many}, only {' and '.join(given)}")
     shares = {"test": TEST_SHARE, "val": VAL_SHARE}

@@ -85,7 +85,7 @@ class PickingEpisode:
         rules, unit = self._rules, int(action) - FIRST_PATCH
         if unit < 0 or not self._mask.item(FIRST_PATCH + unit):
             order = np.arange(rules.picks) if rules.has_budget else rules.units.order
-            unit = order.item(self._mask[FIRST_PATCH:][order].argmax())
+            unit = order.item(self._mask[FIRST_PATCH + order].argmax())
         self._step, self.seen = self._step + 1, self.seen + self._prices[unit]
         self.taken[unit] = self._step
         self._observation[rules.classes + unit] = self._mask[FIRST_PATCH + unit] = 0

@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from revealgym._support.formats import Json
 from revealgym.actions import COMMIT, check_actions
 from revealgym.config import check_reset_options
 from revealgym.envs.scalar import PickingEpisode, TraceEpisode
@@ -23,6 +24,7 @@ class RevealEnv(gym.Env[Any, Any]):
 
     Actions: 0 waits, which reveals the next pixel or row. 1 commits to the classifier's top class.
     In PatchReveal-v0, 2 + i reveals patch i, and in TableReveal-v0 column or bundle i.
+    With `agent_answers`, K more actions follow, of which the k-th answers with class k.
 
     Observation: the class probabilities and six features (see `revealgym.observations`).
 
@@ -56,7 +58,15 @@ class RevealEnv(gym.Env[Any, Any]):
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
         self._episode = (PickingEpisode if self.rules.picks else TraceEpisode)(self.game)
-        self._index, self._ended, self._actions = -1, True, self.rules.actions
+        self._index = -1
+        self._ended = True
+        self._actions = self.rules.actions
+        self._first_answer = self.rules.first_answer
+
+    @property
+    def game_signature(self) -> Json:
+        """What a model that holds this environment was trained on, also from another process."""
+        return self.game.signature
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -84,7 +94,13 @@ class RevealEnv(gym.Env[Any, Any]):
             )
         if not (isinstance(action, (int, np.integer)) and 0 <= action < self._actions):
             action = check_actions(action, (), self._actions).item()
-        self._ended = True if action == COMMIT else self._episode.reveal(action)
+        if action == COMMIT:
+            self._ended = True
+        elif action < self._first_answer:
+            self._ended = self._episode.reveal(action)
+        else:
+            self._episode.answer = int(action) - self._first_answer
+            self._ended = True
         observation, info = self._report()
         if not self._ended:
             return observation, 0.0, False, False, info
@@ -112,6 +128,7 @@ class RevealEnv(gym.Env[Any, Any]):
             episode.shown(),
             episode.taken,
             self._ended,
+            episode.answer,
         )
         return scene_of(self.game, moment)
 

@@ -9,7 +9,6 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from revealgym.actions import COMMIT
 from revealgym.config import GameConfig, check_reset_options
 from revealgym.episodes import Info, pick, put
 from revealgym.errors import RevealError, check_integer
@@ -93,7 +92,7 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         observations, (rewards, info) = episodes.observe(), episodes.outcome()
         terminated, truncated, final = episodes.state.ended.copy(), ~self._everyone, {}
         if self.max_episode_steps:  # as under TimeLimit, where a commit is a step too
-            committed = terminated & (np.asarray(actions) == COMMIT)
+            committed = terminated & self.rules.stops(np.asarray(actions))
             truncated = episodes.state.step + committed >= self.max_episode_steps
         self._done = terminated | truncated
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._done.any():

@@ -50,6 +50,12 @@ class Kind(ABC):
     def check_axes(self) -> None:  # noqa: B027, as most kinds have no axes to swap
         """Refuse an array whose axes were probably given in another order."""
 
+    def as_changed(self, examples: np.ndarray, changed: np.ndarray) -> np.ndarray:
+        """What a user's transform made of these examples, in this kind's form."""
+        if np.isinf(changed).any():
+            raise RevealError("the transform returned infinity")
+        return np.ascontiguousarray(changed, examples.dtype)
+
     def to_json(self) -> dict[str, Any]:
         """What a saved stream keeps of this kind, beside its shape."""
         return {}

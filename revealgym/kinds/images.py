@@ -10,7 +10,7 @@ from gymnasium.spaces import Box
 
 from revealgym.errors import RevealError, check_integer
 from revealgym.kinds import pixels
-from revealgym.kinds.base import Kind, stacked
+from revealgym.kinds.base import Kind, check_finite, stacked
 from revealgym.kinds.orders import Order, make_order
 from revealgym.units import Units
 
@@ -68,6 +68,16 @@ class Images(Kind):
         parts = [stacked(part) for part in parts]
         unit_scale = pixels.has_unit_scale(parts)
         return [pixels.as_images(values, unit_scale) for values in parts]
+
+    def as_changed(self, examples: np.ndarray, changed: np.ndarray) -> np.ndarray:
+        """Rounded and clipped, as a camera would."""
+        check_finite(changed, "transformed pixels", self.one)
+        if changed.dtype != np.uint8 and 0 < changed.max() < 2 <= examples.max():
+            raise RevealError(
+                f"the transform got pixels from 0 to 255, and returned none above "
+                f"{changed.max():g}: keep them on the scale from 0 to 255"
+            )
+        return np.ascontiguousarray(np.rint(changed).clip(0, 255), np.uint8)
 
     @classmethod
     def of_planes(cls, planes: Planes) -> Self:

@@ -28,13 +28,14 @@ class Tables(Kind):
     prices: tuple[float, ...] = field(default=(), compare=False)  # if the data comes with any
     notation: Notation = field(default=Notation(), compare=False)  # of the file that it came from
     is_precise: bool = field(default=False, compare=False)  # float64, where float32 loses values
+    bundles: tuple[tuple[str, tuple[str, ...]], ...] = field(default=(), compare=False)  # its own
 
     name = "table"
     one = "row"
     many = "rows"
     measure = "price"
     has_names = True
-    own_methods = ("tree",)
+    own_methods = ("fixed-panel", "tree")
 
     @classmethod
     def checked(cls, parts: Sequence[Any]) -> list[np.ndarray]:
@@ -101,13 +102,23 @@ class Tables(Kind):
         names = tuple(map(str, range(given[0]) if isinstance(given[0], int) else given))
         return cls((len(names),), names, ((),) * len(names))
 
+    def as_changed(self, examples: np.ndarray, changed: np.ndarray) -> np.ndarray:
+        for column, values in zip(self.readers, changed.T, strict=True):
+            is_code = np.isin(values, range(column.unknown + 1)) | np.isnan(values)
+            if column.categories and not is_code.all():
+                raise RevealError(
+                    f"the column {column.name!r} holds the positions of its categories, and the "
+                    "transform made other numbers of them: leave such columns as they are"
+                )
+        return super().as_changed(examples, changed)
+
     def made_up(self, count: int) -> np.ndarray:
         return super().made_up(count).round()  # a category is a whole number
 
     def cut(self, unit: str, *, prices: Any = None, bundles: Any = None, **others: Any) -> Units:
         if others:
             raise RevealError(f"a table takes prices and bundles, and no {next(iter(others))}")
-        bundles = self._bundles({} if bundles is None else bundles)
+        bundles = self._bundles(dict(self.bundles) if bundles is None else bundles)
         owners = {column: name for name, members in bundles.items() for column in members}
         of_column = [owners.get(column, column) for column in self.columns]
         places = {name: unit for unit, name in enumerate(dict.fromkeys(of_column))}

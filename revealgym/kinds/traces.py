@@ -33,6 +33,9 @@ class Traces(Kind):
             for part, gap in zip(checked, gaps, strict=True)
         ]
 
+    def as_changed(self, examples: np.ndarray, changed: np.ndarray) -> np.ndarray:
+        return self.checked([changed])[0]
+
     def lengths(self, examples: np.ndarray) -> np.ndarray | None:
         lengths = np.count_nonzero(~np.isnan(examples[:, 1:, 0]), 1)
         return lengths if lengths.min() < self.size else None

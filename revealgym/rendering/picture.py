@@ -1,6 +1,7 @@
 """Draw a scene as an RGB frame."""
 
 import functools
+from importlib import resources
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -76,5 +77,7 @@ def _write(draw: ImageDraw.ImageDraw, at: tuple[int, int], text: str, size: int,
 
 
 @functools.cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    """Matplotlib's, since Pillow's own has no accented letters. It is a little wider."""
+    path = resources.files("matplotlib") / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf"
+    return ImageFont.truetype(str(path), size - 1)

@@ -37,6 +37,7 @@ class Moment:
     shown: np.ndarray
     taken: np.ndarray  # as in `State`
     ended: bool
+    answer: int
 
 
 def scene_in(game: Game, episodes: Episodes, slot: int = 0) -> Scene:
@@ -51,6 +52,7 @@ def scene_in(game: Game, episodes: Episodes, slot: int = 0) -> Scene:
         shown,
         state.taken[slot],
         state.ended[slot],
+        episodes.answers(slots).item(),
     )
     return scene_of(game, moment)
 
@@ -58,8 +60,9 @@ def scene_in(game: Game, episodes: Episodes, slot: int = 0) -> Scene:
 def scene_of(game: Game, moment: Moment) -> Scene:
     rules, names = game.rules, [printable(name) for name in game.dataset.classes]
     probabilities, seen = moment.observation[: rules.classes], moment.seen
-    answer, label = int(rules.answer(probabilities, seen)), game.labels[moment.index]
-    shown = np.sort(np.argsort(-probabilities, kind="stable")[:MOST_CLASSES])
+    answer, label = moment.answer, game.labels[moment.index]
+    ranked = np.lexsort((-probabilities, np.arange(rules.classes) != answer))
+    shown = np.sort(ranked[:MOST_CLASSES])
     if not moment.ended:
         verdict = f"at stake: {rules.pay(answer, answer, seen):.5g}"
     else:

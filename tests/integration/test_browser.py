@@ -6,16 +6,18 @@ import shutil
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 from own_models import made
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from revealgym import benchmarks
 from revealgym.benchmarks.reports.explorer import explorer_data
 from revealgym.benchmarks.reports.report import write_report
 from revealgym.benchmarks.reports.tables import difference
 from revealgym.benchmarks.scoring.benchmark import run_benchmark, write_results
-from revealgym.data import diagnosis, from_arrays, from_series
+from revealgym.data import diagnosis, from_arrays, from_series, from_table, from_traces
 from revealgym.game import Game, make_game
 from revealgym.policies import ConfidenceThreshold, FixedK, FixedOrder, shipped_policy, solve
 from revealgym.rewards import Cost
@@ -430,3 +432,127 @@ def test_the_number_field_steps_to_examples_that_are_there_and_alt_left_is_the_b
     )
     key = "new KeyboardEvent('keydown', {key: 'ArrowLeft', altKey: true, cancelable: true})"
     assert page.evaluate(f"byId('gallery').dispatchEvent({key})")
+
+
+@pytest.fixture(scope="module")
+def clinic(tmp_path_factory):
+    """A table with long names and small values, whose test split is ordered by class."""
+    random = np.random.default_rng(0)
+    labels = np.r_[np.arange(300) % 2, np.arange(400) // 200]
+    values = (0.029 + 0.01 * (random.normal(size=(700, 16)) + labels[:, None])).round(4)
+    frame = pd.DataFrame(values).add_prefix("thyroid_stimulating_hormone_in_the_serum_")
+    data = from_table(frame[:300], labels[:300], test=(frame[300:], labels[300:]))
+    own = {"back": FixedOrder(range(15, -1, -1), threshold=0.95), "all": FixedK(16)}
+    run = benchmarks.benchmark("TableReveal-v0", own, baselines=["fixed-k"], dataset=data, limit=60)
+    run.save(out := tmp_path_factory.mktemp("clinic"))
+    return run, out / "report.html"
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 1280), ("screen", 360), ("print", 718)])
+def test_a_rows_values_show_whole(clinic, visit, media, width):
+    page = visit(clinic[1])
+    page.select_option("#followed", label="all")
+    page.emulate_media(media=media)
+    page.set_viewport_size({"width": width, "height": 900})
+    spills = "cells => cells.filter(cell => cell.scrollWidth > cell.clientWidth).length"
+    assert page.locator("#row, #row td").evaluate_all(spills) == 0
+    shown = page.locator("#row .bought td:last-child").all_inner_texts()
+    assert list(map(float, shown)) == pytest.approx(clinic[0].game.examples[listed(page)[0]])
+
+
+def test_a_new_row_starts_at_the_top_of_its_list(clinic, visit):
+    page = visit(clinic[1])
+    assert page.evaluate("byId('row').scrollTop = 90, byId('row').scrollTop") == 90
+    page.locator("#gallery > *").nth(1).click()
+    assert page.evaluate("byId('row').scrollTop") == 0
+
+
+def test_purchases_stand_side_by_side_under_the_examples_own_numbers(clinic, visit):
+    page, episodes = visit(clinic[1]), clinic[0].episodes
+    assert listed(page) == sorted(set(episodes["index"])) != list(range(60))
+    page.locator("#gallery > *").last.click()
+    table = cells(page, "purchases")
+    own = episodes[episodes["index"] == listed(page)[-1]]
+    for column, bought in enumerate(own["bought"], 2):
+        turns = sorted((int(row[column]), row[0]) for row in table if row[column])
+        assert ";".join(name for _, name in turns) == bought
+
+
+def test_the_page_explains_itself(clinic, priced, visit):
+    page = visit(clinic[1])
+    assert [row[0] for row in cells(page, "misses")] == ["class 0", "class 1"]
+    assert cells(page, "leaderboard")[0][0] == "fixed-k ‡"
+    for phrase in "fitted on only 60 training", "harmonic mean combines", "a grey one is still":
+        assert phrase in page.inner_text("main")
+    has_regret = priced[0].record.policies[0].regret is not None
+    assert ("Regret is how far" in visit(priced[1]).inner_text("main")) == has_regret
+
+
+@pytest.mark.filterwarnings("ignore:.*near chance")
+@pytest.mark.parametrize(
+    ("probabilities", "keywords", "own", "answer"),
+    [
+        ([0.4499, 0.4501, 0.1], {}, FixedK(1), "b"),
+        ([0.6, 0.1, 0.3], {"reward": Cost(errors={"c": 8})}, FixedK(1), "c"),
+        ([0.6, 0.1, 0.3], {"agent_answers": True}, lambda seen: np.full(len(seen), 3), "b"),
+    ],
+    ids=["a tie after rounding", "unequal costs", "the agent's own"],
+)
+def test_the_marked_bar_is_the_answer(probabilities, keywords, own, answer, visit, tmp_path):
+    data = from_traces(np.tile(probabilities, (30, 3, 1)), np.arange(30) % 3, classes=list("abc"))
+    benchmarks.benchmark(policies={"mine": own}, baselines=[], dataset=data, **keywords).save(
+        tmp_path
+    )
+    assert visit(tmp_path / "report.html").locator("#bars span.top").first.inner_text() == answer
+
+
+def test_a_shared_address_opens_at_its_example_or_says_why_not(report, visit):
+    page = visit(report[1])
+    there = listed(page)[5]
+    absent = min(set(range(600)) - set(listed(page)))
+    for index, problem in (there, ""), (absent, f"Number {absent} is not on this page"):
+        page.goto("about:blank")
+        page.goto(f"{report[1].as_uri()}#example={index}")
+        assert 0 <= round(page.locator("#explorer").bounding_box()["y"]) < 50
+        assert page.inner_text("#find-problem").partition(".")[0] == problem
+
+
+def test_arrow_keys_add_no_history(report, visit):
+    page = visit(report[1])
+    page.locator("#gallery img").first.click()
+    before = page.evaluate("history.length")
+    for _ in range(4):
+        page.keyboard.press("ArrowRight")
+    assert page.evaluate("history.length") == before
+    assert f"example={listed(page)[4]}&" in page.url
+
+
+def test_sorting_uses_the_figures_and_not_their_rounded_text(visit, tmp_path):
+    benchmark = run_benchmark(LINEUP, Game(split="val"), limit=20)
+    for row, accuracy in zip(benchmark.record.policies, (0.9001, 0.9003, 0.9002), strict=True):
+        row.accuracy = accuracy
+    benchmark.record.bounds = []
+    write_report(benchmark, tmp_path)
+    page = visit(tmp_path / "report.html")
+    page.locator("#leaderboard th button", has_text="accuracy").click()
+    ranked = [row[0] for row in cells(page, "leaderboard")]
+    assert ranked == ["confidence-threshold", "late", "fixed-k"]
+
+
+def test_filtered_examples_without_a_picture_are_listed(report, visit):
+    page = visit(report[1])
+    page.select_option("#class-filter", label="Bag")
+    others = page.locator("#unpictured p").text_content().split(", ")
+    bags = np.flatnonzero(report[0].results["late"].labels == 8).tolist()
+    assert sorted([*map(int, others), *listed(page)]) == bags
+
+
+def test_the_skip_link_and_the_hint_on_a_phone(report, visit):
+    page = visit(report[1])
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.activeElement.id") == "explorer"
+    hint = page.locator(".hint").first
+    assert hint.is_hidden()
+    page.set_viewport_size({"width": 360, "height": 700})
+    hint.wait_for(state="visible", timeout=5000)

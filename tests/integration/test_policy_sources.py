@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 from stable_baselines3 import A2C, DQN, PPO
-from toys import Coins, by_hand, given
+from toys import Coins, by_hand
 
 from revealgym.benchmarks import evaluate
 from revealgym.classifiers.images.storage import load_network
@@ -68,7 +68,7 @@ def test_a_bad_policy_file_names_its_cause(content, message, tmp_path):
 
 
 def test_an_agent_refuses_another_classifier():
-    with pytest.raises(RevealError, match="classifier_sha256"):
+    with pytest.raises(RevealError, match='classifier="robust"'):
         evaluate(shipped_policy("ppo", Game()), classifier="plain")
 
 
@@ -92,12 +92,6 @@ def test_a_function_and_a_stateful_object(few):
     assert [stream.revealed for stream in streams] == [700, 700]
 
 
-def test_a_limit_on_a_split_sorted_by_class_warns():
-    data = given(*[[[1, 0]] * 2] * 4, labels=[0, 0, 1, 1])
-    with pytest.warns(UserWarning, match="sorted by class"):
-        assert evaluate(FixedK(0), dataset=data, limit=2, render_mode=None).accuracy == 1
-
-
 def test_a_function_can_read_the_masked_image():
     def two_bright(observations):
         return (observations["image"] == 255).sum((1, 2, 3)) >= 2
@@ -105,9 +99,7 @@ def test_a_function_can_read_the_masked_image():
     assert evaluate(two_bright, observation="image", **by_hand()).revealed.tolist() == [3, 6]
 
 
-@pytest.mark.parametrize(
-    "policy", [lambda o: 1, lambda o: o[:, TOP], lambda o: o["x"], FixedK, "ppo"]
-)
+@pytest.mark.parametrize("policy", [lambda o: 1, lambda o: o[:, TOP], lambda o: o["x"], FixedK, 3])
 def test_a_bad_policy_is_a_clear_error(policy):
     with pytest.raises(RevealError, match=r"failed|is a class|a policy is"):
         evaluate(policy, **by_hand())
@@ -180,7 +172,7 @@ def test_an_untrusted_archive_is_never_unpickled(tmp_path):
 
 
 @pytest.mark.parametrize("env_id", ["PixelReveal-v0", "RowReveal-v0"])
-@pytest.mark.parametrize("classifier", ["causal", "masked", "module"])
+@pytest.mark.parametrize("classifier", ["robust", "masked", "module"])
 def test_a_stream_sees_and_decides_exactly_as_the_environment(env_id, classifier, few):
     if classifier == "module":
         classifier = load_network(shipped_folder("masked"))[0]

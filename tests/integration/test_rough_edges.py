@@ -18,7 +18,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.cli import main
-from revealgym.errors import RevealWarning
+from revealgym.errors import RevealError, RevealWarning
 from revealgym.game import make_game
 from revealgym.policies import load_policy
 from revealgym.policies.agents import AgentConfig, train_agent
@@ -46,14 +46,14 @@ def test_an_action_masker_is_honoured():
         assert seen.tolist() == [48] * 3
 
 
-def test_a_dqn_without_its_vec_normalize_warns():
+def test_a_dqn_without_its_vec_normalize_is_refused():
     DQN("MlpPolicy", make_vec_env(SERIES, 4), seed=0).learn(80).save("plain.zip")
     evaluate(DQN.load("plain.zip"), SERIES, limit=4)
     load_policy("plain.zip")
     DQN("MlpPolicy", VecNormalize(make_vec_env(SERIES, 4)), seed=0).learn(80).save("a.zip")
-    for work in lambda: load_policy("a.zip"), lambda: evaluate(DQN.load("a.zip"), SERIES, limit=4):
-        with pytest.warns(RevealWarning, match="VecNormalize"):
-            work()
+    for model in load_policy("a.zip"), load_policy("a.zip", trust=True), DQN.load("a.zip"):
+        with pytest.raises(RevealError, match="VecNormalize"):
+            evaluate(model, SERIES, limit=4)
 
 
 @pytest.mark.parametrize(("algo", "budget"), [("ppo", 1000), ("ppo", 20_000), ("dqn", 100)])

@@ -22,6 +22,7 @@ from revealgym.benchmarks.study import run as study
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import fashion, from_arrays, load_dataset
+from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies import FixedK, Stream, load_policy
 from revealgym.sb3 import make_vec_env
@@ -122,7 +123,7 @@ def test_a_model_may_train_on_longer_steps_but_not_in_another_order(few):
     keywords = {"dataset": few, "classifier": "masked"}
     model = PPO("MlpPolicy", make_vec_env(ROWS, steps=7, **keywords), seed=0)
     assert len(evaluate(model, ROWS, limit=2, **keywords).rewards) == 2
-    with pytest.warns(UserWarning, match="trained with another order"):
+    with pytest.raises(RevealError, match="its order is raster"):
         evaluate(model, ROWS, limit=2, order="random", **keywords)
 
 

@@ -102,9 +102,8 @@ def test_splits_are_matched_by_column_name():
 def test_a_column_that_counts_rows_or_repeats_the_id_is_named_and_left_out():
     wide, long = wide_table(), long_table()
     wide.insert(0, "...1", range(1, 41))
-    data = saved(wide)
-    assert holds(data, X[:, :1])
-    assert "not used '...1'" in data.summary
+    with pytest.warns(RevealWarning, match=r"skipped the columns '\.\.\.1'"):
+        assert holds(saved(wide), X[:, :1])
     with pytest.warns(RevealWarning, match="skipped the columns 'number', 'note'"):
         assert holds(saved(long.assign(number=np.arange(480) // 12 * 3, note="ok"), **LONG), X)
 

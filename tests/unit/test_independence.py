@@ -132,7 +132,7 @@ def test_equal_policies_trail_the_best_in_at_most_one_run_in_twenty(groups):
             rewards += random.normal(size=(11, 1, 12))[..., groups]
         resampling = Resampling(dict(enumerate(rewards)), 0, groups)
         best = rewards.mean((1, 2)).argmax()
-        gaps = [resampling.simultaneous_difference(other, best) for other in range(11)]
+        gaps = [resampling.difference(other, best, simultaneous=True) for other in range(11)]
         false_leads += not all(gap.is_noise for gap in gaps)
     assert false_leads <= 10
 

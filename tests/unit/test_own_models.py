@@ -215,10 +215,12 @@ def test_equal_policies_are_told_apart_in_at_most_one_suite_in_twenty():
     assert 0 < np.mean(np.array(least) < 0.05) <= 0.05
 
 
-def test_ties_count_half_for_each_side():
-    """Six wins and fourteen ties: dropping the ties would give p = 0.03."""
-    table = np.c_[np.r_[np.arange(1, 7), np.zeros(14)], np.zeros(20)]
-    assert pairwise_p(table)[0, 1] == pytest.approx(0.041, abs=0.002)
+@pytest.mark.parametrize(
+    ("gaps", "p"),
+    [([1, 2, 3, 4, 0], 2 / 16), ([1, 2, 3, 4, 5, -0.5], 4 / 64), ([1, 1, -1], 1), ([0, 0], 1)],
+)
+def test_the_signed_rank_test_is_exact(gaps, p):
+    assert pairwise_p(np.c_[gaps, np.zeros(len(gaps))])[0, 1] == pytest.approx(p)
 
 
 def test_a_rocket_of_version_2_opens():

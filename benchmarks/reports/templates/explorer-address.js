@@ -4,6 +4,7 @@ const MENUS = [...FILTERS, "reference", "confused", "followed"].filter(byId);
 const SORTED = [...document.querySelectorAll("table.sortable")];
 const usual = (id) => (FILTERS.includes(id) ? "" : String(data.best));
 let remembered;
+let isArrowing = false;
 
 function currentView() {
   const view = new URLSearchParams(MENUS.filter((id) => byId(id).value !== usual(id)).map((id) => [id, byId(id).value]));
@@ -11,19 +12,19 @@ function currentView() {
     const heading = table.querySelector("[aria-sort]");
     if (heading) view.set(table.id, `${heading.cellIndex}-${heading.ariaSort}`);
   }
-  if (!byId("episode").hidden) {
+  if (!byId("episode").hidden && (state.chosen || state.placed)) {
     view.set("example", state.episode.index);
     view.set("step", state.step);
   }
   return view.toString();
 }
 
-// Moving through an episode makes no entry of its own in the history.
+// Moving through an episode, or with the arrow keys, makes no entry of its own in the history.
 function remember() {
   const view = currentView();
   if (view === remembered) return;
   const [now, before] = [view, remembered].map((each) => each.replace(/&?step=\d+/, ""));
-  history[now === before ? "replaceState" : "pushState"](null, "", `#${view}`);
+  history[now === before || isArrowing ? "replaceState" : "pushState"]("ours", "", `#${view}`);
   remembered = view;
 }
 
@@ -45,11 +46,27 @@ function restore() {
   applyFilters();
   const step = Number(view.get("step") ?? NaN);
   if (state.episode && state.episode === state.chosen && Number.isInteger(step) && step >= 0) jumpTo(Math.min(step, lastStep()));
+  if (view.has("example") && state.episode !== state.chosen) {
+    const reason = state.chosen ? `The filters hide number ${state.chosen.index}.` : whyAbsent(Number(view.get("example")));
+    byId("find-problem").textContent = state.episode ? `${reason} This is number ${state.episode.index}.` : reason;
+  }
   remembered = currentView();
+}
+
+// A shared address opens at what it shows. After a reload or Back, the browser keeps the place.
+function showSharedView() {
+  const view = new URLSearchParams(location.hash.slice(1));
+  if (["example", ...FILTERS].some((key) => view.has(key))) goTo(byId("explorer"));
 }
 
 for (const type of ["click", "change"]) addEventListener(type, remember);
 // After Back, the browser refills the controls late, and fires no change event.
 addEventListener("pageshow", restore);
-addEventListener("popstate", restore);
+addEventListener("popstate", (event) => {
+  restore();
+  if (!event.state && location.hash) showSharedView(); // the reader has pasted an address
+});
+addEventListener("keydown", (event) => { isArrowing = /^(Arrow|Home|End)/.test(event.key); }, true);
+addEventListener("pointerdown", () => { isArrowing = false; }, true);
+addEventListener("load", () => performance.getEntriesByType("navigation")[0]?.type === "navigate" && showSharedView());
 restore();

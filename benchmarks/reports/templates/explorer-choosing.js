@@ -27,7 +27,7 @@ function advice() {
   if (first !== "" && first === second) return "Choose two different policies.";
   if (first === "") return "Arrow keys move through the gallery, and along the slider.";
   const [label, widest] = [byId("class-filter").value, data.run.widest[[first, second].sort((a, b) => a - b).join()]];
-  const absent = (label === "" ? widest : [widest[label] ?? -1]).filter((index) => index >= 0 && !numbered(index));
+  const absent = (label === "" ? widest : [widest[label] ?? -1]).filter((row) => row >= 0 && !numbered(data.run.indices[row]));
   return absent.length || isWrongAndRight() || byId("wrong-filter").value !== ""
     ? "The widest gap on this page comes first. episodes.csv may have wider ones."
     : "The widest gap comes first.";
@@ -35,13 +35,29 @@ function advice() {
 
 function applyFilters() {
   const [inRun, gap] = [new Set(matching(wholeRun)), gapMeasure()];
-  const found = data.episodes.filter((episode) => inRun.has(wholeRun[episode.index]));
+  const found = data.episodes.filter((episode) => inRun.has(wholeRun[episode.row]));
   if (gap) found.sort((a, b) => gap(b) - gap(a));
   byId("gallery").replaceChildren(...found.map((episode) => episode.image));
   byId("matches").textContent = `${count(found.length)} shown, of ${count(inRun.size)} in the run. ${advice()}`;
+  listUnpictured(inRun, found);
   byId("episode").hidden = !found.length;
   if (found.length) select(found.includes(state.chosen) ? state.chosen : found[0]);
   else pause();
+}
+
+function listUnpictured(inRun, found) {
+  const pictured = new Set(found.map((episode) => episode.index));
+  const others = [...inRun].map((example) => example.index).filter((index) => !pictured.has(index));
+  const [summary, list] = byId("unpictured").children;
+  byId("unpictured").hidden = !others.length;
+  summary.textContent = `The numbers of the other ${count(others.length)}, which this page does not hold`;
+  list.textContent = others.join(", ");
+}
+
+function whyAbsent(index) {
+  if (data.run.indices.includes(index)) return `Number ${index} is not on this page. episodes.csv has its results.`;
+  const last = data.run.indices.at(-1);
+  return index >= 0 && index < last ? `Number ${index} was not scored in this run.` : `Numbers run from ${data.run.indices[0]} to ${last}.`;
 }
 
 function describe(episode) {
@@ -86,9 +102,7 @@ function findImage() {
   const episode = isStep ? later.at(direction > 0 ? 0 : -1) ?? state.episode : numbered(index);
   state.isTyping = false;
   if (!episode) {
-    byId("find-problem").textContent = wholeRun[index]
-      ? `Number ${index} is not on this page. episodes.csv has its results.`
-      : `Numbers run from 0 to ${wholeRun.length - 1}.`;
+    byId("find-problem").textContent = whyAbsent(index);
     return;
   }
   const isFiltered = !episode.image.isConnected;

@@ -5,8 +5,10 @@ function compare() {
   const [table, reference] = [byId("leaderboard"), Number(byId("reference").value)];
   const heading = table.tHead.rows[0].lastElementChild;
   for (const name of heading.children) name.textContent = `vs ${data.policies[reference]}`;
-  data.differences[reference].forEach((text, row) => {
-    table.unsorted[row].lastElementChild.textContent = row === reference ? "0 (reference)" : text;
+  data.differences[reference].forEach(([text, value], row) => {
+    const cell = table.unsorted[row].lastElementChild;
+    cell.textContent = row === reference ? "0 (reference)" : text;
+    cell.dataset.value = value;
   });
   if (heading.ariaSort) sortTable(table, heading, heading.ariaSort);
 }

@@ -9,7 +9,11 @@ const LANE_HEIGHT = 16;
 function drawBars() {
   const [{ shown }, { probability }] = [state.episode, state.track];
   const values = shown.map((_, row) => probability(state.step, row));
-  const top = values.indexOf(Math.max(...values));
+  // Where the followed policy stops, it may have named a class of its own.
+  const stop = state.episode.stops[byId("followed").value];
+  const answer = state.step === stepAt(stop.revealed) ? stop.answer : state.track.answer(state.step);
+  const top = shown.indexOf(answer);
+  byId("answer").textContent = `The answer at this step is ${data.classes[answer]}.`;
   byId("bars").replaceChildren(...shown.flatMap((label, row) => {
     const className = row === top ? "top" : "";
     const bar = html("div", { className: `bar ${className}` });

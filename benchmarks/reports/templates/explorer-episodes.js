@@ -18,10 +18,11 @@ const amount = (revealed) => (data.unit === "price" ? `paying ${tidy(revealed)}`
 const bytesOf = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 
 // A track is one way through an example. Where the agent picks, each policy has its own.
-function unpack({ probabilities, path, revealed }, count) {
+function unpack({ probabilities, answers, path, revealed }, count) {
   const bytes = bytesOf(probabilities);
   const probability = (step, row) => bytes[Math.floor(step / data.stride) * count + row] / 255;
-  return { probability, path, revealed: revealed ?? data.revealed };
+  const answer = (step) => answers.findLast(([from]) => from <= step)[1];
+  return { probability, answer, path, revealed: revealed ?? data.revealed };
 }
 
 function isMasked(x, y) {
@@ -56,10 +57,11 @@ for (const episode of data.episodes) {
 }
 
 // Every image of the run, for counting. A reward here is only a rank: enough to tell a tie.
-const wholeRun = data.run.labels.map((label, index) => ({
+const wholeRun = data.run.labels.map((label, row) => ({
   label,
+  index: data.run.indices[row],
   stops: data.run.outcomes.map((letters) => {
-    const code = letters.charCodeAt(index) - "A".charCodeAt(0);
+    const code = letters.charCodeAt(row) - "A".charCodeAt(0);
     return { right: code % 2 === 0, reward: -Math.floor(code / 2) };
   }),
 }));

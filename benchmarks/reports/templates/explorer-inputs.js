@@ -77,3 +77,14 @@ function drawRow() {
       html("td", { className: "number" }, tidy(data.units[unit][1])),
       html("td", {}, turn < bought.length ? state.episode.values[unit] : "hidden"))));
 }
+
+function drawPurchases() {
+  const { stops, values } = state.episode;
+  const units = [...new Set(stops.flatMap((stop) => stop.track.path))];
+  const heading = (text, className = "") => html("th", { scope: "col", className }, text);
+  const turnOf = (unit, stop) => html("td", { className: "number" }, String(stop.track.path.indexOf(unit) + 1 || ""));
+  byId("purchases").replaceChildren(
+    html("thead", {}, html("tr", {}, heading("column"), heading("value"), ...data.policies.map((name) => heading(name, "number")))),
+    html("tbody", {}, ...units.map((unit) => html("tr", {},
+      html("td", {}, data.units[unit][0]), html("td", {}, values[unit]), ...stops.map((stop) => turnOf(unit, stop))))));
+}

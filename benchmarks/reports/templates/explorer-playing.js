@@ -8,6 +8,7 @@ const PLAY_SECONDS = 10;
 function openEpisode(episode) {
   state.episode = episode;
   listStops();
+  if (data.units.length) drawPurchases();
   follow();
   const stops = stopsOnTrack().map((stop) => stop.revealed).sort((a, b) => a - b);
   jumpTo(stepAt(stops[Math.floor(stops.length / 2)]));
@@ -17,6 +18,7 @@ function openEpisode(episode) {
 function follow() {
   state.track = state.episode.stops[byId("followed").value].track;
   byId("scrub").max = lastStep();
+  byId("row")?.scrollTo(0, 0);
   drawChart();
 }
 

@@ -8,11 +8,12 @@ function sortTable(table, heading, direction) {
   heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
 
   const text = (row) => row.cells[heading.cellIndex].textContent;
+  const value = (row) => parseFloat(row.cells[heading.cellIndex].dataset.value ?? text(row));
   const rows = [...table.tBodies[0].rows];
   const filled = rows.filter((row) => text(row) !== "");
   filled.sort((a, b) => {
     const order = isNumber
-      ? parseFloat(text(a)) - parseFloat(text(b))
+      ? value(a) - value(b)
       : text(a).localeCompare(text(b), undefined, { numeric: true });
     return descending ? -order : order;
   });

@@ -1,7 +1,6 @@
 """Freeze and check a user's classifier: a module, a function or a torch.export file."""
 
 import contextlib
-import copy
 import warnings
 from bisect import bisect_left
 from collections.abc import Callable
@@ -15,9 +14,11 @@ from torch.export.passes import move_to_device_pass
 
 from revealgym._support.devices import undisturbing
 from revealgym._support.files import sha256
+from revealgym._support.modules import frozen_copy, weights_sha256
 from revealgym._support.naming import build_object, import_object
-from revealgym.classifiers.base import Identity, with_output_fingerprints
+from revealgym.classifiers.base import Identity
 from revealgym.classifiers.fitted import prior_of
+from revealgym.classifiers.own.checks import checked, refuse_training
 from revealgym.classifiers.own.estimators import is_estimator
 from revealgym.classifiers.own.functions import (
     Function,
@@ -52,18 +53,10 @@ def freeze(function: Any, dataset: Dataset, device: torch.device) -> Function:
     """Code can change unseen between runs, so these traces are never cached on disk."""
     name = getattr(function, "__qualname__", type(function).__name__)
     if not isinstance(function, torch.nn.Module):
+        refuse_training(function, name)
         return _identified_by_output(_checked(function, Identity(name, ""), dataset, device))
-    try:
-        module = copy.deepcopy(function).to(device)
-    except Exception as error:
-        raise RevealError(
-            f"cannot make a frozen copy of {name} ({error}): pass a function that calls it"
-        ) from error
-    with contextlib.suppress(NotImplementedError):  # an exported module keeps its mode
-        module.eval()
-    tensors = [value for value in module.state_dict().values() if isinstance(value, torch.Tensor)]
-    digest = sha256(*(tensor.detach().float().cpu().numpy() for tensor in tensors))
-    return _checked(module, Identity(name, digest), dataset, device)
+    module = frozen_copy(function).to(device)
+    return _checked(module, Identity(name, weights_sha256(module)), dataset, device)
 
 
 @undisturbing(draws=True)
@@ -109,27 +102,34 @@ def _checked(
     form = FORMS.get(type(dataset.kind), Function)
     classifier = form(identity, dataset.kind, len(dataset.classes), function, device, fixed_batch)
     classifier.data_classes = tuple(dataset.classes)
-    (examples, labels), size = dataset.split("train"), classifier.rows
-    rows = np.arange(size) % len(examples)
-    logits = _first_logits(classifier, classifier.inputs(examples[rows]))
-    is_unit = logits.min() >= 0 and 0 < logits.max() <= 1
-    if is_unit and (classifier.has_one_logit or (logits.sum(1) - 1).abs().max() < 1e-2):
+    examples, labels = dataset.split(dataset.first_split)
+    probe = classifier.inputs(examples[np.arange(classifier.rows) % len(examples)])
+    if _gives_probabilities(classifier, probe):
         raise RevealError(
             f"the classifier {identity.name} returns probabilities, and must return logits: "
             "drop its softmax or sigmoid, or take the log"
         )
-    # Dropout shows in a second call; batch statistics, when the other examples change.
-    rows[size // 2 + 1 :] = 0
-    again = classifier.logits(classifier.inputs(examples[rows]))
-    if not torch.allclose(logits[: size // 2 + 1], again[: size // 2 + 1], rtol=1e-3, atol=1e-3):
-        raise RevealError(
-            f"the classifier {identity.name} gave two answers for one {dataset.kind.one}: call "
-            ".eval() on the network inside it, or pass that module itself"
-        )
     if isinstance(classifier, SeriesFunction):
         classifier.prior = prior_of(labels, classifier.classes)
-        _find_shortest(classifier, examples[:size])
-    return with_output_fingerprints(classifier, examples)
+        _find_shortest(classifier, examples[: classifier.rows])
+    return checked(classifier, examples)
+
+
+def _gives_probabilities(classifier: Function, probe: torch.Tensor) -> bool:
+    """Logits that merely happen to lie from 0 to 1 leave that range when the input is extreme."""
+    logits = _first_logits(classifier, probe)
+    if not _is_within_unit(logits) or logits.max() == 0:
+        return False
+    if classifier.has_one_logit or (logits.sum(1) - 1).abs().max() < 1e-2:
+        return True
+    with contextlib.suppress(RevealError):
+        if not all(_is_within_unit(classifier.logits(gain * probe)) for gain in (100, -100)):
+            return False
+    return not torch.isin(logits, logits.new_tensor([0, 1])).all()
+
+
+def _is_within_unit(values: torch.Tensor) -> bool:
+    return bool(values.min() >= 0 and values.max() <= 1)
 
 
 def _first_logits(classifier: Function, probe: torch.Tensor) -> torch.Tensor:

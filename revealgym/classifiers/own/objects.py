@@ -2,12 +2,16 @@
 
 import inspect
 import math
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from revealgym._support.files import sha256
-from revealgym.classifiers.base import Classifier, Identity, with_output_fingerprints
+from revealgym._support.forks import one_thread_if_forked
+from revealgym._support.naming import is_module
+from revealgym.classifiers.base import Classifier, Identity
+from revealgym.classifiers.own.checks import checked, refuse_training
 from revealgym.data import Dataset
 from revealgym.errors import RevealError, located
 
@@ -31,11 +35,18 @@ class Own(Classifier):
 
     def __init__(self, model: Any, data: Dataset) -> None:
         name = type(model).__name__
-        self.identity, self.model = Identity(name, sha256(name.encode())), model
+        self.identity = Identity(name, sha256(name.encode()))
+        self._is_module = is_module(model)
+        if self._is_module:
+            from revealgym._support.modules import frozen_copy
+
+            model = frozen_copy(model)
+        refuse_training(model, name)
+        self.model = model
         self.kind, self.classes = data.kind, len(data.classes)
         self.data_classes = tuple(data.classes)
         self._rows = int(np.clip(MOST_VALUES // math.prod(self.kind.shape), 1, MOST_ROWS))
-        with_output_fingerprints(self, data.split("train")[0])
+        checked(self, data.split(data.first_split)[0])
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         probabilities = np.empty((len(examples), self.classes), np.float32)
@@ -47,10 +58,19 @@ class Own(Classifier):
     def own_model(self) -> tuple[object, None]:
         return self.model, None
 
+    def _calling(self) -> AbstractContextManager[None]:
+        one_thread_if_forked()
+        if not self._is_module:
+            return nullcontext()
+        from revealgym._support.devices import undisturbing
+
+        return undisturbing(draws=True)
+
     def _checked(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         title, expected = f"{self.identity.name}.classify", (len(examples), self.classes)
         try:
-            output = self.model.classify(examples, shown)
+            with self._calling():
+                output = self.model.classify(examples, shown)
             found = np.asarray(
                 output.detach().cpu() if hasattr(output, "detach") else output, float
             )

@@ -9,6 +9,7 @@ from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
 from revealgym.classifiers.base import Identity, output_fingerprint
 from revealgym.classifiers.fitted import prior_of
+from revealgym.classifiers.own.checks import check_answers
 from revealgym.classifiers.own.estimators import fitted_clone, probabilities_from, recipe_of
 from revealgym.classifiers.series.kernels import carried_forward
 from revealgym.classifiers.series.stepwise import (
@@ -54,18 +55,22 @@ def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimato
     name, (series, labels), classes = type(estimator).__name__, data.fitting(), len(data.classes)
     recipe, folds, cause = recipe_of(estimator), data.folds(FOLDS), ""
     out_of_fold = np.tile(prior_of(labels, classes), (len(series), len(times), 1))
+    groups = data.fitting_groups()
+
+    def fit_on(inputs: np.ndarray, rows: np.ndarray) -> Any:
+        own_groups = None if groups is None else groups[rows]
+        return fitted_clone(estimator, inputs[rows], labels[rows], data.classes, own_groups)
+
     fitted: dict[int, Any] = {}
     for step, seen in enumerate(progress_bar("fitting", times[1:]), 1):
         inputs = _inputs(estimator, prefixes_of(series, seen, data.prefix_scaling))
         probabilities = out_of_fold[:, step].copy()
         try:
             for apart in (folds == fold for fold in np.unique(folds)):
-                model = fitted_clone(estimator, inputs[~apart], labels[~apart])
+                model = fit_on(inputs, ~apart)
                 probabilities[apart] = probabilities_from(model, inputs[apart], classes)
-            fitted[step], out_of_fold[:, step] = (
-                fitted_clone(estimator, inputs, labels),
-                probabilities,
-            )
+            fitted[step] = fit_on(inputs, np.arange(len(series)))
+            out_of_fold[:, step] = probabilities
         except Exception as error:
             cause = str(error) if isinstance(error, RevealError) else located(error)
             if fitted or seen == times[-1]:
@@ -81,6 +86,7 @@ def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimato
     out_of_fold = pooled(out_of_fold, data, times)
     classifier = Estimators(identity, series.shape[1], times, out_of_fold, data.prefix_scaling)
     classifier.fitted, classifier.shortest = fitted, times[min(fitted)]
+    check_answers(classifier, series)
     return classifier
 
 

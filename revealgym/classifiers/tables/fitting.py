@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from scipy.special import logsumexp
 from sklearn.tree import DecisionTreeClassifier
 from torch.nn import functional as F
 
@@ -36,15 +37,15 @@ def fit_networks(identity: Identity, data: Dataset, kind: Tables, of_cell: np.nd
     with fork_safe(), in_float32(), torch.enable_grad():
         network = _Networks(bins, len(members), prior, random)
         optimiser = torch.optim.AdamW(
-            network.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY
+            network.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True
         )
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, updates)
         for _ in progress_bar("fitting", range(updates)):
             batch = np.concatenate([random.choice(each, BATCH) for each in members])
-            row, column = np.nonzero(shown := random_masks(len(batch), of_cell, random))
+            row, column = np.nonzero(random_masks(len(batch), of_cell, random))
             fold = row // BATCH
             found = bins.of(rows[batch[row], column], column, cuts[fold, column])
-            logits = network(found + fold * bins.sizes.sum(), shown.sum(1))
+            logits = network(found, row)
             optimiser.zero_grad()
             F.cross_entropy(logits, torch.from_numpy(labels[batch])).backward()
             optimiser.step()
@@ -89,29 +90,43 @@ class _Networks(torch.nn.Module):
                 torch.tensor(random.normal(0, spread, (folds, *shape))).float()
             )
 
-        self.steps, self.nothing = drawn(bins.sizes.sum(), WIDTH), drawn(1, WIDTH, spread=1)
+        # Categories may be many, so they are kept apart from the sums over ranges.
+        self.is_category = bins.is_category.repeat(bins.sizes)
+        self.steps = drawn((~self.is_category).sum().item(), WIDTH)
+        self.categories = drawn(self.is_category.sum().item(), WIDTH)
+        among_ranges = (~self.is_category).cumsum()
+        self.places = np.where(self.is_category, self.is_category.cumsum(), among_ranges) - 1
+        self.nothing = drawn(1, WIDTH, spread=1)
         self.hidden, self.hidden_bias = drawn(WIDTH, WIDTH, spread=WIDTH**-0.5), drawn(1, WIDTH)
         self.output, self.output_bias = (
             drawn(WIDTH, len(prior), spread=0.3 * WIDTH**-0.5),
             drawn(1, len(prior)),
         )
         self.prior = torch.tensor(np.log(prior + 1e-9))
-        firsts = bins.firsts.repeat(bins.sizes)
-        self.firsts = torch.tensor(firsts)
-        is_range = ~bins.is_category.repeat(bins.sizes) & (np.arange(len(firsts)) != firsts)
-        self.is_range = torch.tensor(is_range)[:, None]
+
+    def ranges(self) -> torch.Tensor:
+        """A range adds a step to the one below it, so that near values get near embeddings."""
+        by_column = self.steps.unflatten(1, (self.steps.shape[1] // (CUTS + 2), CUTS + 2))
+        missing, steps = by_column.split([1, CUTS + 1], 2)
+        return torch.cat([missing, steps.cumsum(2)], 2).flatten(1, 2)
 
     def embeddings(self) -> torch.Tensor:
-        """A range adds a step to the one below it, so that near values get near embeddings."""
-        sums = (self.steps * self.is_range).cumsum(1)
-        return torch.where(self.is_range, sums - sums[:, self.firsts], self.steps)
+        """Those of all bins, in their order."""
+        places = self.places + self.is_category * self.steps.shape[1]
+        return torch.cat([self.ranges(), self.categories], 1)[:, torch.from_numpy(places)]
 
-    def forward(self, bins: np.ndarray, counts: np.ndarray) -> torch.Tensor:
-        indices, starts = torch.from_numpy(bins), torch.from_numpy(counts.cumsum() - counts)
-        sums = F.embedding_bag(indices, self.embeddings().flatten(0, 1), starts, mode="sum")
-        values = F.rms_norm(
-            sums.view(len(self.steps), -1, WIDTH) + self.nothing, (WIDTH,), eps=1e-6
-        )
+    def forward(self, bins: np.ndarray, rows: np.ndarray) -> torch.Tensor:
+        """`bins` are those that show, each in its row of the folds' batches."""
+        folds = len(self.steps)
+        sums: torch.Tensor = self.nothing
+        for table, is_own in (self.ranges(), False), (self.categories, True):
+            own = self.is_category[bins] == is_own
+            if own.any():
+                indices = self.places[bins[own]] + rows[own] // BATCH * table.shape[1]
+                starts = rows[own].searchsorted(np.arange(folds * BATCH))
+                bags = torch.from_numpy(indices), table.flatten(0, 1), torch.from_numpy(starts)
+                sums = sums + F.embedding_bag(*bags, mode="sum").view(folds, BATCH, WIDTH)
+        values = F.rms_norm(sums, (WIDTH,), eps=1e-6)
         values = torch.baddbmm(self.hidden_bias, values.relu(), self.hidden)
         return torch.baddbmm(self.output_bias + self.prior, values.relu(), self.output).flatten(
             0, 1
@@ -144,7 +159,5 @@ def _sharpness(
             - base
         )
         logits = base + SHARPNESSES[:, None, None] * evidence
-        losses += (
-            np.logaddexp.reduce(logits, 2) - logits[:, np.arange(len(apart)), labels[apart]]
-        ).sum(1)
+        losses += (logsumexp(logits, 2) - logits[:, np.arange(len(apart)), labels[apart]]).sum(1)
     return np.float32(SHARPNESSES[losses.argmin()])

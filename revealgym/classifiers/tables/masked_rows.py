@@ -7,9 +7,11 @@ from numpy.typing import ArrayLike
 
 from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
-from revealgym.classifiers.base import Classifier, Identity, with_output_fingerprints
+from revealgym.classifiers.base import Classifier, Identity
 from revealgym.classifiers.fitted import prior_of
+from revealgym.classifiers.own.checks import checked
 from revealgym.classifiers.own.estimators import fitted_clone, probabilities_from
+from revealgym.classifiers.own.parameters import can_take_copies
 from revealgym.classifiers.tables.folds import FOLDS, Folds
 from revealgym.classifiers.tables.masks import random_masks
 from revealgym.data import Dataset
@@ -67,19 +69,27 @@ def restore_estimators(
 def fit_on_masked_rows(
     estimator: Any, identity: Identity, data: Dataset, kind: Tables, of_cell: np.ndarray
 ) -> Folds:
-    (rows, labels), random, models = data.fitting(), np.random.default_rng(0), []
-    folds, classes = np.unique(data.folds(FOLDS), return_inverse=True)[1], len(data.classes)
+    rows, labels = data.fitting()
+    classes = len(data.classes)
+    folds = np.unique(data.folds(FOLDS), return_inverse=True)[1]
+    groups = data.fitting_groups()
+    groups = np.arange(len(rows)) if groups is None else groups
+    most_copies = MOST_COPIES if can_take_copies(estimator) else 1
+    random = np.random.default_rng(0)
+    models = []
     for fold in progress_bar("fitting", range(folds.max() + 1)):
         members = np.flatnonzero(folds != fold)
         known = np.ma.masked_invalid(rows[members].astype(float))
         scale = np.maximum(known.std(0).filled(1), 1e-30)
         each = _Estimator(kind, classes, known.mean(0).filled(0), scale)
-        models.append(each)
-        copies = np.tile(members, np.clip(MASKED_ROWS // len(members), 1, MOST_COPIES))
+        copies = np.tile(members, np.clip(MASKED_ROWS // len(members), 1, most_copies))
         inputs = each.inputs(rows[copies], random_masks(len(copies), of_cell, random))
         try:
-            each.model = fitted_clone(estimator, inputs, labels[copies])
+            each.model = fitted_clone(
+                estimator, inputs, labels[copies], data.classes, groups[copies]
+            )
         except Exception as error:
             raise RevealError(f"cannot fit {identity.name}: {located(error)}") from error
+        models.append(each)
     classifier = EstimatorFolds(identity, kind, models, prior_of(labels, classes), folds)
-    return with_output_fingerprints(classifier, rows)
+    return checked(classifier, rows)

@@ -169,6 +169,9 @@ class Reading:
             )
         if unnamed := [c + 1 for c in range(points[0], points[-1]) if free.get(c) == ""]:
             raise RevealError(f"column {unnamed[0]} has no name: name or delete it")
+        stands_out = points[0] not in guesses.numbered_alike(free)
+        if stands_out and bookkeeping.keeps_books(table, points[0], {}, stands_out):
+            points = points[1:]  # as R's "...1"
         return self._in_time_order(table, points)
 
     def _in_time_order(self, table: Table, points: list[int]) -> list[int]:

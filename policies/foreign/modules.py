@@ -1,0 +1,88 @@
+"""A torch module from observations to logits, as a policy."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import torch
+
+from revealgym._support.devices import undisturbing
+from revealgym._support.modules import frozen_copy, weights_sha256
+from revealgym.errors import RevealError
+from revealgym.policies.base import Policy
+from revealgym.rules import Rules
+from revealgym.spec import Observations
+
+
+class ModulePolicy(Policy):
+    """It takes the action with the highest logit. The caller's module is copied, never changed."""
+
+    reads_images = True
+
+    def __init__(self, module: torch.nn.Module) -> None:
+        self.module = frozen_copy(module)
+        self.sha256 = weights_sha256(self.module)
+        self._random: np.random.Generator | None = None
+
+    def reset(self, rules: Rules, episodes: int) -> None:
+        super().reset(rules, episodes)
+        if callable(forget := getattr(self.module, "reset", None)):
+            forget()
+
+    def __call__(self, observations: Observations) -> np.ndarray:
+        return self.decide(observations, observations)
+
+    def decide(
+        self, shown: Observations, own: np.ndarray, legal: np.ndarray | None = None
+    ) -> np.ndarray:
+        with undisturbing(draws=True):
+            output = _scores_in(self.module(self._tensors(shown)))
+        if not output.is_floating_point():  # it has chosen already
+            return output.cpu().numpy()
+        logits = output.float().cpu().numpy().reshape(len(output), -1)
+        if np.isnan(logits).any():
+            raise RevealError("the module returned NaN")
+        if logits.shape[1] == 1:  # for commit against wait
+            logits = np.pad(logits, ((0, 0), (1, 0)))
+        if self._random is not None:
+            logits = _as_logits(logits) + self._random.gumbel(size=logits.shape)
+        if legal is not None:
+            logits = np.where(legal, logits, -np.inf)
+        return logits.argmax(1)
+
+    def sampling(self, seed: int) -> Policy:
+        drawing = copy.copy(self)
+        drawing._random = np.random.default_rng(seed)
+        drawing.is_random = True
+        return drawing
+
+    def own_object(self) -> object:
+        return self.module
+
+    def __deepcopy__(self, memo: object) -> "ModulePolicy":
+        other = copy.copy(self)
+        other.module = frozen_copy(self.module)
+        other._random = copy.deepcopy(self._random)
+        return other
+
+    def _tensors(self, shown: Observations) -> Any:
+        if isinstance(shown, dict):
+            return {key: self._tensors(values) for key, values in shown.items()}
+        weight = next(self.module.parameters(), torch.zeros(0))
+        tensor = torch.tensor(shown, device=weight.device)
+        return tensor.to(weight.dtype) if tensor.is_floating_point() else tensor
+
+
+def _scores_in(output: Any) -> torch.Tensor:
+    """An actor and a critic often share a module, which then returns the logits first."""
+    if isinstance(output, tuple | list):
+        output = output[0]
+    if isinstance(output, torch.distributions.Distribution):
+        output = output.logits  # type: ignore[attr-defined]
+    return torch.as_tensor(output)
+
+
+def _as_logits(scores: np.ndarray) -> np.ndarray:
+    """A softmax changes no likeliest action, but would flatten the draws."""
+    are_probabilities = scores.min() >= 0 and np.allclose(scores.sum(1), 1, atol=1e-3)
+    return np.log(np.maximum(scores, 1e-30)) if are_probabilities else scores

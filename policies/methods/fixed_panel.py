@@ -1,0 +1,102 @@
+"""Buy the same units for every example, as a clinic's standard panel of tests does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from revealgym._support.formats import Json
+from revealgym._support.progress import progress_bar
+from revealgym.actions import COMMIT, FIRST_PATCH
+from revealgym.errors import RevealError, check_integer
+from revealgym.game import Game
+from revealgym.observations import free_units_of
+from revealgym.policies.base import Method, Savable
+from revealgym.policies.interfaces import Interface
+from revealgym.policies.methods.calls import allowance, picking_classifier
+from revealgym.spec import GameSpec
+
+PATIENCE = 4  # additions that gain nothing, before the search ends
+LARGEST, MOST_ROWS = 30, 5000  # units that cost something; examples
+QUICK_READS, SLOW_READS = 8_000_000, 300_000  # of the classifier, that a search may take
+FEWEST_ROWS = 8
+
+
+@dataclass(eq=False)
+class FixedPanel(Savable):
+    """Reveal each of `units`, in that order, and commit."""
+
+    units: Sequence[int]
+    kind = "fixed-panel"
+    memoryless = True
+
+    def __post_init__(self) -> None:
+        self.units = [check_integer("a unit", unit, 0) for unit in self.units]
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        wanted = free_units_of(observations, self.rules)[:, self.units]
+        actions = np.append(FIRST_PATCH + np.array(self.units, np.int64), COMMIT)
+        return actions[np.c_[wanted, np.ones(len(wanted), bool)].argmax(1)]
+
+    def check(self, game: GameSpec, given: Interface | None = None) -> None:
+        super().check(game)
+        if max(self.units, default=-1) >= game.rules.picks:
+            raise RevealError(f"the panel has the unit {max(self.units)}, which the game lacks")
+
+    def state(self) -> tuple[Json, dict[str, np.ndarray]]:
+        return {"units": list(self.units)}, {}
+
+
+def fit_fixed_panel(
+    game: Game, limit: int | None = None, *, max_calls: int | None = None
+) -> FixedPanel:
+    """Forward selection: add the unit that raises the mean reward most, and keep the best panel.
+
+    Args:
+        game: A game of columns or patches, on the split to fit on.
+        limit: Use only this many examples.
+        max_calls: Caps the examples that the classifier reads. By default, they take minutes at
+            most.
+
+    Returns:
+        A policy that buys that panel for every example.
+    """
+    classifier, rules = picking_classifier(game), game.rules
+    prices = rules.units.prices
+    panel = np.flatnonzero(prices == 0).tolist()
+    additions = min(LARGEST, rules.picks - len(panel))
+    per_row = 1 + additions * rules.picks
+    wanted = min(game.count(limit), MOST_ROWS) * per_row
+    usual = QUICK_READS if classifier.is_quick else SLOW_READS
+    calls = allowance(game, min(wanted, usual), max_calls)
+    rows = game.sample(max(calls // per_row, FEWEST_ROWS))
+    additions = min(additions, (calls // len(rows) - 1) // rules.picks)
+    examples, labels = game.inputs[rows], game.labels[rows]
+
+    def rewards_of(units: list[int]) -> tuple[float, float]:
+        """The mean reward, and a smoother guide that mixes in the expected reward."""
+        shown = np.isin(rules.units.of_cell, units)
+        shown = np.broadcast_to(shown, (len(rows), *shown.shape))
+        probabilities = classifier.classify(classifier.kind.blank(examples, shown), shown)
+        paid = prices[units].sum()
+        reward = float(np.mean(rules.pay(labels, rules.answer(probabilities, paid), paid)))
+        return reward, (reward + rules.expected_reward(probabilities, paid).mean()) / 2
+
+    best_size, best_reward = len(panel), rewards_of(panel)[0]
+    for _ in progress_bar("fixed panel", range(additions)):
+        is_affordable = ~rules.is_late(prices[panel].sum() + prices)
+        options = [unit for unit in np.flatnonzero(is_affordable).tolist() if unit not in panel]
+        if not options or len(panel) - best_size >= PATIENCE:
+            break
+        found = {unit: rewards_of([*panel, unit]) for unit in options}
+        panel.append(max(found, key=lambda unit: found[unit][1]))
+        if found[panel[-1]][0] > best_reward:
+            best_size, best_reward = len(panel), found[panel[-1]][0]
+    policy = FixedPanel(panel[:best_size])
+    policy.trained_on = game.signature
+    return policy
+
+
+METHODS = [
+    Method("fixed-panel", FixedPanel, fit_fixed_panel, picks=True, by_default=lambda game: False)
+]

@@ -1,0 +1,64 @@
+"""CUBE-NM, the test of planning in active feature acquisition, as AFABench defines it.
+
+A context says which of five blocks of columns holds the class. The context itself says nothing
+about the class, so a policy that only looks one step ahead never buys it.
+"""
+
+import functools
+import re
+
+import numpy as np
+
+from revealgym.data.dataset import Dataset
+from revealgym.errors import check_integer
+from revealgym.kinds.tables import Tables
+
+NAME = re.compile(r"cube-nm(?:-(\d+)(?:-(\d+))?)?")  # seed, rows
+CLASSES, CONTEXTS, BLOCK, BITS = 8, 5, 10, 3
+SIGNAL_NOISE, BACKGROUND_MEAN, BACKGROUND_NOISE = 0.1, 0.5, 0.3
+USUAL_ROWS = 5000
+
+
+def cube_nm(seed: int = 0, rows: int = USUAL_ROWS) -> Dataset:
+    """The table CUBE-NM: 8 classes, a context of 5 columns, and 5 blocks of 10 columns.
+
+    The context is one bundle. It and every other column cost 1.
+
+    Args:
+        seed: Seeds the rows.
+        rows: How many there are. 60% are "train", 20% "val" and 20% "test".
+
+    Returns:
+        A data set for TableReveal-v0.
+    """
+    seed = check_integer("seed", seed, 0, 2**32 - 1)
+    return _made(seed, check_integer("rows", rows, 10 * CLASSES, 1_000_000))
+
+
+@functools.lru_cache(4)
+def _made(seed: int, rows: int) -> Dataset:
+    random = np.random.RandomState(seed)  # NumPy promises that this legacy stream never changes
+    labels = random.randint(CLASSES, size=rows).astype(np.int64)
+    contexts = random.randint(CONTEXTS, size=rows)
+    context = np.eye(CONTEXTS)[contexts] + random.normal(0, SIGNAL_NOISE, (rows, CONTEXTS))
+    blocks = random.normal(BACKGROUND_MEAN, BACKGROUND_NOISE, (rows, CONTEXTS, BLOCK))
+    for bit in range(BITS):
+        signal = (labels >> bit & 1) + random.normal(0, SIGNAL_NOISE, rows)
+        blocks[np.arange(rows), contexts, labels + bit] = signal
+    values = np.c_[context, blocks.reshape(rows, -1)].astype(np.float32)
+
+    ends = [3 * rows // 5, 4 * rows // 5]
+    parts = zip(np.split(values, ends), np.split(labels, ends), strict=True)
+    splits = dict(zip(("train", "val", "test"), parts, strict=True))
+    name = "cube-nm" if (seed, rows) == (0, USUAL_ROWS) else f"cube-nm-{seed}-{rows}"
+    return Dataset(name, [str(label) for label in range(CLASSES)], splits, _table())
+
+
+def _table() -> Tables:
+    context = tuple(f"context{number}" for number in range(CONTEXTS))
+    blocks = tuple(f"block{b}_{column}" for b in range(CONTEXTS) for column in range(BLOCK))
+    columns = context + blocks
+    prices = (1 / CONTEXTS,) * CONTEXTS + (1.0,) * len(blocks)
+    return Tables(
+        (len(columns),), columns, ((),) * len(columns), prices, bundles=(("context", context),)
+    )

@@ -1,0 +1,136 @@
+"""A user's model is checked once, in any form, and an estimator gets what scikit-learn promises."""
+
+from typing import ClassVar
+
+import numpy as np
+import pytest
+import torch
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from torch import nn
+from torch.nn.utils import prune
+
+from revealgym._support import memory
+from revealgym.benchmarks import evaluate
+from revealgym.classifiers import load_classifier
+from revealgym.classifiers.own.estimators import fitted_clone, probabilities_from
+from revealgym.data import from_arrays, from_table
+from revealgym.errors import RevealError
+from revealgym.policies import FixedK
+
+LABELS = np.arange(90) % 2
+NOISE = np.random.default_rng(0).integers(60, size=(90, 4, 4))
+SHADES = from_arrays(NOISE + 180 * LABELS[:, None, None], LABELS, fit=False)
+
+
+def linear():
+    layer = nn.Linear(16, 2)
+    layer.weight.data = torch.tensor([[-0.3], [0.3]]).repeat(1, 16)
+    layer.bias.data = torch.tensor([2.0, -2.0])
+    return layer
+
+
+class Sparse(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("mixing", torch.eye(2).to_sparse())
+
+    def forward(self, logits):
+        return torch.sparse.mm(self.mixing, logits.T).T
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "layers",
+    [
+        lambda: [nn.utils.weight_norm(linear())],
+        lambda: [prune.l1_unstructured(linear(), "weight", 2)],
+        lambda: [torch.ao.quantization.quantize_dynamic(nn.Sequential(linear()))],
+        lambda: [linear(), Sparse()],
+        lambda: [linear(), nn.BatchNorm1d(2), nn.Dropout()],
+    ],
+    ids=["weight_norm", "pruned", "quantised", "sparse", "in training"],
+)
+def test_networks_as_people_have_them_play_and_stay_as_they_were(layers):
+    network = nn.Sequential(nn.Flatten(), *layers())
+    before = repr(network.state_dict())
+    assert evaluate(FixedK(16), dataset=SHADES, classifier=network).accuracy == 1
+    assert (network.training, repr(network.state_dict())) == (True, before)
+
+
+class Centred:
+    def classify(self, examples, shown):
+        means = examples.mean((1, 2))
+        bright = np.where(means > means.mean(), 0.9, 0.1)
+        return np.c_[1 - bright, bright]
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (nn.Sequential(nn.Flatten(), linear(), nn.Sigmoid()), "returns probabilities"),
+        (lambda x: linear()(x.flatten(1)).cumsum(0), "alone and in a batch"),
+        (lambda x: linear()(x.flatten(1)) + torch.randn(len(x), 2), "two answers"),
+        (Centred(), "alone and in a batch"),
+    ],
+)
+def test_a_model_whose_answers_would_mislead_is_refused(model, message):
+    with pytest.raises(RevealError, match=message):
+        load_classifier(model, SHADES)
+
+
+def test_a_function_around_a_training_network_is_refused_before_it_changes_that():
+    network = nn.Sequential(nn.Flatten(), linear(), nn.BatchNorm1d(2))
+    with pytest.raises(RevealError, match=r"\.eval\(\)"):
+        load_classifier(lambda images: network(images), SHADES)
+    assert network[2].num_batches_tracked == 0
+
+
+def test_class_weight_names_the_users_labels():
+    """Rows that tell nothing, so the probabilities are the weights."""
+    rows, labels = np.zeros((60, 1)), np.arange(60) % 2 * 2
+    for names, weights in (["a", "b", "c"], {"c": 3, "b": 9}), (["1", "2", "3"], {3: 3}):
+        model = fitted_clone(LogisticRegression(class_weight=weights), rows, labels, names)
+        assert probabilities_from(model, rows[:1], 3)[0] == pytest.approx([0.25, 0, 0.75], abs=0.01)
+    with pytest.raises(RevealError, match="names 'd', which is none of the labels"):
+        fitted_clone(LogisticRegression(class_weight={"d": 2}), rows, labels, ["a", "b", "c"])
+
+
+def test_a_fold_that_lacks_a_class_still_gets_labels_from_zero():
+    model = fitted_clone(DummyClassifier(), np.zeros((4, 1)), np.array([0, 2, 2, 2]), "abc")
+    assert model.classes_.tolist() == [0, 1]
+    assert probabilities_from(model, np.zeros((1, 1)), 3).tolist() == [[0.25, 0, 0.75]]
+
+
+class Search(GridSearchCV):
+    scores: ClassVar = []
+
+    def fit(self, rows, labels):
+        self.scores.append(super().fit(rows, labels).best_score_)
+        return self
+
+
+@pytest.mark.filterwarnings("ignore:.*near chance")
+def test_masked_copies_of_a_row_stay_within_a_searchs_own_folds():
+    """The labels are random, so only a leak can beat chance."""
+    data = from_table(np.random.default_rng(0).normal(size=(90, 3)), LABELS)
+    load_classifier(Search(KNeighborsClassifier(1), {}, cv=3), data)
+    assert np.mean(Search.scores) < 0.6
+
+
+@pytest.mark.parametrize(
+    ("line", "file"),
+    [
+        ("0::/slurm/job/step", "slurm/job/memory.max"),
+        ("5:cpu,memory:/slurm/job", "memory/slurm/memory.limit_in_bytes"),
+    ],
+)
+def test_a_memory_limit_above_the_process_counts(line, file, tmp_path, monkeypatch):
+    (tmp_path / "own").write_text(line)
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text("1000\n")
+    monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "CGROUP_ROOT", tmp_path)
+    assert memory.free_bytes() < 1000
