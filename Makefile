@@ -152,6 +152,7 @@ speed: $(VENV)/.installed
 
 docs: $(VENV)/.installed
 	$(BIN)/python scripts/update_docs.py
+	$(BIN)/python scripts/api_page.py
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

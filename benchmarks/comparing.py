@@ -19,8 +19,8 @@ def compare(
     out: PathLike | None = None,
     *,
     reference: str | None = None,
-    rows: Sequence[str] | None = None,
     seed: int = 0,
+    rows: Sequence[str] | None = None,
 ) -> Comparison:
     """Compare the policies of finished runs, paired by example. Nothing is played again.
 
@@ -30,8 +30,8 @@ def compare(
             of their own.
         out: A folder for table.tex, table.md and comparison.pdf.
         reference: The policy that the table's differences are from, if not confidence-threshold.
-        rows: The policies to show, in this order. By default, all that can apply.
         seed: Seeds the bootstrap intervals.
+        rows: The policies to show, in this order. By default, all that can apply.
 
     Returns:
         The figures of each policy, and of each pair.

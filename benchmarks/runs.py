@@ -25,7 +25,13 @@ from revealgym.policies.storage import is_savable, suffix_of
 
 
 class Run:
-    """What `benchmark` returns. It shows its table in a notebook, and goes into `compare`."""
+    """What `benchmark` returns. It shows its table in a notebook, and goes into `compare`.
+
+    Args:
+        scored: The episodes and their figures.
+        built_in: The baselines, as they were fitted.
+        policies: The policy or the seeds of every row.
+    """
 
     def __init__(
         self,

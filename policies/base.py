@@ -58,7 +58,12 @@ class Policy(ABC):
     _rules: Rules | None = None
 
     def reset(self, rules: Rules, episodes: int) -> None:
-        """Forget the past, before `episodes` episodes side by side."""
+        """Forget the past. Call this before a batch of episodes.
+
+        Args:
+            rules: The game's rules, as `env.unwrapped.rules`.
+            episodes: How many episodes run side by side.
+        """
         self._rules = rules
 
     @abstractmethod

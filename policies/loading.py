@@ -20,14 +20,18 @@ SHIPPED_FOLDER = Path(__file__).parent / "trained"
 def load_policy(
     source: PathLike, game: Game | None = None, *, trust: bool = False, transfer: bool = False
 ) -> Policy:
-    """Load a policy, and check that it was trained on `game` if one is given.
+    """Load a policy.
 
     Args:
-        source: A saved policy; a folder from `revealgym train-agent`; a Stable-Baselines3 .zip;
-            or "package.module:name", where the name is a policy, a function, a model, or a class
-            that takes no arguments.
+        source: A saved policy; a folder from `revealgym train-agent`; a Stable-Baselines3 .zip; or
+            "package.module:name", where the name is a policy, a function, a model, or a class that
+            takes no arguments.
+        game: If given, the policy is checked against this game.
         trust: Load all of a .zip, which can run code, and not only its weights.
         transfer: Let it play in another game than the one that it was fitted to.
+
+    Returns:
+        The policy.
     """
     policy = _resolve(source, trust)
     if transfer:
@@ -53,7 +57,15 @@ def seeds_in(source: str) -> list[str]:
 
 
 def shipped_policy(name: str, game: Game) -> Policy | None:
-    """The shipped policy of this name, such as "ppo", that was trained on this game, or None."""
+    """Find a trained policy that comes with the package.
+
+    Args:
+        name: "ppo", "dqn", "direct", "best-order" or "greedy".
+        game: The game that it is to play.
+
+    Returns:
+        The one of this name that was trained on this game, or None.
+    """
     for path in sorted(SHIPPED_FOLDER.glob(f"{name}-*.safetensors")):
         policy = read_policy(path)
         if not policy.differences(game):

@@ -21,17 +21,29 @@ Name = TypeVar("Name")
 
 @dataclass(frozen=True)
 class Result:
-    """How each episode ended. Every array has one entry for each example, in the split's order."""
+    """How each episode ended. Every array has one entry for each example, in the split's order.
+
+    Args:
+        rewards: The reward of each episode.
+        revealed: The price paid: for images, the number of pixels seen.
+        predictions: The answer, as the number of a class.
+        labels: The true class.
+        taken: Where the agent picks, (examples, units): the step that revealed each unit, or 0.
+        indices: Each example's position in its split.
+        groups: A number that examples share if they are not independent.
+        confidence: The classifier's probability of the answer.
+        ran_out: Whether the episode ended because nothing more could be seen.
+    """
 
     rewards: np.ndarray
-    revealed: np.ndarray  # the price paid
+    revealed: np.ndarray
     predictions: np.ndarray
     labels: np.ndarray
-    taken: np.ndarray | None = None  # (examples, units): the step that showed each, or 0
-    indices: np.ndarray | None = None  # of the examples in their split
-    groups: np.ndarray | None = None  # examples that share a number are not independent
-    confidence: np.ndarray | None = None  # the classifier's probability of the answer
-    ran_out: np.ndarray | None = None  # whether the episode ended with no commit
+    taken: np.ndarray | None = None
+    indices: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    confidence: np.ndarray | None = None
+    ran_out: np.ndarray | None = None
 
     @classmethod
     def of(cls, ended: Episodes, groups: np.ndarray) -> "Result":
@@ -58,18 +70,22 @@ class Result:
 
     @property
     def correct(self) -> np.ndarray:
+        """Whether each answer is right."""
         return self.predictions == self.labels
 
     @property
     def mean_reward(self) -> float:
+        """The mean of `rewards`."""
         return float(self.rewards.mean())
 
     @property
     def accuracy(self) -> float:
+        """The share of right answers."""
         return float(self.correct.mean())
 
     @property
     def mean_revealed(self) -> float:
+        """The mean price paid."""
         return float(self.revealed.mean())
 
 

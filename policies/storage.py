@@ -40,7 +40,12 @@ def suffix_of(policy: Policy) -> str:
 
 
 def save_policy(policy: Policy, path: PathLike) -> None:
-    """Write a heuristic to a .json file, or a learned rule to a .safetensors file."""
+    """Write a built-in policy to a file that `load_policy` reads.
+
+    Args:
+        policy: The policy.
+        path: It ends in .json for a heuristic, and in .safetensors for a policy with arrays.
+    """
     if not (isinstance(policy, Savable) and is_savable(policy)):
         raise RevealError(
             f"only built-in policies that need no wrapper can be saved, not this "

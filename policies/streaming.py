@@ -30,16 +30,21 @@ ONLY = np.zeros(1, np.int64)  # slot, and example
 
 
 class Stream:
-    """Feed it one example in the game's order. It answers "wait" or a class, as the game would.
+    """Run a policy on one unlabelled example as it arrives.
 
-    The keywords are the environment's. A classifier of your own needs no `dataset` beside it, if
-    you give the `shape` of one example (or a table's column names) and the names of the `classes`.
-    Where the policy picks, `wanted` says what to feed next.
+    Feed it the example in the game's order. It answers "wait" or a class, as the game would. Where
+    the policy picks, `wanted` says what to feed next.
 
-    A policy that was fitted in another game needs `transfer`.
-
-    With `incremental`, a step does only the work of its new pixels. That is far quicker, and the
-    probabilities then differ from the environment's by rounding.
+    Args:
+        policy: Anything that `as_policy` takes.
+        env_id: The id of the environment, such as "RowReveal-v0".
+        incremental: Do only the work of a step's new pixels. That is far quicker, and the
+            probabilities then differ from the environment's by rounding.
+        shape: For a classifier of your own with no `dataset`: the shape of one example, or a
+            table's column names.
+        classes: For such a classifier: the names of its outputs, or their number.
+        transfer: Play a policy that was fitted in another game.
+        **keywords: The keywords of the game, which `revealgym.game.Game` lists.
     """
 
     def __init__(
@@ -121,7 +126,7 @@ class Stream:
 
     @property
     def probabilities(self) -> np.ndarray:
-        """The classifier's belief in each of `classes`, after the last whole step."""
+        """The classifier's probability of each of `classes`, after the last whole step."""
         return self._episode.probs()[0, : self._rules.classes]
 
     @property
@@ -146,9 +151,14 @@ class Stream:
         return [self._kind.columns[column] for column in self.wanted]
 
     def reset(self, prior: ArrayLike | None = None) -> Answer:
-        """Start a new example. A policy may answer before it has seen anything.
+        """Start a new example.
 
-        On traces, `prior` is the belief before any input, if not the mean of the training ones.
+        Args:
+            prior: On traces, the probabilities before any input, if the training traces differ in
+                those.
+
+        Returns:
+            "wait", or a class if the policy answers before it has seen anything.
         """
         if prior is not None and not isinstance(self._kind, Traces):
             raise RevealError("only a Stream on traces takes a prior")
@@ -173,11 +183,16 @@ class Stream:
         return self.answer
 
     def feed(self, pixels: ArrayLike) -> Answer:
-        """Take one pixel or many: on the data's own scale, or as integers from 0 to 255.
+        """Take what has arrived.
 
-        RGB pixels have three values each. A series takes its values as they are: one time point
-        (channels,), or several (channels, points). A table takes the wanted values, or a dict,
-        and traces take a step's probabilities. Once given, the answer stands until `reset`.
+        Args:
+            pixels: For images, one pixel or many, on the data's own scale or as integers from 0 to
+                255, with three values each for RGB. For series, one time point (channels,) or
+                several (channels, points). For a table, the wanted values, or a dict that has them.
+                For traces, a step's probabilities.
+
+        Returns:
+            "wait", or the number of a class. An answer stands until `reset`.
         """
         if self._lacks_prior:
             raise RevealError(
@@ -210,6 +225,9 @@ class Stream:
         """The input has ended: answer now.
 
         If the classifier was fitted on series of unequal length, the rest is padded as those were.
+
+        Returns:
+            The number of a class.
         """
         is_usual = 2 * self._received >= self._setting.shortest  # or else padding would mislead
         if self.answer == "wait" and self._setting.pads and is_usual:

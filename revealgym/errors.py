@@ -17,7 +17,7 @@ class RevealError(ValueError):
 
 
 class RevealWarning(UserWarning):
-    """Input that may be meant, but that more often gives a wrong figure."""
+    """Something worth knowing about a result that is right, such as a column that was left out."""
 
 
 def warn(message: str) -> None:

@@ -95,7 +95,17 @@ class Game(GameSpec):
         fill: float | None = None,
         reward: object = None,
     ) -> "Game":
-        """The same game on another split, and perhaps with another step size, fill or reward."""
+        """The same game on another split.
+
+        Args:
+            split: "train", "val" or "test".
+            pixels_per_step: Another step size, if given.
+            fill: Another value of masked pixels, if given.
+            reward: Another reward, if given.
+
+        Returns:
+            A game with the same classifier and data set.
+        """
         config = replace(self.config, split=split)
         if pixels_per_step is not None:
             config = replace(config, pixels_per_step=pixels_per_step, steps=None)
@@ -189,7 +199,14 @@ class Game(GameSpec):
             yield traces[:, : self.rules.last_step + 1], self.labels[part]
 
     def traces(self, indices: ArrayLike) -> np.ndarray:
-        """What waits show of these examples, without marks: float32 (examples, steps, K + 6)."""
+        """The observations that waiting gives, without the mask of hidden units.
+
+        Args:
+            indices: The positions of some examples in the split.
+
+        Returns:
+            float32 (examples, steps, K + 6).
+        """
         return self.store.take(np.asarray(indices))[..., : self.rules.last_step + 1, :]
 
     def timed(self, traces: np.ndarray, top: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -211,5 +228,13 @@ def _dataset_of(config: GameConfig) -> Dataset:
 
 
 def make_game(env_id: str = "PixelReveal-v0", **keywords: Any) -> Game:
-    """The game behind `gym.make(env_id, **keywords)`."""
+    """Make the game behind `gym.make(env_id, **keywords)`.
+
+    Args:
+        env_id: The id of the environment, such as "RowReveal-v0".
+        **keywords: The keywords of the game, which `revealgym.game.Game` lists.
+
+    Returns:
+        The game, on "train" unless `split=` says otherwise.
+    """
     return Game(GameConfig.of(keywords, env_id))

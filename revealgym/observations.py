@@ -24,7 +24,16 @@ FEW = 64  # observations
 
 
 def probabilities_of(observations: np.ndarray, rules: Rules | None = None) -> np.ndarray:
-    """The K probabilities. Without `rules`, K is read from the observations themselves."""
+    """The predicted probabilities in observations.
+
+    Args:
+        observations: One flat observation, or any batch of them.
+        rules: The game's rules, as `env.unwrapped.rules`. Without them, K is read from the
+            observations themselves.
+
+    Returns:
+        An array (..., K).
+    """
     return observations[..., : rules.classes if rules else _classes_in(observations)]
 
 
@@ -54,7 +63,15 @@ def _classes_in(observations: np.ndarray) -> int:
 
 
 def masked_patches_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
-    """Whether each unit that the agent may pick is still hidden."""
+    """Which patches or columns are still hidden, in a game where the agent picks.
+
+    Args:
+        observations: One flat observation, or any batch of them.
+        rules: The game's rules, as `env.unwrapped.rules`.
+
+    Returns:
+        A boolean array (..., units).
+    """
     return observations[..., rules.classes : -FEATURES] > 0.5
 
 
@@ -93,10 +110,28 @@ def without_unit_mask(observations: np.ndarray, rules: Rules | None) -> np.ndarr
 
 
 def revealed_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
+    """The price that was paid so far: for an image, the number of pixels that show.
+
+    Args:
+        observations: One flat observation, or any batch of them.
+        rules: The game's rules, as `env.unwrapped.rules`.
+
+    Returns:
+        One number for each observation.
+    """
     return rules.seen_at(observations[..., FRACTION])
 
 
 def step_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
+    """How many steps each episode has taken.
+
+    Args:
+        observations: One flat observation, or any batch of them.
+        rules: The game's rules, as `env.unwrapped.rules`.
+
+    Returns:
+        One integer for each observation.
+    """
     if rules.units.masks_unaffordable and observations.shape[-1] > rules.classes + FEATURES:
         return rules.picks - masked_patches_of(observations, rules).sum(-1)  # a price may be 0
     return rules.step_at(revealed_of(observations, rules))

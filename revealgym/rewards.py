@@ -24,9 +24,16 @@ class Reward(ABC):
 
     @abstractmethod
     def pay(self, label: Numbers, answer: Numbers, seen: Numbers, total: float) -> Numbers:
-        """What `answer` earns on an example of class `label`, once `seen` of `total` is paid.
+        """What an answer earns. The first three arguments are numbers or arrays that broadcast.
 
-        The first three are numbers or arrays that broadcast together.
+        Args:
+            label: The true class.
+            answer: The class that was answered.
+            seen: The price that was paid.
+            total: The price of a whole example.
+
+        Returns:
+            The reward, in the shape of those arguments.
         """
 
     @property

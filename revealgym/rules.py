@@ -17,7 +17,18 @@ __all__ = ["COMMIT", "FIRST_PATCH", "WAIT", "Rules", "predict"]
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """`seen` is the price paid so far. Methods take numbers or arrays alike."""
+    """What a game allows and pays. Get them from `game.rules` or `env.unwrapped.rules`.
+
+    `total` is the price of a whole example, `picks` the number of units to pick from, and `actions`
+    the size of the action space. In the methods, `seen` is the price paid so far.
+
+    Args:
+        units: The pixels, patches, steps or columns, with their prices and their order.
+        classes: The number of classes, K.
+        reward: What an ending pays.
+        deadline: The most that may be paid, if there is a limit.
+        agent_answers: Whether an action may name the class.
+    """
 
     units: Units
     classes: int

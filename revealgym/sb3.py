@@ -22,9 +22,14 @@ from revealgym.state import ALL
 
 
 class RevealVecEnv(VecEnv):
-    """`n_envs` copies of `RevealEnv` as array operations.
+    """Many copies of `RevealEnv` as a Stable-Baselines3 `VecEnv`, stepped as array operations.
 
     An ending step's info also has `terminal_observation`. Wrap it in `VecMonitor` for episode logs.
+
+    Args:
+        game: The game to play.
+        n_envs: The number of copies.
+        render_mode: "rgb_array", "ansi", "human" or None.
     """
 
     def __init__(self, game: Game, n_envs: int, render_mode: str | None = None) -> None:
@@ -161,7 +166,18 @@ def make_vec_env(
     render_mode: str | None = None,
     **keywords: Any,
 ) -> RevealVecEnv:
-    """A native `VecEnv`. The keywords are the environment's."""
+    """Make a fast Stable-Baselines3 `VecEnv`.
+
+    Args:
+        env_id: The id of the environment, such as "RowReveal-v0".
+        n_envs: The number of copies.
+        seed: Seeds the choice of examples.
+        render_mode: "rgb_array", "ansi", "human" or None.
+        **keywords: The keywords of the game, which `revealgym.game.Game` lists.
+
+    Returns:
+        The vector environment.
+    """
     venv = RevealVecEnv(Game(GameConfig.of(keywords, env_id, make_vec_env)), n_envs, render_mode)
     if seed is not None:
         venv.seed(seed)

@@ -1,6 +1,6 @@
 """Every policy on thyroid, spam and CUBE-NM: race_tables.py THYROID_FOLDER SPAM_FILE [TASK ...]
 
-Agents get five seeds. Finished runs in out/tables are not repeated. docs/tables.md says where the
+Agents get five seeds. Finished runs in out/tables are not repeated. docs/results.md says where the
 public copies of the data are.
 """
 

@@ -42,6 +42,11 @@ MAINTAINERS = ("leaderboard", "speed")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the `revealgym` command. Bad input ends it with `SystemExit` and a message.
+
+    Args:
+        arguments: The words after "revealgym". By default, those of this process.
+    """
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if arguments[0] == "--version":
         print(f"revealgym {__version__}")

@@ -57,7 +57,11 @@ class Group:
 
 @dataclass(frozen=True)
 class Comparison:
-    """What `compare` returns. `table` and `pairs` are lists of dicts, for `pandas.DataFrame`."""
+    """What `compare` returns. `table` and `pairs` are lists of dicts, for `pandas.DataFrame`.
+
+    Args:
+        groups: One entry for each set of runs that can be paired.
+    """
 
     groups: list[Group]
 

@@ -31,7 +31,7 @@ def mean_interval(values: np.ndarray, groups: np.ndarray | None = None) -> tuple
 def paired_intervals(
     differences: np.ndarray, seed: int = 0, *, groups: np.ndarray | None = None
 ) -> np.ndarray:
-    """95% bootstrap intervals of mean differences, as an array (..., 2) of low and high ends.
+    """95% bootstrap intervals of mean differences.
 
     Every row is resampled with the same examples, so an interval never depends on the other rows.
 
@@ -39,6 +39,9 @@ def paired_intervals(
         differences: One policy's rewards minus another's, with shape (..., examples).
         seed: Seeds the resampling.
         groups: The `groups` of a `Result`. Examples that share a number are resampled together.
+
+    Returns:
+        An array (..., 2) of low and high ends.
     """
     return interval_of(resampled_means(differences, seed, groups))
 

@@ -44,6 +44,15 @@ REMEDIES = {
 
 
 def study_early_exit(game: Game, limit: int | None = None) -> EarlyExit:
+    """Tune the heuristics pixel by pixel on train, and score them on test.
+
+    Args:
+        game: It gives the classifier and the images.
+        limit: Use only this many images of each split.
+
+    Returns:
+        What study.json holds under `early_exit`.
+    """
     train, test = (game.on(split, pixels_per_step=1) for split in ("train", "test"))
     temperature = fit_temperature(train, limit)
     windows = sorted({_scaled(window, train) for window in WINDOWS_AT_784})

@@ -28,10 +28,17 @@ def study_fill(
     fills: Sequence[float] = FILLS,
     priors: Mapping[str, Sequence[float]] | None = None,
 ) -> Fill:
-    """Choose m and k on the held-out images, and score each choice on test.
+    """Choose the fill and the number of rows on the held-out images, and score that choice on test.
 
-    The data's mean is always among the fills. `priors` names some class weights, and the best
-    pair is chosen again under each.
+    Args:
+        game: It gives the classifier and the images.
+        limit: Use only this many images of each split.
+        fills: The grey levels to try, from 0 to 1. The data's mean is always added.
+        priors: Named lists with one weight for each class. The best pair is chosen again under
+            each.
+
+    Returns:
+        What study.json holds under `fill`.
     """
     weights = {name: checked_priors(given, game) for name, given in (priors or {}).items()}
     mean = round(float(game.dataset.split("train")[0].mean()) / 255, 3)

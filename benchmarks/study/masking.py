@@ -13,7 +13,15 @@ FAINT = 8  # of 255
 
 
 def study_masking(games: Sequence[Game], limit: int | None = None) -> list[Masking]:
-    """For each game's classifier: its curves by rows, also without faint pixels, and its best k."""
+    """Compare classifiers by their accuracy and reward against the number of visible rows.
+
+    Args:
+        games: One game for each classifier.
+        limit: Use only this many images of each split.
+
+    Returns:
+        For each game, what study.json holds under `masking`.
+    """
     return [
         {
             **study_rows(game, limit),

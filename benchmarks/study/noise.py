@@ -28,6 +28,9 @@ def study_noise(game: Game, limit: int | None = None, split: str = "test") -> No
             and a threshold on rows in any other.
         limit: Tune on this many images, and score as many.
         split: The images to change and score.
+
+    Returns:
+        The reward at each level of noise, and under a lift and JPEG compression.
     """
     policy: Policy
     if game.rules.picks:

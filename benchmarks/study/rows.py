@@ -24,13 +24,30 @@ def by_rows(game: Game, split: str) -> Game:
 
 
 def row_predictions(game: Game, limit: int | None = None) -> np.ndarray:
-    """The answer on each image of `game`'s split with k = 0 to H rows, (images, H + 1)."""
+    """The classifier's answer on each image of a split, with k = 0 to H rows visible.
+
+    Args:
+        game: It gives the classifier, the images and the split.
+        limit: Use only this many images.
+
+    Returns:
+        The classes, (images, H + 1).
+    """
     chunks = endings(by_rows(game, game.split), limit)
     return np.concatenate([chunk.answers for chunk in chunks], dtype=np.int64)
 
 
 def study_rows(game: Game, limit: int | None = None) -> Rows:
-    """On test, for each k: accuracy, reward, calibration error and where the predictions go."""
+    """Measure a classifier on the test images, for each number of visible rows.
+
+    Args:
+        game: It gives the classifier and the images.
+        limit: Use only this many images of each split.
+
+    Returns:
+        The accuracy, the reward, the calibration error and the shares of the predicted classes, as
+        study.json holds them under `rows`.
+    """
     test = by_rows(game, "test")
     predictions, classes = row_predictions(test, limit), game.rules.classes
     labels = test.labels[test.sample(limit)]

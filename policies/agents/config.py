@@ -45,44 +45,52 @@ class AgentConfig:
     """How to train an agent. A setting left as None takes a value that suits the game.
 
     The values below are those for pixels and rows. curve.json records the ones that a run used.
+
+    Args:
+        algo: The algorithm.
+        seed: Seeds the weights, the episodes and the exploration.
+        total_steps: PPO: 6 million. DQN: 2 million. For episodes under 100 steps, 2 million and 1
+            million.
+        n_envs: Episodes side by side. PPO: 256. DQN: 64.
+        n_steps: PPO: the length of a rollout, 64. DQN: the steps in a return, 3.
+        batch_size: PPO: 2048. DQN: 512.
+        learning_rate: It falls linearly to 0. PPO: 0.003. DQN: 0.001.
+        n_epochs: PPO: passes over each rollout, 4.
+        gae_lambda: PPO: the bias-variance trade of the advantage estimate, 0.9.
+        width: The width of the two hidden layers, 64.
+        evaluations: How often to score on val, keep the best agent and save a checkpoint.
+        start_bias: Aid, PPO: the commit logit at the start. By default, stop about a fifth of the
+            way in.
+        smoothing: Aid: the share of the training reward that is the expected reward, by the
+            classifier's probabilities, in place of the real one. 0.5.
+        shaping: Aid: reward each change in the expected reward of committing as it happens. The
+            best policy stays the same.
+        reward_scale: Aid: multiplies the training reward. By default, 10 divided by the size of the
+            reward, such as 784.
+        stride: Aid: a wait takes this many steps while training. 3, or 1 for episodes under 100
+            steps.
+        standardise: Aid: standardise observations while training. The saved agent takes raw ones.
+        entropy: PPO: the weight of the entropy bonus, 0.
     """
 
     algo: Algorithm = "ppo"
-    """The algorithm."""
     seed: int = 0
-    """Seeds the weights, the episodes and the exploration."""
     total_steps: int | None = None
-    """PPO: 6 million. DQN: 2 million. For episodes under 100 steps, 2 million and 1 million."""
     n_envs: int | None = None
-    """Episodes side by side. PPO: 256. DQN: 64."""
     n_steps: int | None = None
-    """PPO: the length of a rollout, 64. DQN: the steps in a return, 3."""
     batch_size: int | None = None
-    """PPO: 2048. DQN: 512."""
     learning_rate: float | None = None
-    """It falls linearly to 0. PPO: 0.003. DQN: 0.001."""
     n_epochs: int | None = None
-    """PPO: passes over each rollout, 4."""
     gae_lambda: float | None = None
-    """PPO: the bias-variance trade of the advantage estimate, 0.9."""
     width: int | None = None
-    """The width of the two hidden layers, 64."""
     evaluations: int = 10
-    """How often to score on val, keep the best agent and save a checkpoint."""
     start_bias: float | None = None
-    """Aid, PPO: the commit logit at the start. By default, stop about a fifth of the way in."""
     smoothing: float | None = None
-    """Aid: how far the expected pay stands in for the pay in the training reward, 0.5."""
     shaping: bool = True
-    """Aid: pay each change in the worth of committing as it happens. It keeps the optimum."""
     reward_scale: float | None = None
-    """Aid: multiplies the training reward. By default 10 / the stakes, such as 784."""
     stride: int | None = None
-    """Aid: a wait takes this many steps while training. 3, or 1 for episodes under 100 steps."""
     standardise: bool = True
-    """Aid: standardise observations while training. The saved agent takes raw ones."""
     entropy: float | None = None
-    """PPO: the weight of the bonus for keeping its options open, 0."""
 
     def __post_init__(self) -> None:
         with_python_numbers(self)

@@ -20,10 +20,17 @@ JITTER = 1e-8  # for each example, since centres may coincide
 
 @dataclass(eq=False)
 class Calimera(KernelStepwise):
-    """Commit when a kernel regression says that waiting gains nothing."""
+    """Commit when a kernel regression says that waiting gains nothing.
 
-    centres: np.ndarray  # (steps, centres, classes + 2)
-    weights: np.ndarray  # (steps, centres)
+    Args:
+        centres: The centres of each step's Gaussian kernels, (steps, centres, K + 2).
+        weights: Their weights, (steps, centres).
+        trained_on: The signature of the game that it was fitted to, which another game is checked
+            against.
+    """
+
+    centres: np.ndarray
+    weights: np.ndarray
     trained_on: Json | None = None
     kind = "calimera"
     memoryless = True
@@ -42,6 +49,13 @@ def fit_calimera(game: Game, limit: int | None = None) -> Calimera:
     """From the last step to the first, regress what waiting is expected to gain over stopping.
 
     This is kernel ridge regression, and beyond MOST_CENTRES examples Nyström's approximation.
+
+    Args:
+        game: The game, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+
+    Returns:
+        The fitted policy.
     """
     rules, endings = game.rules, fitting_endings(game, limit)
     most = max(MOST_OBSERVATIONS // (rules.last_step + 1), MOST_CENTRES)

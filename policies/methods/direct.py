@@ -23,14 +23,25 @@ MOST_STEPS = 200  # a longer trace is thinned to about this many steps, differen
 
 @dataclass(frozen=True)
 class DirectConfig:
+    """How `fit_direct` trains.
+
+    Args:
+        networks: How many networks are trained apart and averaged.
+        width: The width of each network's hidden layers.
+        updates: The number of gradient steps.
+        batch_size: Examples in one step.
+        learning_rate: The learning rate at the start.
+        smoothing: The share of the training reward that is the expected reward, by the classifier's
+            probabilities, in place of the real one.
+        seed: Seeds the weights and the batches.
+    """
+
     networks: int = 4
-    """How many networks are trained apart and averaged."""
     width: int = 48
     updates: int = 800
     batch_size: int = 128
     learning_rate: float = 0.01
     smoothing: float = 0.0
-    """How far the expected pay stands in for the pay in the training reward."""
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -52,6 +63,16 @@ def expected_reward(logits: "torch.Tensor", payoff: "torch.Tensor") -> "torch.Te
 def fit_direct(
     game: Game, limit: int | None = None, config: DirectConfig | None = None
 ) -> NetworkPolicy:
+    """Train small networks on the exact expected reward of their chances of stopping.
+
+    Args:
+        game: The game, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+        config: The sizes and the schedule.
+
+    Returns:
+        A policy that commits when the networks' mean logit is positive.
+    """
     config = config or DirectConfig()
     endings = fitting_endings(game, limit)
     policy = _climb(game, endings, config)

@@ -19,10 +19,17 @@ FOLDS = 3
 
 @dataclass(eq=False)
 class Economy(Stepwise):
-    """Commit when no later step is expected to pay more, given the bin of the top probability."""
+    """Commit when no later step is expected to pay more, given the bin of the top probability.
 
-    edges: np.ndarray  # (steps, bins - 1): where each bin but the first begins
-    gains: np.ndarray  # (steps, bins): the best later step's expected pay, less this step's
+    Args:
+        edges: Where each bin but the first begins, (steps, bins − 1).
+        gains: The best later step's expected reward minus this step's, (steps, bins).
+        trained_on: The signature of the game that it was fitted to, which another game is checked
+            against.
+    """
+
+    edges: np.ndarray
+    gains: np.ndarray
     trained_on: Json | None = None
     kind = "economy"
     memoryless = True
@@ -43,7 +50,15 @@ class Economy(Stepwise):
 
 
 def fit_economy(game: Game, limit: int | None = None) -> Economy:
-    """A Markov chain over quantile bins, whose number is chosen by cross-validation."""
+    """Fit a Markov chain over quantile bins, whose number is chosen by cross-validation.
+
+    Args:
+        game: The game, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+
+    Returns:
+        The fitted policy.
+    """
     endings = fitting_endings(game, limit)
     tops, payoffs = endings.traces[..., TOP].copy(), endings.payoffs()
     folds, steps = np.random.default_rng(0).permutation(len(tops)) % FOLDS, np.arange(tops.shape[1])

@@ -41,6 +41,15 @@ class FixedK(Savable):
 
 
 def calibrate_fixed_k(game: Game, limit: int | None = None) -> FixedK:
+    """Find the one stopping point that earns the most.
+
+    Args:
+        game: The game, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+
+    Returns:
+        The tuned policy.
+    """
     (step,) = sweep_fixed_k(game, limit).best
     paid = game.rules.revealed
     tells_its_step = game.rules.step_at(paid[step]) == step

@@ -24,7 +24,17 @@ SETTLED = 0.9  # an example with this top probability has no say in the later pl
 
 @dataclass(eq=False)
 class FixedOrder(Looker):
-    """Reveal the units in `order`, and commit as `ConfidenceThreshold(threshold, slope)` does."""
+    """Reveal the units in one order for all examples, until certain enough.
+
+    Args:
+        order: A permutation of the units.
+        trained_on: The signature of the game that it was fitted to, which another game is checked
+            against.
+        threshold: It commits once its certainty reaches `threshold - slope * fraction paid`.
+        slope: How far that level falls over a whole example.
+        knows_costs: Whether the certainty weighs what mistakes cost, and free units come first.
+            Otherwise it is the top probability.
+    """
 
     order: Sequence[int] | np.ndarray
     trained_on: Json | None = None
@@ -49,7 +59,18 @@ class FixedOrder(Looker):
 def fit_random_order(
     game: Game, limit: int | None = None, *, seed: int | None = None, max_calls: int | None = None
 ) -> FixedOrder:
-    """A random permutation with its best threshold. Without a seed, that of order="random"."""
+    """Draw one order of the units, and tune its threshold.
+
+    Args:
+        game: A game of patches or columns, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+        seed: Seeds the order. Without it, the order is that of order="random".
+        max_calls: Caps the examples that the classifier reads. By default, they take minutes at
+            most.
+
+    Returns:
+        The tuned policy.
+    """
     _, calls = shared_calls(game, limit, 0, max_calls)
     order = random_order(game.rules.picks)
     if seed is not None:
@@ -60,9 +81,19 @@ def fit_random_order(
 def fit_best_order(
     game: Game, limit: int | None = None, *, max_calls: int | None = None
 ) -> FixedOrder:
-    """Each place goes to the unit that lowers the log loss most for its price.
+    """Search for one order of the units, and tune its threshold.
 
-    `max_calls` caps the examples that the classifier reads. By default, they take minutes at most.
+    Each place goes to the unit that lowers the log loss most for its price. Classes weigh in that
+    loss by what a mistake on them costs.
+
+    Args:
+        game: A game of patches or columns, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+        max_calls: Caps the examples that the classifier reads. By default, they take minutes at
+            most.
+
+    Returns:
+        The fitted policy.
     """
     classifier, rules, left = picking_classifier(game), game.rules, list(range(game.rules.picks))
     places, options = min(SEARCHED, rules.picks), rules.picks + 1

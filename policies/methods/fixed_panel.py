@@ -24,7 +24,11 @@ FEWEST_ROWS = 8
 
 @dataclass(eq=False)
 class FixedPanel(Savable):
-    """Reveal each of `units`, in that order, and commit."""
+    """Reveal the same units for every example, and commit.
+
+    Args:
+        units: The positions of those units, in the order of buying.
+    """
 
     units: Sequence[int]
     kind = "fixed-panel"

@@ -31,7 +31,18 @@ SETTLED, RESTART_CHANCE = 0.95, 0.05  # episodes start again where a policy woul
 
 @dataclass(eq=False)
 class Greedy(Looker):
-    """`weights` and `biases` are as in `NetworkPolicy`, with one output for each unit."""
+    """Reveal the unit with the most expected information for its price, until certain enough.
+
+    Args:
+        weights: As in `NetworkPolicy`, with one output for each unit.
+        biases: Likewise.
+        trained_on: The signature of the game that it was fitted to, which another game is checked
+            against.
+        threshold: It commits once its certainty reaches `threshold - slope * fraction paid`.
+        slope: How far that level falls over a whole example.
+        knows_costs: Whether the certainty weighs what mistakes cost, and free units come first.
+            Otherwise it is the top probability.
+    """
 
     weights: list[np.ndarray]
     biases: list[np.ndarray]
@@ -61,9 +72,18 @@ def fit_greedy(
     seed: int = 0,
     max_calls: int | None = None,
 ) -> Greedy:
-    """Learn the information of each unit along the policy's own paths. It needs no labels.
+    """Learn the information of each unit along the policy's own paths, and tune its threshold.
 
-    `max_calls` caps the examples that the classifier reads. By default, they take minutes at most.
+    Args:
+        game: A game of patches or columns, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+        updates: The number of gradient steps. By default 300 to 6,000, by the size of the problem.
+        seed: Seeds the weights and the episodes.
+        max_calls: Caps the examples that the classifier reads. By default, they take minutes at
+            most.
+
+    Returns:
+        The fitted policy.
     """
     import torch  # slow to import, and only fitting needs it
     from scipy.special import rel_entr

@@ -25,9 +25,16 @@ from revealgym.spec import GameSpec
 
 @dataclass(eq=False)
 class BackwardInduction(Stepwise):
-    """Commit when `basis(observation) @ weights[step]`, the gain from waiting, is not positive."""
+    """Commit when a regression for this step expects no gain from waiting.
 
-    weights: np.ndarray  # (steps, basis functions)
+    Args:
+        weights: The coefficients, (steps, basis functions).
+        trained_on: The signature of the game that it was fitted to, which another game is checked
+            against.
+        reads_risk: Whether the basis includes the expected cost of answering now.
+    """
+
+    weights: np.ndarray
     trained_on: Json | None = None
     reads_risk: bool = False
     kind = "backward-induction"
@@ -56,8 +63,16 @@ def fit_backward_induction(
 ) -> BackwardInduction:
     """From the last step to the first, regress what waiting went on to gain over stopping.
 
-    `smoothing` is how far the expected pay stands in for the pay. By default it is 0, or 0.8 where
-    mistakes cost unequally.
+    Args:
+        game: The game, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+        smoothing: The share of the reward that is the expected reward, by the classifier's
+            probabilities, in place of the real one. By default 0, or 0.8 where mistakes cost
+            unequally.
+        ridge: The penalty on the squared coefficients.
+
+    Returns:
+        The fitted policy.
     """
     from threadpoolctl import threadpool_limits  # a deployed policy does without it
 

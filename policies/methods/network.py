@@ -31,14 +31,21 @@ ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {  # in place
 
 @dataclass(eq=False)
 class NetworkPolicy(Savable):
-    """Commit when the mean output of some small networks of one shape is positive.
+    """A learned policy as plain arrays: the mean output of some small networks of one shape.
 
-    `weights[layer]` is (networks, inputs, outputs) and `biases[layer]` is (networks, 1, outputs).
+    With one output, it commits when that is positive. Otherwise there is one for each action.
 
-    Where the agent picks units there is an output for each action, and `choice` reads them:
-    "top" takes the highest, and "masked" the highest that is not for a unit that shows. "pooled"
-    is "masked", but commits only when that is likelier than all the other actions together.
-    With `reads_risk`, the inputs end with `Rules.risk`. `algorithm` names what trained it.
+    Args:
+        weights: For each layer, an array (networks, inputs, outputs).
+        biases: For each layer, an array (networks, 1, outputs).
+        activation: "tanh" or "relu".
+        trained_on: The signature of the game that it was fitted to, which another game is checked
+            against.
+        choice: "top" takes the highest output, and "masked" the highest that is not for a unit that
+            shows. "pooled" is "masked", but commits only when that is likelier than all the other
+            actions together.
+        reads_risk: Whether the inputs end with the expected cost of answering now.
+        algorithm: What trained it. Only "ppo" and "a2c" can be sampled.
     """
 
     weights: list[np.ndarray]

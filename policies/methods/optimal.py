@@ -17,12 +17,21 @@ from revealgym.policies.exact import is_solvable, task_of
 
 @dataclass(eq=False)
 class Optimal(Savable):
-    """Its action in each state that it reaches. The marks and the posterior tell the state."""
+    """The best possible policy on a generated diagnosis, as a table of the states that it reaches.
 
-    hidden: np.ndarray  # (states, units)
-    posteriors: np.ndarray  # (states, K)
-    actions: np.ndarray  # (states,)
-    value: float  # its expected reward
+    Args:
+        hidden: Which units are hidden in each state, (states, units).
+        posteriors: The probabilities in each state, (states, K).
+        actions: The action in each state.
+        value: Its expected reward.
+        trained_on: The signature of the game that it was fitted to, which another game is checked
+            against.
+    """
+
+    hidden: np.ndarray
+    posteriors: np.ndarray
+    actions: np.ndarray
+    value: float
     trained_on: Json | None = None
 
     kind = "optimal"
@@ -48,7 +57,14 @@ class Optimal(Savable):
 
 
 def solve(game: Game) -> Optimal:
-    """The best possible policy of a game on `revealgym.data.diagnosis`, under its own rules."""
+    """Compute the best possible policy, by backward induction over all states.
+
+    Args:
+        game: A game on `revealgym.data.diagnosis`, with any prices, bundles, budget and reward.
+
+    Returns:
+        The policy, with its expected reward as `value`.
+    """
     task, classifier = task_of(game), game.classifier
     if not isinstance(classifier, Posterior) or classifier.identity.dataset != task.name:
         raise RevealError("the optimal policy reads the exact posterior: leave the classifier out")

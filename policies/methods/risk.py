@@ -24,12 +24,21 @@ def calibrate_risk(
     delta: float = 0.05,
     temperature: StepTemperature | None = None,
 ) -> ConfidenceThreshold | FixedK:
-    """The lowest threshold whose risk is at most `alpha`, with probability 1 − `delta`.
+    """Find the lowest threshold whose risk is provably at most `alpha`.
 
-    The risk is the accuracy gap of Ringel et al. (2024): the share of images that the policy gets
-    wrong, and would have got right by waiting to the end.
+    The risk is the accuracy gap of Ringel and others (2024): the share of examples that the policy
+    gets wrong, and would have got right by waiting to the end.
 
-    If none can be certified, the policy waits to the end, which has no risk.
+    Args:
+        game: The game, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+        alpha: The highest risk to allow.
+        delta: The chance that the guarantee fails.
+        temperature: Scales the probabilities first, if given. `fit_temperature` makes one. It must
+            come from another split.
+
+    Returns:
+        The certified policy. If no threshold can be certified, one that waits to the end.
     """
     if temperature is not None and temperature.was_fitted_on(game):
         raise RevealError(
@@ -57,10 +66,19 @@ def accuracy_gaps(
 def calibrate_accuracy(
     game: Game, target: float, delta: float = 0.05, *, limit: int | None = None
 ) -> ConfidenceThreshold:
-    """The earliest threshold whose accuracy is at least `target`, with probability 1 − `delta`.
+    """Find the earliest threshold whose accuracy is provably at least `target`.
 
-    The guarantee is for new examples that are drawn as `game`'s were. If no threshold can be
-    certified, that is an error, which says what can be.
+    The guarantee is for new examples that are drawn as the game's were. If no threshold can be
+    certified, the error says what accuracy can be.
+
+    Args:
+        game: The game, on the split to fit on.
+        target: The accuracy to reach, from 0 to 1.
+        delta: The chance that the guarantee fails.
+        limit: Use only this many examples. By default, all of the split.
+
+    Returns:
+        The certified policy.
     """
     check_number("the accuracy target", target, 0, 1)
     if not 0 < check_number("delta", delta, 0, 1) < 1:

@@ -20,6 +20,11 @@ class StoppingRule(Savable):
     """Commit once `top` × p₁ + `margin` × (p₁ − p₂) + `seen` × the share seen is positive.
 
     It always takes the first step, or else any positive `top` would commit before it.
+
+    Args:
+        top: The weight of the top probability p₁, from −1 to 1.
+        margin: The weight of its lead over the second, p₂.
+        seen: The weight of the share that was seen.
     """
 
     top: float
@@ -38,7 +43,15 @@ class StoppingRule(Savable):
 
 
 def fit_stopping_rule(game: Game, limit: int | None = None) -> StoppingRule:
-    """The three weights on GRID that earn the most."""
+    """Find the three weights, in steps of 0.2, that earn the most.
+
+    Args:
+        game: The game, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+
+    Returns:
+        The fitted policy.
+    """
     pairs = list(product(GRID, GRID))
 
     def stops(chunk: Endings) -> Iterator[np.ndarray]:

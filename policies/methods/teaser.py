@@ -25,12 +25,21 @@ class Teaser(KernelStepwise):
     """Commit once `streak` steps in a row are accepted with the same answer.
 
     A step is accepted if its one-class SVM finds it like the right answers at that step.
+
+    Args:
+        centres: Each step's support vectors, (steps, vectors, K + 1).
+        weights: Their weights, (steps, vectors), padded with zeros.
+        gammas: Each step's kernel coefficient.
+        levels: What each step's weighted kernels must reach.
+        streak: How many steps in a row must be accepted.
+        trained_on: The signature of the game that it was fitted to, which another game is checked
+            against.
     """
 
-    centres: np.ndarray  # (steps, support vectors, classes + 1)
-    weights: np.ndarray  # (steps, support vectors), padded with zeros
-    gammas: np.ndarray  # (steps,)
-    levels: np.ndarray  # (steps,): what the weighted kernels must reach
+    centres: np.ndarray
+    weights: np.ndarray
+    gammas: np.ndarray
+    levels: np.ndarray
     streak: int = 1
     trained_on: Json | None = None
     kind = "teaser"
@@ -71,6 +80,13 @@ def fit_teaser(game: Game, limit: int | None = None) -> Teaser:
     """An SVM for each step, then the streak with the best harmonic mean of accuracy and earliness.
 
     So the reward has no say in when it stops, except through the answers.
+
+    Args:
+        game: The game, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+
+    Returns:
+        The fitted policy.
     """
     from sklearn.svm import OneClassSVM  # type: ignore[import-untyped, unused-ignore]
 

@@ -17,7 +17,12 @@ TINY = np.float32(1e-30)
 
 @dataclass(frozen=True)
 class StepTemperature:
-    """A temperature at each of some revealed fractions, interpolated between them."""
+    """A temperature at each of some revealed fractions, interpolated between them.
+
+    Args:
+        fractions: Shares of the input that show, rising from 0 to 1.
+        temperatures: The temperature at each.
+    """
 
     fractions: Sequence[float]
     temperatures: Sequence[float]
@@ -50,7 +55,15 @@ def confidence_of(
 
 
 def fit_temperature(game: Game, limit: int | None = None) -> StepTemperature:
-    """Minimise the negative log-likelihood at each knot. Knots crowd where policies stop."""
+    """Find the temperature with the least log loss at each of up to 25 steps, most of them early.
+
+    Args:
+        game: The game, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+
+    Returns:
+        Temperatures for `ConfidenceThreshold`.
+    """
     steps = np.unique(np.rint(np.linspace(0, 1, KNOTS) ** 2 * game.rules.last_step).astype(int))
     # Free units leave the share that is paid as it was, so of such steps the last has the knot.
     fractions = (game.rules.revealed[steps] / game.rules.total).astype(np.float32)

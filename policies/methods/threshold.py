@@ -22,7 +22,10 @@ SLOPES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0, 1.5, 2.0)
 class ConfidenceThreshold(Savable):
     """Commit once the top probability reaches `threshold - slope * fraction revealed`.
 
-    With a `temperature`, the probability is scaled first.
+    Args:
+        threshold: The level before anything shows.
+        slope: How far the level falls over a whole example.
+        temperature: Scales the probabilities first, if given. `fit_temperature` makes one.
     """
 
     threshold: float
@@ -58,7 +61,17 @@ def calibrate_threshold(
     slopes: Sequence[float] = SLOPES,
     temperature: StepTemperature | None = None,
 ) -> ConfidenceThreshold:
-    """The best threshold and slope. `slopes=[0]` keeps the threshold constant."""
+    """Find the threshold, in steps of 0.01, and the slope that earn the most.
+
+    Args:
+        game: The game, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+        slopes: The slopes to try. [0] keeps the threshold constant.
+        temperature: Scales the probabilities first, if given. `fit_temperature` makes one.
+
+    Returns:
+        The tuned policy.
+    """
     slope, level = sweep_threshold(game, limit, slopes=slopes, temperature=temperature).best
     threshold = min(float(THRESHOLDS[level]), 1 + slopes[slope])
     return ConfidenceThreshold(threshold, slopes[slope], temperature).tuned_for(game)

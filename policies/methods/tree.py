@@ -26,13 +26,22 @@ MOST_ROWS, MOST_CATEGORIES = 20_000, 32  # the commonest of a column
 
 @dataclass(eq=False)
 class Tree(Savable):
-    """A node goes to its first child if its column's value lies within its bounds."""
+    """Buy the columns on a decision tree's path. The classifier still gives the answer.
 
-    columns: np.ndarray  # (nodes,), and -1 at a leaf
-    bounds: np.ndarray  # (nodes, 2)
-    children: np.ndarray  # (nodes, 3): within the bounds, outside them, and missing
+    Args:
+        columns: The column that each node asks about, or −1 at a leaf.
+        bounds: For each node, the lowest and the highest value that lead to its first child.
+        children: For each node, the child within the bounds, outside them, and for a missing value.
+        trained_on: The signature of the game that it was fitted to, which another game is checked
+            against.
+        reads_free: Whether it first takes every unit that is free of charge.
+    """
+
+    columns: np.ndarray
+    bounds: np.ndarray
+    children: np.ndarray
     trained_on: Json | None = None
-    reads_free: bool = False  # whether it first takes every unit that is free of charge
+    reads_free: bool = False
 
     kind = "tree"
     memoryless = True
@@ -75,7 +84,17 @@ class Tree(Savable):
 
 
 def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = None) -> Tree:
-    """Of scikit-learn's trees of several sizes, the one that earns most with its prices paid."""
+    """Grow scikit-learn's trees in several sizes, and keep the one that earns most.
+
+    Args:
+        game: A game of TableReveal-v0, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+        max_calls: Caps the examples that the classifier reads. By default, they take minutes at
+            most.
+
+    Returns:
+        The fitted policy.
+    """
     from sklearn.tree import DecisionTreeClassifier  # slow to import
 
     if not isinstance(game.kind, Tables) or not game.rules.picks:

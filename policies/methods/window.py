@@ -31,6 +31,8 @@ class SlidingWindow(Savable):
     the votes each, so they never commit if `votes` is over half the window.
 
     Args:
+        window: How many previous steps vote.
+        votes: How many of them must agree with this one.
         warmup: Never commit before this step.
         floor: Never commit while the top probability is below this.
         margin: A step with a smaller lead than this neither votes nor commits. Any positive
@@ -117,7 +119,17 @@ def calibrate_sliding_window(
     candidates: Sequence[SlidingWindow] | None = None,
     floors: np.ndarray = FLOORS,
 ) -> SlidingWindow:
-    """The best of `candidates` with its best floor. By default: windows × votes × warm-ups."""
+    """Find the window and the confidence floor that earn the most.
+
+    Args:
+        game: The game, on the split to fit on.
+        limit: Use only this many examples. By default, all of the split.
+        candidates: The windows to try. By default, a grid of sizes, votes and warm-ups.
+        floors: The floors to try with each.
+
+    Returns:
+        The tuned policy.
+    """
     candidates = candidates or window_grid(game.rules.last_step)
     which, floor = sweep_sliding_window(game, candidates, limit, floors=floors).best
     return replace(candidates[which], floor=float(floors[floor])).tuned_for(game)

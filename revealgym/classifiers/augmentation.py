@@ -23,6 +23,9 @@ class RandomMask(torch.nn.Module):
     """Mask float images (N, C, H, W) or (C, H, W), each in its own way.
 
     It also works as a torchvision transform, after ToTensor and before any normalisation.
+
+    Args:
+        masking: How often, where and how much to mask.
     """
 
     def __init__(self, masking: Masking) -> None:

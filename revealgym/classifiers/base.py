@@ -127,14 +127,30 @@ class Classifier(Source):
 
     @abstractmethod
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
-        """The probabilities (N, K) of examples whose cells show where `shown` is true.
+        """Classify examples of which only a part shows.
 
-        The game sets the hidden values to 0 before it calls this.
+        Args:
+            examples: A batch in the form of `Dataset.split`, with 0 in every hidden value.
+            shown: For each example, whether each pixel, time point or column shows.
+
+        Returns:
+            The probabilities, (N, K).
         """
 
     def trace(
         self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
     ) -> np.ndarray:
+        """Classify examples at each step of their appearing.
+
+        Args:
+            examples: A batch in the form of `Dataset.split`.
+            counts: How many pixels, time points or columns show at each step, in rising order.
+            rank: For each of those, how many appear before it. By default, they keep their own
+                order.
+
+        Returns:
+            The probabilities, float32 (N, steps, K).
+        """
         rank = self.kind.own_order if rank is None else rank
         traces = np.empty((len(examples), len(counts), self.classes), np.float32)
         for step, count in enumerate(counts):

@@ -81,6 +81,9 @@ def load_classifier(
         fill: The value of masked pixels, if not the classifier's own.
         device: Where the classifier runs.
         trust: Allow a torch.export file, which can run code when it is loaded.
+
+    Returns:
+        A classifier that any game on such data takes as `classifier=`.
     """
     classifier = classifier_for(Request(source, load_dataset(dataset), as_device(device), trust))
     if isinstance(classifier, Frozen):

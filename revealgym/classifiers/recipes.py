@@ -18,18 +18,21 @@ LEAST_BATCHES, LEAST_BATCH, LEAST_UPDATES = 8, 16, 800
 
 @dataclass(frozen=True)
 class Masking:
-    """Random masks during training."""
+    """Random masks for training a classifier.
+
+    Args:
+        probability: The chance that an image is masked.
+        kind: The last rows, the last pixels in raster order, a band of rows, or a block.
+        size: The masked share of the image is uniform between these two.
+        fill: The value of masked pixels, in raw units from 0 to 1. It becomes the classifier's own.
+        least_visible: A mask shrinks until this many pixels show.
+    """
 
     probability: float = 0.0
-    """The chance that an image is masked."""
     kind: MaskKind = "pixel-suffix"
-    """The last rows, the last pixels in raster order, a band of rows, or a block."""
     size: tuple[float, float] = (0.0, 1.0)
-    """The masked share of the image is uniform between these two."""
     fill: float = 0.0
-    """The value of masked pixels, in raw units from 0 to 1. It becomes the classifier's own."""
     least_visible: int = 1
-    """A mask shrinks until this many pixels show."""
 
     def __post_init__(self) -> None:
         with_python_numbers(self)
@@ -43,43 +46,53 @@ class Masking:
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to train a classifier."""
+    """How to train a classifier of images.
+
+    Args:
+        architecture: causal reads pixels in raster order, patch any set of patches, and plain whole
+            images.
+        epochs: Passes over the fit split. Left at 48, small data gets enough for 800 updates.
+        batch_size: Images in one update. Left at 128, small data gets batches of an eighth, or 16.
+        muon_rate: The learning rate of the dense hidden layers, under Muon. It falls linearly to 0.
+        adam_rate: The learning rate of all other weights, under AdamW. It falls linearly to 0.
+        weight_decay: Decoupled weight decay, for both optimisers.
+        mirror: The chance that an image is mirrored: 0 for plain, and 0.5 for the others, which are
+            told.
+        shift: causal, patch: the chance that an image moves by one pixel. They are told that too.
+        brightness: causal, patch: the standard deviation of the logarithm of a random gain.
+        whole_share: causal: the share of batches that use all rows, and not only those where
+            policies stop.
+        foresight: causal, patch: the weight of a second loss, for sketching the image from a part
+            of it.
+        masking: For plain only: the random masks. By default there are none.
+        bfloat16: Train in bfloat16 on hardware that has it, which is about twice as fast.
+        seed: Seeds the weights, the order of the images and the augmentation.
+        patch: patch: the side of a patch.
+        noise: The share of images that get Gaussian noise or an offset, of a few grey levels.
+        local_noise: The share of those whose noise stays near bright pixels, and leaves the rest
+            clean.
+        start_from: The name or folder of a classifier whose weights the run starts from, instead of
+            new ones.
+    """
 
     architecture: Architecture = "causal"
-    """causal reads pixels in raster order, patch any set of patches, and plain whole images."""
     epochs: int = 48
-    """Passes over the fit split. Left at 48, small data gets enough for 800 updates."""
     batch_size: int = 128
-    """Images in one update. Left at 128, small data gets batches of an eighth, or 16."""
     muon_rate: float = 0.02
-    """The learning rate of the dense hidden layers, under Muon. It falls linearly to 0."""
     adam_rate: float = 0.01
-    """The learning rate of all other weights, under AdamW. It falls linearly to 0."""
     weight_decay: float = 0.12
-    """Decoupled weight decay, for both optimisers."""
     mirror: float | None = None
-    """The chance that an image is mirrored: 0 for plain, and 0.5 for the others, which are told."""
     shift: float = 0.4
-    """causal, patch: the chance that an image moves by one pixel. They are told that too."""
     brightness: float = 0.15
-    """causal, patch: the standard deviation of the logarithm of a random gain."""
     whole_share: float = 0.25
-    """causal: the share of batches that use all rows, and not only those where policies stop."""
     foresight: float = 10.0
-    """causal, patch: the weight of a second loss, for sketching the image from a part of it."""
     masking: Masking = field(default_factory=Masking)
     bfloat16: bool = True
-    """Train in bfloat16 on hardware that has it, which is about twice as fast."""
     seed: int = 0
-    """Seeds the weights, the order of the images and the augmentation."""
     patch: int = 4
-    """patch: the side of a patch."""
     noise: float = 0.4
-    """The share of images that get Gaussian noise or an offset, of a few grey levels."""
     local_noise: float = 0.5
-    """The share of those whose noise stays near bright pixels, and leaves the rest clean."""
     start_from: str | None = None
-    """The name or folder of a classifier whose weights the run starts from, instead of new ones."""
 
     def __post_init__(self) -> None:
         with_python_numbers(self)

@@ -34,7 +34,7 @@ def train_classifier(
     report: Callable[[str], object] = print,
     steps: int | None = None,
 ) -> Path:
-    """Train a classifier, and return its folder. After an interruption, the same call resumes.
+    """Train a classifier. After an interruption, the same call resumes.
 
     Args:
         out: The folder. Pass it to a game as `classifier`.
@@ -43,6 +43,9 @@ def train_classifier(
         device: Where a network of images trains.
         report: It is called with each line of progress.
         steps: For series, the number of steps of the game, if not 20.
+
+    Returns:
+        The folder.
     """
     out = user_path(out)
     data = load_dataset(dataset)

@@ -51,10 +51,21 @@ def from_arrays(
     groups: Any = None,
     fit: bool = True,
 ) -> Dataset:
-    """A data set from images and labels. `test` and `val` are carved out unless given.
+    """A data set from images in memory.
 
-    Examples with the same entry in `groups` stay in one split. With `fit=False`, none is set aside
-    to fit a classifier.
+    Args:
+        images: An array (N, H, W), or with 1 or 3 channels first or last, from 0 to 1 or to 255.
+        labels: The class of each example, as numbers or text.
+        test: A test split, as (examples, labels) or (examples, labels, groups). By default, 20% of
+            the examples are drawn.
+        val: A validation split, likewise. By default, 10% of the rest are drawn.
+        classes: The names of all the classes, in the order in which a classifier answers.
+        name: What results call the data set.
+        groups: The subject or site of each example. Those of one group stay in one split.
+        fit: Whether to set images aside for fitting a classifier. A pretrained one needs none.
+
+    Returns:
+        A data set for the keyword `dataset=`.
     """
     return build(Found(_parts((images, labels), val, test, groups), classes), name, fit)
 
@@ -69,10 +80,21 @@ def from_traces(
     name: str = "traces",
     groups: Any = None,
 ) -> Dataset:
-    """A data set from probabilities (examples, steps, classes), for any early classification task.
+    """A data set from a model's probabilities at each step, for any early classification task.
 
-    `traces[:, t]` is the belief after t steps, so `traces[:, 0]` comes before any input. Traces of
-    unequal length come as a list.
+    Args:
+        traces: An array (examples, steps, classes), in which `traces[:, 0]` comes before any input.
+            Traces of unequal length come as a list.
+        labels: The class of each example, as numbers or text.
+        test: A test split, as (examples, labels) or (examples, labels, groups). By default, 20% of
+            the examples are drawn.
+        val: A validation split, likewise. By default, 10% of the rest are drawn.
+        classes: The names of all the classes, in the order in which a classifier answers.
+        name: What results call the data set.
+        groups: The subject or site of each example. Those of one group stay in one split.
+
+    Returns:
+        A data set for the keyword `dataset=`.
     """
     return build(Found(_parts((traces, labels), val, test, groups), classes, Traces), name)
 
@@ -88,9 +110,23 @@ def from_series(
     groups: Any = None,
     prefix_scaling: bool | None = None,
 ) -> Dataset:
-    """A data set from an array (N, length) or (N, channels, length), or a list of series.
+    """A data set from time series in memory.
 
-    `prefix_scaling` is as in `load_dataset`.
+    Args:
+        series: An array (N, length) or (N, channels, length), a list of series of any lengths, or a
+            data frame.
+        labels: The class of each example, as numbers or text.
+        test: A test split, as (examples, labels) or (examples, labels, groups). By default, 20% of
+            the examples are drawn.
+        val: A validation split, likewise. By default, 10% of the rest are drawn.
+        classes: The names of all the classes, in the order in which a classifier answers.
+        name: What results call the data set.
+        groups: The subject or site of each example. Those of one group stay in one split.
+        prefix_scaling: Whether classifiers get each prefix scaled by itself. By default they do if
+            every series was centred or scaled as a whole.
+
+    Returns:
+        A data set for the keyword `dataset=`.
     """
     parts = _parts((series, labels), val, test, groups)
     found = Found(parts, classes, Series, knows_axes=hasattr(series, "columns"))
@@ -108,10 +144,22 @@ def from_table(
     groups: Any = None,
     categories: Sequence[str] = (),
 ) -> Dataset:
-    """A data set from a data frame, or from an array (rows, columns), whose names are "0", "1", ...
+    """A data set from a table in memory.
 
-    A column whose type is not a number's holds categories, as do those named in `categories`.
-    NaN and None are missing values.
+    Args:
+        table: A pandas or Polars frame, or an array (rows, columns), whose columns are then named
+            "0", "1" and so on. NaN and None are missing values.
+        labels: The class of each example, as numbers or text.
+        test: A test split, as (examples, labels) or (examples, labels, groups). By default, 20% of
+            the examples are drawn.
+        val: A validation split, likewise. By default, 10% of the rest are drawn.
+        classes: The names of all the classes, in the order in which a classifier answers.
+        name: What results call the data set.
+        groups: The subject or site of each example. Those of one group stay in one split.
+        categories: Columns that hold categories, beside those whose type is not a number's.
+
+    Returns:
+        A data set for the keyword `dataset=`.
     """
     parts = _parts((table, labels), val, test, groups)
     named = {split: (as_frame(rows), *about) for split, (rows, *about) in parts.items()}

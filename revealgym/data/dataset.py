@@ -22,6 +22,12 @@ class Dataset:
 
     "fit" fits classifiers, "train" fits policies, "val" picks checkpoints, "test" is reported.
     Build one with `load_dataset` or `from_arrays`, which check and convert their input.
+
+    Args:
+        name: What results call it.
+        classes: The name of each class, in the order of the labels.
+        splits: For each split, its examples and its int64 labels.
+        kind: What an example is. By default, it follows from the class and the shape.
     """
 
     holds: type[Kind] = Images
@@ -53,7 +59,14 @@ class Dataset:
             examples.flags.writeable = labels.flags.writeable = False
 
     def split(self, name: str) -> Labelled:
-        """Read-only examples in their kind's form, and int64 labels (N,)."""
+        """The examples of one split.
+
+        Args:
+            name: "fit", "train", "val" or "test".
+
+        Returns:
+            Read-only examples, and their int64 labels (N,).
+        """
         if name in ("fit", "train", "val") and "train" not in self and name not in self:
             raise RevealError(f"{self.name} has only a test split, and this needs training data")
         if name in ("fit", "val") and name not in self:
@@ -147,12 +160,26 @@ class Dataset:
 
 
 class TraceDataset(Dataset):
-    """Precomputed probabilities, float32 (N, steps, K), in place of images and a classifier."""
+    """Precomputed probabilities, float32 (N, steps, K), in place of images and a classifier.
+
+    Args:
+        name: What results call it.
+        classes: The name of each class, in the order of the labels.
+        splits: For each split, its examples and its int64 labels.
+        kind: What an example is. By default, it follows from the class and the shape.
+    """
 
     holds = Traces
 
 
 class SeriesDataset(Dataset):
-    """Time series. They need no "fit" split, since their classifier holds each one out in turn."""
+    """Time series. They need no "fit" split, since their classifier holds each one out in turn.
+
+    Args:
+        name: What results call it.
+        classes: The name of each class, in the order of the labels.
+        splits: For each split, its examples and its int64 labels.
+        kind: What an example is. By default, it follows from the class and the shape.
+    """
 
     holds = Series

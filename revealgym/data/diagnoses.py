@@ -56,10 +56,18 @@ def table_of(tests: int, *prices: float) -> Tables:
 
 
 def diagnosis(seed: int = 0, tests: int = TESTS, classes: int = CLASSES) -> Diagnosis:
-    """A task whose posterior is known exactly. Each seed gives another.
+    """A generated table of medical tests, whose posterior is known exactly.
 
     Each test finds one to three classes, and is right 65% to 97% of the time. Its price, from 1 to
     about 25, grows with that reliability.
+
+    Args:
+        seed: Each seed gives another task.
+        tests: The number of yes-or-no tests.
+        classes: The number of diseases.
+
+    Returns:
+        A data set for TableReveal-v0, with the attributes `prior`, `positive` and `prices`.
     """
     seed, tests = (
         check_integer("seed", seed, 0, 2**32 - 1),

@@ -65,6 +65,9 @@ def load_dataset(
         categories: The columns of a table that hold categories, whatever they look like.
         classes: The names of all the classes, in the order in which a classifier answers. They
             settle labels that would be refused as doubtful.
+
+    Returns:
+        A data set for the keyword `dataset=`. Its `summary` says how it was read.
     """
     kinds = {each.name: each for each in (resolve_name(parts.kind) for parts in IDS.values())}
     if kind is not None:

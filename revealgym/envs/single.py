@@ -33,11 +33,12 @@ class RevealEnv(gym.Env[Any, Any]):
     End: a commit, or the wait that reveals the last pixel. An episode is never truncated.
 
     Info: `index`, `revealed`, `prediction`, `label` (-1 until the end) and `is_success`.
-    Those two ids add `action_mask`.
+    PatchReveal-v0 and TableReveal-v0 add `action_mask`.
 
-    The keywords are those of `revealgym.game.Game`, and `render_mode`. Or give a `game`.
-
-    For speed, `step` repeats `Episodes.step` on Python numbers. Read that one first.
+    Args:
+        render_mode: "rgb_array", "ansi", "human" or None.
+        game: A game to play, in place of the keywords.
+        **keywords: The keywords of the game, which `revealgym.game.Game` lists.
     """
 
     metadata = RENDER_METADATA
@@ -86,6 +87,7 @@ class RevealEnv(gym.Env[Any, Any]):
         return self._report()
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, Info]:
+        # For speed, this repeats `Episodes.step` on Python numbers. Read that one first.
         if self._ended:
             raise ResetNeeded(
                 "call reset() before step()"

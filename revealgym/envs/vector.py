@@ -20,9 +20,16 @@ from revealgym.state import ALL
 
 
 class RevealVectorEnv(VectorEnv[Any, Any, Any]):
-    """`num_envs` copies of `RevealEnv` as array operations, in any of the three autoreset modes.
+    """Many copies of `RevealEnv`, stepped as array operations.
 
-    All copies draw their images from one random generator.
+    All copies draw their examples from one random generator.
+
+    Args:
+        num_envs: The number of copies.
+        autoreset_mode: "NextStep", "SameStep" or "Disabled", as in Gymnasium.
+        render_mode: "rgb_array", "ansi", "human" or None.
+        max_episode_steps: Truncate each episode after this many steps.
+        **keywords: The keywords of the game, which `revealgym.game.Game` lists.
     """
 
     metadata = RENDER_METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}

@@ -61,7 +61,8 @@ def test_a_subclass_of_cost_answers_by_its_own_pay():
 def test_free_columns_are_read_and_stop_no_method():
     run = benchmark(TABLE, split="train", limit=2000, **priced(0, 0, 0, 50))
     bought = run.episodes.groupby("policy")["bought"].min()
-    for name in "fixed-k", "fixed-panel", "best-order", "greedy", "tree":
+    assert bought["fixed-k"].startswith("test0;test1")
+    for name in "fixed-panel", "best-order", "greedy", "tree":
         assert set(bought[name].split(";")) == {"test0", "test1", "test2"}, name
 
 
@@ -114,6 +115,7 @@ def test_an_agent_that_reads_values_follows_a_signpost_and_streams(tmp_path):
     terms = {
         "dataset": from_table(frame, bits[np.arange(3000), sign]),
         "prices": {"sign": 0.2},
+        "reward": Cost(0.75),
         "observation": "input",
     }
     config = AgentConfig(total_steps=120_000, n_envs=128, n_steps=16, batch_size=512, width=32)

@@ -24,7 +24,10 @@ from revealgym.policies import ConfidenceThreshold, Stream, load_policy, save_po
 from revealgym.policies.agents import AgentConfig, train_agent
 from revealgym.sb3 import make_vec_env
 
-pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
+pytestmark = [
+    pytest.mark.usefixtures("in_a_scratch_folder"),
+    pytest.mark.filterwarnings("ignore:.*never to commit"),
+]
 TABLE, TASK, COUNT = "TableReveal-v0", "diagnosis-0-5x3", 8
 
 

@@ -4,6 +4,9 @@ import inspect
 import json
 import pkgutil
 import re
+import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -32,8 +35,41 @@ def test_a_command_keeps_its_flags(command, promised):
     assert set(promised) <= {flag for action in script._actions for flag in action.option_strings}
 
 
-def test_the_api_page_lists_every_name():
+def names_on_the_api_page():
     page = (TESTS.parent / "docs" / "api.md").read_text("utf-8")
-    rows = dict(re.findall(r"^\| `(revealgym[\w.]*)` \|(.*)", page, re.MULTILINE))
-    names = [name.split(":") for name in API["parameters"]]
-    assert [name for module, name in names if f"`{name}`" not in rows[module]] == []
+    for section in re.split(r"^## ", page, flags=re.MULTILINE)[1:]:
+        module = section.split("`")[1]
+        constants = "".join(re.findall(r"^Constants: .*", section, re.MULTILINE))
+        headings = "".join(re.findall(r"^### .*", section, re.MULTILINE))
+        yield from (f"{module}:{name}" for name in re.findall(r"`(.*?)`", constants + headings))
+
+
+PUBLIC = list(names_on_the_api_page())
+
+
+def test_the_promised_names_are_those_of_the_api_page():
+    assert {name for name in PUBLIC if "." not in name.partition(":")[2]} == set(API["parameters"])
+
+
+@pytest.mark.parametrize("name", [name for name in PUBLIC if callable(pkgutil.resolve_name(name))])
+def test_a_docstring_explains_each_argument_and_the_result(name):
+    found = pkgutil.resolve_name(name)
+    docstring = found.__doc__
+    assert docstring
+    if inspect.isclass(found) and issubclass(found, Exception):
+        return
+    signature = inspect.signature(found)
+    explained = re.findall(r"^\*{0,2}(\w+): \S", dedented_arguments(docstring), re.MULTILINE)
+    assert sorted(explained) == sorted(signature.parameters.keys() - {"self"})
+    has_result = not inspect.isclass(found) and signature.return_annotation is not None
+    assert ("Returns:" in docstring) == has_result
+
+
+def dedented_arguments(docstring):
+    arguments = inspect.cleandoc(docstring).partition("Args:\n")[2].partition("\n\nReturns:")[0]
+    return textwrap.dedent(arguments)
+
+
+def test_the_api_page_is_that_of_the_docstrings():
+    script = TESTS.parent / "scripts" / "api_page.py"
+    assert subprocess.run([sys.executable, script, "--check"], capture_output=True).stderr == b""

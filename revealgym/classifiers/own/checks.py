@@ -34,8 +34,8 @@ def check_answers(classifier: Classifier, examples: np.ndarray) -> None:
     together = logs_of(chosen)
     if not np.allclose(together, logs_of(chosen), rtol=0, atol=TOLERANCE):
         raise _still_training(f"the classifier {name} gave two answers for one {one}")
-    alone = np.concatenate([logs_of(chosen[[row]]) for row in (0, EXAMPLES // 2, -1)])
-    if not np.allclose(together[[0, EXAMPLES // 2, -1]], alone, rtol=0, atol=TOLERANCE):
+    alone = np.concatenate([logs_of(chosen[[row]]) for row in range(EXAMPLES)])
+    if not np.allclose(together, alone, rtol=0, atol=TOLERANCE):
         raise RevealError(
             f"the classifier {name} gave two answers for one {one}, alone and in a batch with "
             "others: call .eval() on any network inside it, give a recurrent layer "
