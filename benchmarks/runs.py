@@ -65,7 +65,8 @@ class Run:
 
         Args:
             rows: The policies to show, in this order. By default, all that can apply.
-            reference: The policy that differences are from, if not confidence-threshold.
+            reference: The policy that differences are from. By default confidence-threshold if it
+                is among the rows, and otherwise the first.
 
         Returns:
             A Matplotlib figure.
@@ -77,7 +78,7 @@ class Run:
 
         Args:
             rows: The policies to show, in this order. By default, all that can apply.
-            reference: The policy that differences are from, if not confidence-threshold.
+            reference: The policy that differences are from, as in `plot`.
 
         Returns:
             A `tabular`, after a comment that holds its caption.

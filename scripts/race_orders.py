@@ -9,7 +9,7 @@ from revealgym.game import make_game
 from revealgym.policies import fit_random_order
 
 train = make_game("PatchReveal-v0")
-policies = fit_baselines(train, ["confidence-threshold", "best-order", "greedy", "dqn", "ppo"])
+policies = fit_baselines(train, ["confidence-threshold"])
 policies |= {"random-order": [fit_random_order(train, seed=seed) for seed in range(20)]}
 record = run_benchmark(policies, train.on("test")).record
 record.curves = {}

@@ -20,12 +20,14 @@ from revealgym.benchmarks.scoring.sweep import AlphaSweep
 from revealgym.benchmarks.speed.records import Speed
 from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.tables import all_tables
-from revealgym.game import make_game
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks" / "results"
 BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
-NOT_IN_HEADLINES = ["range of seeds", "harmonic mean", "vs fixed-k"]
+NOT_IN_HEADLINES = ["range of seeds", "harmonic mean", "vs fixed-k", "vs best"]
+NOT_FOR_TABLES = ["harmonic mean", "vs fixed-k", "vs threshold"]
+
+Blocks = dict[str, tables.Table | str]
 
 
 def plain_sb3_table() -> tables.Table:
@@ -88,44 +90,109 @@ def losses_table(suite: Suite) -> tables.Table:
     return tables.Table(["data set", *names], rows)
 
 
-def blocks() -> dict[str, str]:
-    leaderboard = read_record(RESULTS / "leaderboard.json", "leaderboard", Leaderboard)
-    study = read_record(RESULTS / "study.json", "study", Study)
-    speed = read_record(RESULTS / "speed.json", "speed", Speed)
-    found = {f"study-{name}": table for name, table in all_tables(study).items()}
-    found |= {"races": tables.speed_table(speed), "commands": tables.command_table(speed)}
-    orders = read_record(RESULTS / "orders.json", "results", Results)
-    rows = leaderboard.boards[-1].policies
-    rows[[row.name for row in rows].index("random-order")] = replace(
-        orders.policies[-1], vs_best=None
+def shifts_table() -> tables.Table:
+    ids = json.loads((RESULTS / "shifts.json").read_text())["ids"]
+    rows = []
+    for env_id, shifts in ids.items():
+        for policy in shifts["clean"]:
+            rows.append([env_id, policy, *(marked(each[policy]) for each in shifts.values())])
+    return tables.Table(["id", "policy", *shifts], rows, text_columns=2)
+
+
+def marked(score: dict) -> str:
+    low, high = score["lead"]
+    return f"{score['reward']:.1f}" + " ▲" * (low > 0) + " ▼" * (high < 0)
+
+
+def prefix_scaling_sentence(scaled: Suite, given: Suite) -> str:
+    changed = [name for name, rewards in scaled.rewards.items() if rewards != given.rewards[name]]
+    now, then = (
+        [-suite.rewards[name]["confidence-threshold"] for name in changed]
+        for suite in (scaled, given)
     )
-    for board in leaderboard.boards:
-        board.steps = make_game(board.env_id, **board.keywords).rules.last_step
+    worse = sum(one > other for one, other in zip(now, then, strict=True))
+    return (
+        f"Of the {len(scaled.rewards)} sets, {len(changed)} were normalised as a whole. On those, "
+        f"the tuned threshold costs {statistics.mean(now):.3f} with each prefix scaled by itself, "
+        f"and {statistics.mean(then):.3f} on the files as given. Scaling raises its cost on "
+        f"{worse} of them."
+    )
+
+
+def results_in(name: str) -> Results:
+    return read_record(RESULTS / f"{name}.json", "results", Results)
+
+
+def image_blocks() -> Blocks:
+    boards = read_record(RESULTS / "leaderboard.json", "leaderboard", Leaderboard).boards
+    default, patches = boards[0], boards[-1]
+    place = [row.name for row in patches.policies].index("random-order")
+    patches.policies[place] = replace(results_in("orders").policies[-1], vs_best=None)
+    found: Blocks = {}
+    for board in boards:
         name = f"{ENV_IDS[board.env_id]}-{board.keywords['classifier']}"
         found[name] = tables.policy_table(board, without=["vs fixed-k"])
-    shirts = read_record(RESULTS / "dear-shirts.json", "results", Results)
-    shirts.steps = make_game(shirts.env_id).rules.last_step
-    found["dear-shirts"] = tables.policy_table(shirts, without=["harmonic mean", "vs fixed-k"])
-    found["sweep"] = sweep_table(read_record(RESULTS / "sweep.json", "sweep", AlphaSweep))
-    found |= {"plain-sb3": plain_sb3_table(), "series": series_table()}
-    thyroid = read_record(RESULTS / "thyroid.json", "results", Results)
-    found["thyroid"] = tables.policy_table(thyroid, without=NOT_IN_HEADLINES)
-    found["diagnoses"] = diagnoses_table()
-    found["headline-patch"] = against_best_order(leaderboard.boards[-1])
-    found["shipped-patch"] = tables.policy_table(
-        replace(orders, policies=orders.policies[1:-1]), without=["harmonic mean", "vs threshold"]
-    )
-    suite = read_record(RESULTS / "suite.json", "suite", Suite)
-    found |= {"suite": standings_table(suite), "suite-losses": losses_table(suite)}
-    default = leaderboard.boards[0]
-    found["headline"] = tables.policy_table(default, without=NOT_IN_HEADLINES)
     shown = ["fixed-k", "confidence-threshold", "backward-induction", "ppo"]
-    found["by-class"] = tables.class_table(default, shown)
-    hardware = f"{speed.hardware}. The races peak at {speed.peak_gb:.1f} GB of memory."
-    share = f"A PPO run on `PixelReveal-v0` spends {speed.environment_share:.0%} of its time there."
-    return {name: table.as_text("pipe") for name, table in found.items()} | {
-        "hardware": hardware,
-        "share": share,
+    study = read_record(RESULTS / "study.json", "study", Study)
+    return found | {
+        **{f"study-{name}": table for name, table in all_tables(study).items()},
+        "headline": tables.policy_table(default, without=NOT_IN_HEADLINES),
+        "headline-patch": against_best_order(patches),
+        "by-class": tables.class_table(default, shown),
+        "own-answers": tables.policy_table(
+            replace(results_in("own-answers"), bounds=[]), without=NOT_IN_HEADLINES
+        ),
+        "dear-shirts": tables.policy_table(results_in("dear-shirts"), tables.NOT_AT_A_GLANCE),
+        "sweep": sweep_table(read_record(RESULTS / "sweep.json", "sweep", AlphaSweep)),
+        "plain-sb3": plain_sb3_table(),
+        "shifts": shifts_table(),
+    }
+
+
+def series_blocks() -> Blocks:
+    scaled = read_record(RESULTS / "suite.json", "suite", Suite)
+    given = read_record(RESULTS / "suite-as-given.json", "suite", Suite)
+    return {
+        "series": series_table(),
+        "suite": standings_table(scaled),
+        "suite-as-given": standings_table(given),
+        "suite-losses": losses_table(scaled),
+        "prefix-scaling": prefix_scaling_sentence(scaled, given),
+    }
+
+
+def table_blocks() -> Blocks:
+    checks = json.loads((RESULTS / "table-checks.json").read_text())
+    seconds = [[what, f"{value:.1f}"] for what, value in checks["seconds"].items()]
+    tasks = "thyroid", "spam", "cube-nm"
+    return {
+        **{task: tables.policy_table(results_in(task), NOT_FOR_TABLES) for task in tasks},
+        "diagnoses": diagnoses_table(),
+        "table-seconds": tables.Table(["what", "seconds"], seconds),
+        "unequal-costs": (
+            "When missing one class costs eight times as much, the mean regret of `best-order` "
+            f"over ten diagnoses is {checks['regret']['2']:.1%} with two classes, and "
+            f"{checks['regret']['4']:.1%} with four."
+        ),
+    }
+
+
+def speed_blocks() -> Blocks:
+    speed = read_record(RESULTS / "speed.json", "speed", Speed)
+    share = speed.environment_share
+    return {
+        "races": tables.speed_table(speed),
+        "commands": tables.command_table(speed),
+        "hardware": f"{speed.hardware}. These tests peak at {speed.peak_gb:.1f} GB of memory.",
+        "share": f"A PPO run on `PixelReveal-v0` spends {share:.0%} of its time there.",
+    }
+
+
+def blocks() -> dict[str, str]:
+    found = image_blocks() | series_blocks() | table_blocks() | speed_blocks()
+    return {
+        name: each if isinstance(each, str) else each.as_text("pipe")
+        for name, each in found.items()
     }
 
 

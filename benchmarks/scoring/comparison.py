@@ -138,6 +138,9 @@ def compared(
 ) -> Comparison:
     if not runs:
         raise RevealError("name at least one run: a folder that revealgym benchmark wrote")
+    rows = [rows] if isinstance(rows, str) else rows
+    if rows is not None and not rows:
+        raise RevealError("rows is empty: name some policies, or leave it out")
     together: list[list[Scores]] = []
     for run in runs:
         alike = [each for each in together if not run.apart_from(each[0])]

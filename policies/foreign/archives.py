@@ -93,17 +93,18 @@ def _interface_in(data: dict[str, Any]) -> Interface | None:
     actions = spaces.Discrete(int(acted["n"]), start=int(acted["start"]))
     is_normalised = was_normalised(
         space,
-        _array_in(data.get("_last_obs"), observed["dtype"]),
+        _array_in(data.get("_last_obs")),
         keeps_original=data.get("_last_original_obs") is not None,
         is_off_policy="buffer_size" in data,
     )
     return None if actions.start else Interface(space, actions, False, is_normalised)
 
 
-def _array_in(entry: dict[str, str] | None, dtype: str) -> np.ndarray | None:
+def _array_in(entry: dict[str, str] | None) -> np.ndarray | None:
     """An array's bytes are the longest in its pickle, which is only scanned, and never run."""
     if entry is None:
         return None
-    parts = pickletools.genops(base64.b64decode(entry[":serialized:"]))
-    raw = max((part for _, part, _ in parts if isinstance(part, bytes | bytearray)), key=len)
+    parts = [part for _, part, _ in pickletools.genops(base64.b64decode(entry[":serialized:"]))]
+    raw = max((part for part in parts if isinstance(part, bytes | bytearray)), key=len)
+    dtype = next((name for name in ("f2", "f8") if name in parts), "f4")
     return np.frombuffer(raw, dtype)

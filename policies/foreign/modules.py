@@ -23,6 +23,7 @@ class ModulePolicy(Policy):
         self.module = frozen_copy(module)
         self.sha256 = weights_sha256(self.module)
         self._random: np.random.Generator | None = None
+        self._ends_in_sigmoid: bool | None = None
 
     def reset(self, rules: Rules, episodes: int) -> None:
         super().reset(rules, episodes)
@@ -43,7 +44,8 @@ class ModulePolicy(Policy):
         if np.isnan(logits).any():
             raise RevealError("the module returned NaN")
         if logits.shape[1] == 1:  # for commit against wait
-            logits = np.pad(logits, ((0, 0), (1, 0)))
+            is_chance = logits.min() >= 0 and logits.max() <= 1 and self._is_bounded(shown)
+            logits = np.c_[1 - logits, logits] if is_chance else np.pad(logits, ((0, 0), (1, 0)))
         if self._random is not None:
             logits = _as_logits(logits) + self._random.gumbel(size=logits.shape)
         if legal is not None:
@@ -65,12 +67,30 @@ class ModulePolicy(Policy):
         other._random = copy.deepcopy(self._random)
         return other
 
+    def _is_bounded(self, shown: Observations) -> bool:
+        """Whether it ends in a sigmoid. On extreme input, a logit leaves the range 0 to 1."""
+        if self._ends_in_sigmoid is None:
+            module = frozen_copy(self.module)  # since it may keep a state
+            outputs = []
+            with undisturbing(draws=True):
+                for value in (1e4, -1e4):
+                    extreme = _filled(self._tensors(shown), value)
+                    outputs.append(_scores_in(module(extreme)).float())
+            self._ends_in_sigmoid = all(each.min() >= 0 and each.max() <= 1 for each in outputs)
+        return self._ends_in_sigmoid
+
     def _tensors(self, shown: Observations) -> Any:
         if isinstance(shown, dict):
             return {key: self._tensors(values) for key, values in shown.items()}
         weight = next(self.module.parameters(), torch.zeros(0))
         tensor = torch.tensor(shown, device=weight.device)
         return tensor.to(weight.dtype) if tensor.is_floating_point() else tensor
+
+
+def _filled(inputs: Any, value: float) -> Any:
+    if isinstance(inputs, dict):
+        return {key: _filled(each, value) for key, each in inputs.items()}
+    return torch.full_like(inputs, value) if inputs.is_floating_point() else inputs
 
 
 def _scores_in(output: Any) -> torch.Tensor:

@@ -11,8 +11,8 @@ SHORT = 2  # letters; in so few, as in the genotypes AA and Aa, the case may be 
 
 
 def spelling_of(name: str) -> str:
-    """The same for names that differ in case, spaces, Unicode form or a trailing ".0"."""
-    plain = _tidied(name).casefold()
+    """The same for names that differ in case, spaces, Unicode form, or a trailing "." or ".0"."""
+    plain = _tidied(name).casefold().removesuffix(".")
     return re.sub(r"^([+-]?\d+)\.0*$", r"\1", plain)
 
 
@@ -34,4 +34,4 @@ def merged_spellings(counts: Mapping[str, int], what: str, advice: str) -> dict[
 
 
 def _tidied(name: str) -> str:
-    return unicodedata.normalize("NFKC", " ".join(name.split()))
+    return unicodedata.normalize("NFKC", " ".join(name.strip("\0").split()))

@@ -14,6 +14,8 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 
 from revealgym import __version__
+from revealgym._support.devices import seeded
+from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.scoring.baselines import fit_baselines
 from revealgym.benchmarks.scoring.benchmark import run_benchmark
 from revealgym.classifiers import load_classifier
@@ -41,6 +43,7 @@ pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
 
 @pytest.mark.parametrize("page", [page for page in PAGES if python_in(page)], ids=lambda p: p.name)
 @pytest.mark.filterwarnings("ignore:the classifier Sequential .*near chance")
+@pytest.mark.filterwarnings("ignore:.*never to commit")  # of an agent whose training was cut short
 def test_the_python_on_a_page_prints_what_it_says(page, capsys, monkeypatch):
     for algorithm in PPO, MaskablePPO:
         monkeypatch.setattr(algorithm, "learn", shortened(algorithm.learn))
@@ -53,10 +56,10 @@ def test_the_python_on_a_page_prints_what_it_says(page, capsys, monkeypatch):
 
 
 def shortened(learn):
-    """An example that trains for millions of steps gets one rollout."""
+    """An example that trains for minutes gets one rollout."""
 
     def short(model, total_timesteps, *arguments, **options):
-        steps = 1 if total_timesteps >= 1_000_000 else total_timesteps
+        steps = 1 if total_timesteps >= 100_000 else total_timesteps
         return learn(model, steps, *arguments, **options)
 
     return short
@@ -91,6 +94,20 @@ def test_links_lead_somewhere():
     ]
     assert len(links) > 20
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_links_name_headings_that_exist():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+        return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+    broken = [
+        (page.name, target, anchor)
+        for page in PAGES
+        for target, anchor in re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", page.read_text("utf-8"))
+        if anchor not in anchors(page.parent / target if target else page)
+    ]
+    assert broken == []
 
 
 def test_the_tables_equal_the_results_files():
@@ -148,6 +165,14 @@ def test_the_examples_score_well(name, least, capsys, request):
         request.getfixturevalue("full_data")
     runpy.run_path(str(ROOT / "examples" / f"own_{name}.py"), run_name="__main__")
     assert min(map(float, re.findall(r"reward ([\d.]+)", capsys.readouterr().out))) > least
+
+
+def test_the_agent_that_answers_for_itself_learns_in_one_epoch(full_data):
+    example = runpy.run_path(str(ROOT / "examples/own_answers.py"))
+    game = make_game("RowReveal-v0", split="fit", **example["GAME"])
+    with seeded(0):
+        agent = example["as_agent"](example["trained"](game, epochs=1), game.rules)
+    assert evaluate(agent, game, "val", limit=500).mean_reward > 380
 
 
 def test_the_whole_path_on_digits():

@@ -13,7 +13,7 @@ from gymnasium import wrappers
 from hypothesis import given
 from hypothesis import strategies as st
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import SubprocVecEnv, VecEnvWrapper, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecEnvWrapper, VecNormalize
 
 from revealgym.benchmarks import benchmark, evaluate
 from revealgym.benchmarks.cli import main
@@ -211,6 +211,23 @@ def test_a_module_is_a_policy_with_a_hash_and_a_stream():
         while stream.answer == "wait":
             stream.feed(row[stream.wanted])
         assert stream.revealed == expected[0]
+
+
+@pytest.mark.parametrize("end", [torch.nn.Identity(), torch.nn.Sigmoid()])
+def test_one_output_is_the_logit_or_the_chance_of_committing(end):
+    layer = torch.nn.Linear(14, 1)
+    layer.weight.data = torch.eye(14)[[TOP]]
+    layer.bias.data.fill_(-0.8)
+    assert scored(torch.nn.Sequential(layer, end)) == scored(ConfidenceThreshold(0.8))
+
+
+def test_a_normalised_zip_on_float64_observations_is_told_what_it_lacks():
+    def in_float64():
+        return wrappers.DtypeObservation(wrapped([WithLastAction], "train"), np.float64)
+
+    random_model(VecNormalize(DummyVecEnv([in_float64]))).learn(16).save("model.zip")
+    with pytest.raises(RevealError, match="trained under VecNormalize"):
+        scored(load_policy("model.zip"))
 
 
 def test_an_agent_that_never_commits_is_told_of_sampling():

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from revealgym.data import from_table, load_dataset
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, RevealWarning
 
 pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
 ROWS = 60
@@ -42,7 +42,17 @@ def test_none_is_a_category():
     assert loaded(["None", "mild", "severe"]).kind.categories[0] == ("None", "mild", "severe")
 
 
-@pytest.mark.parametrize("cells", [["1", "2", "3+"], ["93%", "95%", "97%"], ["1", "2", "1_000"]])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1", "2", "3+"],
+        ["93%", "95%", "97%"],
+        ["1", "2", "1_000"],
+        ["2.5", "−1.5", "−3.5"],
+        ["2.5", "(1.5)", "(3.5)"],
+        ["1.234,5", "2.345,6"],
+    ],
+)
 def test_a_column_in_doubt_is_refused_until_it_is_declared(cells):
     with pytest.raises(RevealError, match="categories="):
         loaded(cells)
@@ -98,6 +108,15 @@ def test_an_arff_files_header_decides_the_types():
     assert data.kind.columns == ("grade", "the place", "size")
     assert data.kind.categories == (("1", "2", "3"), ("NA", "at work", "home"), ())
     np.testing.assert_array_equal(in_source_order(data)[:8:2, 1], [2, 1, 0, np.nan])
+
+
+def test_an_arff_files_unlabelled_rows_are_counted_and_left_out():
+    rows = [f"{NOISE[i]},{'ab?'[i % 3]}" for i in range(ROWS)]
+    head = "@relation r\n@attribute x real\n@attribute class {a,b}\n@data\n"
+    Path("a.arff").write_text(head + "\n".join(rows))
+    with pytest.warns(RevealWarning, match="left out 20 rows"):
+        data = load_dataset("a.arff", kind="table")
+    assert in_source_order(data)[:, 0] == pytest.approx(np.delete(NOISE, np.s_[2::3]))
 
 
 def test_a_file_with_no_header_as_uci_has_them():

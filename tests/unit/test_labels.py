@@ -35,6 +35,7 @@ def test_each_image_folder_numbers_its_own_classes(tmp_path):
     ("labels", "classes", "counts"),
     [
         (["CAT", *["dog", "cat"] * 29, "dog"], ["cat", "dog"], [30, 30]),
+        (["cat.", *["dog", "cat"] * 29, "dog"], ["cat", "dog"], [30, 30]),
         (["cat ", *["dog", "cat"] * 29, "dog"], ["cat", "dog"], [30, 30]),
         (["1.0", *["2", "1"] * 29, "2"], ["1", "2"], [30, 30]),
         (["caf\u00e9", "cafe\u0301", "tea"] * 20, ["caf\u00e9", "tea"], [40, 20]),

@@ -7,8 +7,9 @@ import pytest
 import torch
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
 from torch import nn
 from torch.nn.utils import prune
 
@@ -96,6 +97,14 @@ def test_class_weight_names_the_users_labels():
         assert probabilities_from(model, rows[:1], 3)[0] == pytest.approx([0.25, 0, 0.75], abs=0.01)
     with pytest.raises(RevealError, match="names 'd', which is none of the labels"):
         fitted_clone(LogisticRegression(class_weight={"d": 2}), rows, labels, ["a", "b", "c"])
+
+
+def test_so_it_does_in_a_searchs_candidates_on_a_single_holdout():
+    candidates = {"model": [LogisticRegression(class_weight={1: 3})]}
+    search = GridSearchCV(Pipeline([("model", DummyClassifier())]), candidates, cv=ShuffleSplit(1))
+    rows = np.zeros((90, 1))
+    model = fitted_clone(search, rows, LABELS, ["1", "2"], np.arange(90) // 2)
+    assert probabilities_from(model, rows[:1], 2)[0] == pytest.approx([0.75, 0.25], abs=0.01)
 
 
 def test_a_fold_that_lacks_a_class_still_gets_labels_from_zero():

@@ -1,5 +1,6 @@
 """The parameters of a user's estimator that speak of classes or of rows, in our terms."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -23,8 +24,20 @@ def class_weights_of(model: Any, present: np.ndarray, names: Sequence[str]) -> d
     def in_grid(grid: Any) -> Any:
         if isinstance(grid, list):
             return list(map(in_grid, grid))
-        weights = {key: values for key, values in grid.items() if _is(key, "class_weight")}
-        return grid | {key: list(map(translated, values)) for key, values in weights.items()}
+        changed = dict(grid)
+        for key, values in grid.items():
+            if _is(key, "class_weight"):
+                changed[key] = list(map(translated, values))
+            elif isinstance(values, list | tuple):
+                changed[key] = list(map(as_candidate, values))
+        return changed
+
+    def as_candidate(value: Any) -> Any:
+        """A search may try whole estimators."""
+        if not hasattr(value, "set_params") or isinstance(value, type):
+            return value
+        own = copy.deepcopy(value)
+        return own.set_params(**class_weights_of(own, present, names))
 
     changed = {}
     for key, value in model.get_params().items():
@@ -55,8 +68,8 @@ def splits_by_group(model: Any, labels: np.ndarray, groups: np.ndarray) -> dict[
     if (key := _outer_cv(model)) is not None:
         given = model.get_params()[key]
         folds = given if isinstance(given, int) else getattr(given, "n_splits", USUAL_FOLDS)
-        splitter = StratifiedGroupKFold(min(folds, len(np.unique(groups))))
-        changed[key] = list(splitter.split(labels, labels, groups))
+        parts = min(folds if folds > 1 else USUAL_FOLDS, len(np.unique(groups)))
+        changed[key] = list(StratifiedGroupKFold(parts).split(labels, labels, groups))[:folds]
     return changed
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 from revealgym import limits
 from revealgym.data.readers.opening import lines_of, naming
 from revealgym.data.readers.table import Table
-from revealgym.errors import RevealError, some_of
+from revealgym.errors import RevealError, some_of, warn
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
@@ -35,8 +35,8 @@ class Attribute:
     categories: tuple[str, ...] = ()
 
 
-def read_arff(path: Path) -> Table:
-    """The label is the attribute named class, or else the last."""
+def read_arff(path: Path, label: str | None = None) -> Table:
+    """Unless it is declared, the label is the attribute named class, or else the last."""
     lines = (
         (number, text)
         for number, line in enumerate(lines_of(path), 1)
@@ -58,9 +58,16 @@ def read_arff(path: Path) -> Table:
     cells = np.array(rows, object).reshape(len(rows), len(attributes))
     columns = {at: _typed(cells[:, at], each, numbers) for at, each in enumerate(attributes)}
     names = [attribute.name for attribute in attributes]
-    table = Table(pd.DataFrame(columns), names, numbers)
-    classes = [name for name in table.names if name.lower() == "class"]
-    table.label = classes[0] if len(classes) == 1 else table.names[-1]
+    classes = [at for at, name in enumerate(names) if name.lower() == "class"]
+    guessed = classes[0] if len(classes) == 1 else len(names) - 1
+    frame = pd.DataFrame(columns)
+    has_label = frame[names.index(label) if label in names else guessed].notna().to_numpy()
+    if has_label.any() and not has_label.all():  # as Weka does, whose files often have a few
+        warn(f"left out {(~has_label).sum():,} rows of {path.name} whose label is missing")
+        frame = frame[has_label]
+        numbers = np.array(numbers)[has_label].tolist()
+    table = Table(frame, names, numbers)
+    table.label = table.names[guessed]
     return table
 
 

@@ -27,7 +27,7 @@ def open_table(paths: Sequence[Path], reading: Reading, as_text: bool = False) -
     if suffix == ".parquet":
         return _read_parquet(paths, most_rows)
     if suffix == ".arff":
-        return read_arff(paths[0])
+        return read_arff(paths[0], reading.said.label)
     return read_text(
         paths[0],
         suffix,

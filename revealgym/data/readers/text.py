@@ -21,6 +21,7 @@ MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 SEPARATORS = (";", "\t", " ", ",")  # on a tie, the first: beside another mark, commas are decimal
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 200_000
 WITH_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
+WITH_POINTS = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+,\d+")  # for thousands, as in 1.234,5
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 Rows = list[list[str]]
@@ -153,7 +154,8 @@ def _regularity(rows: list[tuple[int, list[str]]], separator: str) -> tuple[bool
     full = [cells for _, cells in rows if len(cells) == usual]
     # A cell such as "1,0.5,7" or "3," shows that the comma separates, and this mark does not.
     hides_commas = separator != "," and any(
-        re.search(r"\d,[^,\s]*,|[\d.],$|\.\d+,\d", cell) for cell in full[-1]
+        re.search(r"\d,[^,\s]*,|[\d.],$|\.\d+,\d", cell) and not WITH_POINTS.fullmatch(cell)
+        for cell in full[-1]
     )
     return not hides_commas, round(len(full) / len(rows), 1)
 

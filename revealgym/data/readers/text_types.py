@@ -10,7 +10,7 @@ from revealgym.data.readers.table import Table
 from revealgym.kinds.column_types import DECLARE, FEW_CODES
 from revealgym.kinds.columns import TRUTHS
 
-WITH_SYMBOL = re.compile(r"[<>≤≥~$€£¥]? ?[+-]?\d[\d.,]* ?[%+°$€£¥]?")
+WITH_SYMBOL = re.compile(r"[<>≤≥~$€£¥(]? ?[+−–-]?\d[\d.,\s]*[%+°$€£¥)-]?")
 WITH_UNIT = re.compile(r"[+-]?\d[\d.,]* ?[^\W\d_][\w/]{0,7}")
 
 
