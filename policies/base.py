@@ -154,7 +154,8 @@ class Savable(Policy):
 
     def state(self) -> tuple[Json, dict[str, np.ndarray]]:
         """Its settings and its arrays. A list of arrays is stored as `name.0`, `name.1`, ..."""
-        settings, arrays = {}, {}
+        settings = {}
+        arrays = {}
         for name, value in asdict(self).items():
             if isinstance(value, np.ndarray):
                 arrays[name] = value

@@ -45,14 +45,13 @@ def _size(game: Game) -> float:
 def every_case(game: Game) -> Game:
     """The game on every possible row of results. Its labels mean nothing."""
     task_of(game)
-    tests, cases = game.kind.size, copy.copy(game)
+    tests = game.kind.size
+    cases = copy.copy(game)
     vars(cases).pop("store", None)
     cases.examples = (np.arange(2**tests)[:, None] >> np.arange(tests) & 1).astype(np.float32)
-    cases.inputs, cases.split_classifier, cases.labels = (
-        cases.examples,
-        game.classifier,
-        np.zeros(2**tests, np.int64),
-    )
+    cases.inputs = cases.examples
+    cases.split_classifier = game.classifier
+    cases.labels = np.zeros(2**tests, np.int64)
     return cases
 
 

@@ -59,18 +59,20 @@ class Endings:
         For a calibrated classifier the mean is the same, and the noise of the labels is gone.
         """
         rules = self.rules
-        paid, size = np.empty(self.answers.shape), max(BLOCK // len(rules.revealed), 1)
+        paid = np.empty(self.answers.shape)
+        size = max(BLOCK // len(rules.revealed), 1)
         for start in range(0, len(paid), size):
             rows = slice(start, start + size)
             paid[rows] = self._pay(rows, self.answers[rows], rules.revealed)
         if not smoothing:
             return self.held(paid)
-        worth = rules.per_trace(rules.expected_reward, self.traces)
-        return self.held((1 - smoothing) * paid + smoothing * worth)
+        expected = rules.per_trace(rules.expected_reward, self.traces)
+        return self.held((1 - smoothing) * paid + smoothing * expected)
 
     def totals(self, stops: np.ndarray) -> np.ndarray:
         """Summed pay, right answers and prices paid for each column of `stops`, (3, columns)."""
-        answers, labels = np.take_along_axis(self.answers, stops, 1), self.labels[:, None]
+        answers = np.take_along_axis(self.answers, stops, 1)
+        labels = self.labels[:, None]
         seen = self.rules.revealed[self.reached(stops)]
         paid = np.broadcast_to(self._pay(slice(None), answers, seen), answers.shape)
         return np.stack([paid.sum(0, np.float64), (answers == labels).sum(0), seen.sum(0)])
@@ -80,7 +82,7 @@ class Endings:
 
 
 def usual_smoothing(rules: Rules) -> float:
-    """Where mistakes cost unequally, a few dear ones make the pay noisy."""
+    """Where mistakes cost unequally, a few expensive ones make the reward noisy."""
     return 0.0 if rules.reward.answers_top else 0.8
 
 
@@ -135,7 +137,8 @@ def sweep(game: Game, limit: int | None, stops: Callable[[Endings], Iterable[np.
 
     # NumPy frees the interpreter's lock here. The sums keep their order, and so their rounding.
     with ThreadPoolExecutor(THREADS) as pool:
-        chunks, totals = endings(game, limit), np.zeros(())
+        chunks = endings(game, limit)
+        totals = np.zeros(())
         while some := list(islice(chunks, THREADS)):
             totals = sum(pool.map(totals_of, some), totals)
     return Sweep(*totals / game.count(limit))

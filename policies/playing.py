@@ -49,7 +49,8 @@ class Result:
     def of(cls, ended: Episodes, groups: np.ndarray) -> "Result":
         rewards, info = ended.outcome()
         taken = ended.state.taken.copy() if ended.rules.picks else None
-        answers, indices = info["prediction"], info["index"]
+        answers = info["prediction"]
+        indices = info["index"]
         confidence = ended.probs()[np.arange(ended.count), answers]
         return cls(
             rewards,
@@ -111,7 +112,8 @@ def play_chosen(
 
 def act(policy: Policy, episodes: Episodes) -> np.ndarray:
     """An action for each slot. An ended episode keeps showing its last observation."""
-    state, actions = episodes.state, np.zeros(episodes.count, np.int64)
+    state = episodes.state
+    actions = np.zeros(episodes.count, np.int64)
     slots = (~state.ended).nonzero()[0] if policy.memoryless else np.arange(episodes.count)
     shown = episodes.observe(slots, policy.observation_in(episodes.spec))
     actions[slots] = check_actions(policy(shown), slots.shape, episodes.rules.actions)

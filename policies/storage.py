@@ -52,7 +52,8 @@ def save_policy(policy: Policy, path: PathLike) -> None:
             f"{type(policy).__name__}"
         )
     settings, arrays = policy.state()
-    suffix, content = suffix_of(policy), {"kind": policy.kind, **settings}
+    suffix = suffix_of(policy)
+    content = {"kind": policy.kind, **settings}
     content |= {name: value for name in NOTES if (value := vars(policy).get(name))}
     if Path(path).suffix.lower() != suffix:
         raise RevealError(f"the file of a {type(policy).__name__} must end in {suffix}: {path}")

@@ -35,7 +35,9 @@ from revealgym.policies.stream_settings import Setting, own_model
 from revealgym.signatures import OUTPUTS
 from revealgym.spec import resolve
 
-FILE, CLASSIFIER, PICKLE = "stream.json", "classifier", "classifier.pickle"
+FILE = "stream.json"
+CLASSIFIER = "classifier"
+PICKLE = "classifier.pickle"
 POLICY_PICKLE = "policy.pickle"
 ESTIMATORS = {Series: refitting.restore_estimators, Tables: masked_rows.restore_estimators}
 
@@ -88,7 +90,9 @@ def save_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) -> 
 
 
 def write_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) -> None:
-    spec, kind, source = setting.spec, setting.spec.kind, setting.spec.classifier
+    spec = setting.spec
+    kind = setting.spec.kind
+    source = setting.spec.classifier
     policy_file = _write_policy(folder, policy, trust)
     is_own = False
     if not isinstance(source, Precomputed):

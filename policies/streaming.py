@@ -112,7 +112,9 @@ class Stream:
         write_stream(folder, self._setting, self._policy, trust)
 
     def _begin(self, policy: Policy, setting: Setting, incremental: bool) -> None:
-        self._setting, self.classes, spec = setting, setting.classes, setting.spec
+        self._setting = setting
+        self.classes = setting.classes
+        spec = setting.spec
         self._kind, self._rules = kind, rules = spec.kind, spec.rules
         self._policy = copy.deepcopy(policy)  # so that two streams can share one policy
         self._policy.check(spec)
@@ -199,7 +201,8 @@ class Stream:
                 "the training traces differ before any input, so give each trace's first row to "
                 "reset() before you feed the others"
             )
-        units, state = self._rules.units, self._episode.state
+        units = self._rules.units
+        state = self._episode.state
         if self._setting.channels and hasattr(pixels, "keys"):
             pixels = _by_channel(pixels, self._setting.channels)
         if not units.may_pick:

@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from revealgym.errors import RevealError
 
-WAIT, COMMIT = 0, 1
+WAIT = 0
+COMMIT = 1
 FIRST_PATCH = 2  # where the agent chooses, action FIRST_PATCH + i reveals unit i
 
 

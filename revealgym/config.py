@@ -44,7 +44,8 @@ class GameConfig:
         check_choice("observation", self.observation, OBSERVATIONS)
         id_of(self.unit)
         for name in "trust", "agent_answers":  # the text "false" would count as true
-            if not isinstance(value := getattr(self, name), bool):
+            value = getattr(self, name)
+            if not isinstance(value, bool):
                 raise RevealError(f"{name} must be True or False, not {value!r}")
 
     @classmethod

@@ -48,8 +48,13 @@ class Episodes:
         count: int,
         lengths: np.ndarray | None = None,
     ) -> None:
-        self.spec, self.rules, self.examples, self.labels = spec, spec.rules, examples, labels
-        self.state, self.predictions, self.count = State.of(spec.rules, count), predictions, count
+        self.spec = spec
+        self.rules = spec.rules
+        self.examples = examples
+        self.labels = labels
+        self.state = State.of(spec.rules, count)
+        self.predictions = predictions
+        self.count = count
         self._lengths = lengths  # of each example, in steps
         self.started = False
         self._no_labels = np.full(count, NO_LABEL)
@@ -66,7 +71,8 @@ class Episodes:
         """Take one action in each slot. An episode that has ended stays as it is."""
         if not self.started:
             raise ResetNeeded("call reset() before step()")
-        state, actions = self.state, check_actions(given, (self.count,), self.rules.actions)
+        state = self.state
+        actions = check_actions(given, (self.count,), self.rules.actions)
         stops = state.ended | (actions == COMMIT)
         if self.rules.agent_answers:
             names = ~stops & (actions >= self.rules.first_answer)
@@ -93,7 +99,8 @@ class Episodes:
         return np.where(named == NO_LABEL, answers, named)
 
     def _classifiers_answers(self, slots: Slots) -> np.ndarray:
-        state, rules = self.state, self.rules
+        state = self.state
+        rules = self.rules
         if rules.reward.answers_top:
             return self.predictions.top(state, slots).astype(np.int64)
         return rules.answer(
@@ -106,16 +113,20 @@ class Episodes:
 
     def observe(self, slots: Slots = ALL, observation: str | None = None) -> Observations:
         """The observations, of the game's own form unless `observation` names another."""
-        probs, state = self.probs(slots), self.state
+        probs = self.probs(slots)
+        state = self.state
         if (observation or self.spec.observation) == "probs":
             return probs
         return self.spec.with_input(probs, self.examples[state.index[slots]], state.shown(slots))
 
     def outcome(self, slots: Slots = ALL) -> tuple[np.ndarray, Info]:
         """The rewards and info of these slots. Only an episode that has ended is paid."""
-        state, answers = self.state, self.answers(slots)
-        index, seen = state.index[slots].copy(), state.seen[slots].copy()
-        labels, rewards = self._no_labels[: len(index)].copy(), np.zeros(len(index))
+        state = self.state
+        answers = self.answers(slots)
+        index = state.index[slots].copy()
+        seen = state.seen[slots].copy()
+        labels = self._no_labels[: len(index)].copy()
+        rewards = np.zeros(len(index))
         ended = state.ended[slots].nonzero()[0]
         labels[ended] = known = self.labels[index[ended]]
         rewards[ended] = self.rules.pay(known, answers[ended], seen[ended])

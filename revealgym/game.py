@@ -152,7 +152,8 @@ class Game(GameSpec):
 
     def episodes_on(self, indices: ArrayLike) -> Episodes:
         """One new episode for each of these examples."""
-        episodes = self.episodes(len(indices := np.asarray(indices)))
+        indices = np.asarray(indices)
+        episodes = self.episodes(len(indices))
         for extreme in (indices.min(), indices.max()):
             check_integer("index", extreme.item(), 0, len(self) - 1)
         episodes.start(np.arange(len(indices)), indices)
@@ -211,7 +212,8 @@ class Game(GameSpec):
 
     def timed(self, traces: np.ndarray, top: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The store's traces and top classes, as this game's steps and the answers at them."""
-        rules, steps = self.rules, self.rules.last_step + 1
+        rules = self.rules
+        steps = self.rules.last_step + 1
         traces = traces[..., :steps, :]
         if rules.reward.answers_top:
             return traces, top[..., :steps]

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from revealgym.errors import RevealError
 
 MAX_PIXELS = 256 * 256
-MAX_LENGTH, MAX_CHANNELS = 65_536, 2_048
+MAX_LENGTH = 65_536
+MAX_CHANNELS = 2_048
 MAX_CLASSES = 1_000
-MAX_TABLE_COLUMNS, MAX_CATEGORIES = 4_096, 1_000
+MAX_TABLE_COLUMNS = 4_096
+MAX_CATEGORIES = 1_000
 MAX_IMAGES = 2_000_000
 MAX_BYTES = 4 * 2**30
 MAX_COLUMNS = 2**20  # of a file, whatever they hold

@@ -1,6 +1,6 @@
 """What an agent sees: the K class probabilities, then six features, all within [0, 1].
 
-Where the agent picks units, a mark for each (1 while it is hidden) lies between the two.
+Where the agent picks units, the unit mask (1 for each hidden one) lies between the two.
 The features are indexed from the end, so `observation[..., TOP]` holds in every game.
 """
 
@@ -39,24 +39,25 @@ def probabilities_of(observations: np.ndarray, rules: Rules | None = None) -> np
 
 def _classes_in(observations: np.ndarray) -> int:
     rows = observations.reshape(-1, observations.shape[-1])
-    front, width = rows[:, :-FEATURES], rows.shape[1] - FEATURES
-    # Probabilities sum to 1, and while anything is hidden some mark adds 1 more.
+    front = rows[:, :-FEATURES]
+    width = rows.shape[1] - FEATURES
+    # Probabilities sum to 1, and while anything is hidden the unit mask adds 1 more.
     if not len(rows) or (np.einsum("nk->n", front).max() < 1.5 and rows[:, FRACTION].min() < 1):
         return width
-    # They end between their last entry above 0 and the first mark that is set.
-    are_marks = front.cumsum(1) > 1.5
-    most = width - int(are_marks.any(0).sum())
-    least = max(np.flatnonzero((front * ~are_marks).any(0)).max(initial=0) + 1, 2)
+    # They end between their last entry above 0 and the first 1 of the unit mask.
+    is_mask = front.cumsum(1) > 1.5
+    most = width - int(is_mask.any(0).sum())
+    least = max(np.flatnonzero((front * ~is_mask).any(0)).max(initial=0) + 1, 2)
     if least == most:
         return most
-    # Marks add no entropy, so the ENTROPY feature gives log K away.
+    # A mask adds no entropy, so the ENTROPY feature gives log K away.
     row = rows[rows[:, ENTROPY].argmax()].astype(float)
     sizes = np.arange(least, most + 1)
     shares = np.minimum(-_p_log_p(row[:least]).sum() / np.log(sizes), 1)
     fitting = sizes[np.isclose(shares, row[ENTROPY], rtol=1e-5, atol=1e-12)]
     if len(fitting) != 1:
         raise RevealError(
-            "these observations do not show where their probabilities end and their marks begin: "
+            "these observations do not show where their probabilities end and their mask begins: "
             "pass the game's rules too"
         )
     return fitting.item()
@@ -81,20 +82,21 @@ def free_units_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
 
 
 def starts_of(observations: np.ndarray, rules: Rules | None) -> np.ndarray:
-    """Whether nothing shows. A unit may be free of charge, so its mark counts too."""
+    """Whether nothing shows. A unit may be free of charge, so the unit mask counts too."""
     starts = observations[:, FRACTION] == 0
     return (
         starts & masked_patches_of(observations, rules).all(1) if rules and rules.picks else starts
     )
 
 
-def with_unit_mask(observations: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    classes, width = observations.shape[1] - FEATURES, observations.shape[1] + marks.shape[1]
-    marked = np.empty((len(marks), width), np.float32)
-    as_rows(marked[:, :classes])[:] = as_rows(observations[:, :classes])
-    as_rows(marked[:, classes:-FEATURES])[:] = as_rows(marks.astype(np.float32))
-    as_rows(marked[:, -FEATURES:])[:] = as_rows(observations[:, classes:])
-    return marked
+def with_unit_mask(observations: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+    classes = observations.shape[1] - FEATURES
+    width = observations.shape[1] + hidden.shape[1]
+    joined = np.empty((len(hidden), width), np.float32)
+    as_rows(joined[:, :classes])[:] = as_rows(observations[:, :classes])
+    as_rows(joined[:, classes:-FEATURES])[:] = as_rows(hidden.astype(np.float32))
+    as_rows(joined[:, -FEATURES:])[:] = as_rows(observations[:, classes:])
+    return joined
 
 
 def as_rows(values: np.ndarray) -> np.ndarray:
@@ -182,9 +184,11 @@ def observe_after(
 def _summaries(by_class: np.ndarray) -> tuple[np.ndarray, ...]:
     """The top class, the two highest probabilities and the entropy. Both ways round alike."""
     if by_class[0].size <= FEW:  # then the number of calls is all that counts
-        ranked, entropy = np.sort(by_class, 0), -_p_log_p(by_class).cumsum(0)[-1]
+        ranked = np.sort(by_class, 0)
+        entropy = -_p_log_p(by_class).cumsum(0)[-1]
         return by_class.argmax(0).astype(np.int16), ranked[-1], ranked[-2], entropy
-    top, second = by_class[0].copy(), np.zeros_like(by_class[0])
+    top = by_class[0].copy()
+    second = np.zeros_like(by_class[0])
     leader = np.zeros(top.shape, np.int16)
     for label in range(1, len(by_class)):
         np.maximum(leader, (by_class[label] > top) * np.int16(label), out=leader)

@@ -43,7 +43,8 @@ class Reward(ABC):
 
     def expected(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
         """The pay to expect from each answer, (..., K), if the probabilities are true."""
-        answers, seen = np.arange(probabilities.shape[-1]), np.asarray(seen)[..., None]
+        answers = np.arange(probabilities.shape[-1])
+        seen = np.asarray(seen)[..., None]
         expected = np.zeros(probabilities.shape)
         for label in answers:
             expected += probabilities[..., label, None] * self.pay(label, answers, seen, total)
@@ -67,7 +68,8 @@ class Reward(ABC):
 
     def check(self, classes: int, total: float) -> None:
         """Refuse a game that this reward does not fit."""
-        labels, seen = np.arange(classes)[:, None, None], np.array([0, total // 2, total])
+        labels = np.arange(classes)[:, None, None]
+        seen = np.array([0, total // 2, total])
         try:
             paid = np.asarray(self.pay(labels, labels[:, 0], seen, total), float)
             np.broadcast_to(paid, (classes, classes, len(seen)))
@@ -169,7 +171,8 @@ class _BuiltIn(Reward):
     def expected_reward(self, probabilities: np.ndarray, seen: Numbers, total: float) -> np.ndarray:
         if not self.answers_top:
             return super().expected_reward(probabilities, seen, total)
-        top, (right, base) = probabilities.max(-1).astype(float), self._right_and_base(seen, total)
+        top = probabilities.max(-1).astype(float)
+        (right, base) = self._right_and_base(seen, total)
         return top * right + (1 - top) * (base + self._mistakes)
 
     def check(self, classes: int, total: float) -> None:

@@ -156,7 +156,8 @@ class Rules:
         seen = self.untimed
         if self.picks:  # other paths pay other sums
             seen = np.union1d(seen, self.seen_at(np.linspace(0, 1, 257)))
-        answers, shape = np.arange(self.classes)[:, None], (self.classes, len(seen))
+        answers = np.arange(self.classes)[:, None]
+        shape = (self.classes, len(seen))
         pays = (
             np.broadcast_to(self.pay(label, answers, seen), shape) for label in answers[:, :, None]
         )
@@ -168,7 +169,7 @@ class Rules:
     def per_trace(
         self, work: Callable[[np.ndarray, Numbers], np.ndarray], traces: np.ndarray
     ) -> np.ndarray:
-        """`answer`, `worth` or `risk` at each step of some traces, a few of them at a time."""
+        """`answer`, `expected_reward` or `risk` at each step of some traces, a few at a time."""
         if traces.ndim == 2:
             return work(traces[:, : self.classes], self.revealed)
         size = max(2**18 // (traces.shape[1] * traces.shape[2]), 1)

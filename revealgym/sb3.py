@@ -33,7 +33,9 @@ class RevealVecEnv(VecEnv):
     """
 
     def __init__(self, game: Game, n_envs: int, render_mode: str | None = None) -> None:
-        self.game, self.rules, self.render_mode = game, game.rules, render_mode
+        self.game = game
+        self.rules = game.rules
+        self.render_mode = render_mode
         self._episodes = game.episodes(n_envs)
         self._renderer = Renderer(render_mode)
         self._random = np.random.default_rng()
@@ -70,12 +72,16 @@ class RevealVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         episodes = self._episodes
         episodes.step(self._actions)
-        observations, rewards = episodes.observe(), np.zeros(self.num_envs, np.float32)
-        infos, dones = self._next_infos(), episodes.state.ended.copy()
-        if len(slots := dones.nonzero()[0]):
+        observations = episodes.observe()
+        rewards = np.zeros(self.num_envs, np.float32)
+        infos = self._next_infos()
+        dones = episodes.state.ended.copy()
+        slots = dones.nonzero()[0]
+        if len(slots):
             for slot in slots.tolist():
                 info = infos[slot]
-                seen, answer = info["revealed"], info["prediction"]
+                seen = info["revealed"]
+                answer = info["prediction"]
                 label = self.game.labels.item(info["index"])
                 info |= info_of(info["index"], seen, answer, label)
                 info["terminal_observation"] = pick(observations, slot)
@@ -133,7 +139,8 @@ class RevealVecEnv(VecEnv):
 
     def _next_infos(self) -> list[Info]:
         """Most of a step's time goes into these dicts, so kept ones are updated and then copied."""
-        kept, predictions = self._infos, self._episodes.answers()
+        kept = self._infos
+        predictions = self._episodes.answers()
         for info, seen in zip(kept, self._episodes.state.seen.tolist(), strict=True):
             info["revealed"] = seen
         for slot in (predictions != self._predictions).nonzero()[0].tolist():
@@ -148,7 +155,8 @@ class RevealVecEnv(VecEnv):
         self._predictions[slots] = self._episodes.answers(slots)
         added = self._episodes.state.info(slots).items()
         for row, slot in enumerate(slots.tolist()):
-            index, answer = self._episodes.state.index.item(slot), self._predictions.item(slot)
+            index = self._episodes.state.index.item(slot)
+            answer = self._predictions.item(slot)
             self._infos[slot] = info_of(index, self.rules.untimed.item(0), answer, NO_LABEL)
             for key, values in added:
                 self._infos[slot][key] = values[row]

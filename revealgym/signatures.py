@@ -29,7 +29,8 @@ def differences(then: Json, now: Json) -> dict[str, str]:
     """How the game of `then` differs from that of `now`, in words, by key."""
     found = {}
     for key in then | now:
-        old, new = then.get(key), now.get(key)
+        old = then.get(key)
+        new = now.get(key)
         if not _agree(key, old, new):
             found[key] = _in_words(key, old, new)
     return found

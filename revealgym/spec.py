@@ -117,7 +117,8 @@ class GameSpec:
     @property
     def terms(self) -> str:
         """The reward and the deadline, in words."""
-        rules, measure = self.rules, self.measure
+        rules = self.rules
+        measure = self.measure
         sentences = [rules.reward.describe(measure)]
         if not rules.reward.answers_top:
             sentences.append("The answer is the class with the best expected pay.")
@@ -184,7 +185,8 @@ def resolve(config: GameConfig, data: Dataset | None, is_stored: bool = False) -
 
 
 def _classifier_on(data: Dataset, config: GameConfig, cutting: dict[str, Any]) -> Source:
-    source, parts = config.classifier, IDS[config.env_id]
+    source = config.classifier
+    parts = IDS[config.env_id]
     units = None
     if not data.kind.has_fit_split:  # then the classifier is fitted for the game's units
         units = _cut(data.kind, parts.unit, cutting)

@@ -15,7 +15,8 @@ class State:
     """One episode in each of `count` slots, as arrays. Here the units appear in their order."""
 
     def __init__(self, rules: Rules, count: int) -> None:
-        self.rules, self.count = rules, count
+        self.rules = rules
+        self.count = count
         self.index = np.full(count, -1)  # of the example in its split
         self.step = np.zeros(count, np.int64)  # how many units show
         self.seen = np.zeros(count, rules.untimed.dtype)  # their price
@@ -28,7 +29,8 @@ class State:
         return (PickingState if rules.picks else State)(rules, count)
 
     def start(self, slots: Slots, indices: np.ndarray) -> None:
-        self.index[slots], self.ended[slots] = indices, False
+        self.index[slots] = indices
+        self.ended[slots] = False
         self.step[slots] = self.seen[slots] = 0
 
     def chosen(self, slots: np.ndarray, actions: np.ndarray) -> np.ndarray:
@@ -49,7 +51,7 @@ class State:
         return np.greater.outer(units.counts[self.step[slots]], units.rank)
 
     def with_unit_mask(self, observations: np.ndarray, slots: Slots) -> np.ndarray:
-        """The observations with a mark for each unit that may still be picked."""
+        """The observations with the mask of hidden units, where the agent picks."""
         return observations
 
     def legal(self, slots: Slots) -> np.ndarray:
@@ -73,7 +75,8 @@ class PickingState(State):
 
     def chosen(self, slots: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """An action for a unit that is masked is a wait."""
-        units, order = actions.astype(np.int64) - FIRST_PATCH, self.rules.units.order
+        units = actions.astype(np.int64) - FIRST_PATCH
+        order = self.rules.units.order
         if self.rules.has_budget:
             free = self.rules.can_pick(self.taken[slots] == 0)
             is_free = (units >= 0) & free[np.arange(len(units)), units.clip(0)]
@@ -106,7 +109,7 @@ class PickingState(State):
 
 
 def out_of_time(rules: Rules, taken: np.ndarray, step: Numbers, seen: Numbers) -> Numbers:
-    """Whether no unit is left to pick or, without a budget, some hidden one is too dear."""
+    """Whether no unit is left to pick or, without a budget, some hidden one is too expensive."""
     if rules.has_budget:
         return ~rules.can_pick(taken == 0).any(-1)
     if rules.deadline is None:

@@ -44,7 +44,8 @@ class Units:
             size = check_integer("pixels_per_step", 1 if size is None else size, 1, rank.size)
             counts = np.append(np.arange(0, rank.size, size), rank.size)
         else:
-            counts = even_steps(rank.size, steps := check_integer("steps", steps, 1, 2**16))
+            steps = check_integer("steps", steps, 1, 2**16)
+            counts = even_steps(rank.size, steps)
         units = cls(rank, counts, np.diff(counts), np.arange(len(counts) - 1), **about)
         units.keywords.update(pixels_per_step=size, steps=steps)
         units.signature.update(
@@ -62,7 +63,8 @@ class Units:
 
     def within(self, is_late: Callable[[float], bool]) -> Self:
         """These units, with those last that waits would skip, so that a trace follows the waits."""
-        paid, skipped = 0.0, np.zeros(len(self.prices), bool)
+        paid = 0.0
+        skipped = np.zeros(len(self.prices), bool)
         for unit, price in enumerate(self.prices.tolist()):
             skipped[unit] = is_late(paid + price)
             paid += 0 if skipped[unit] else price

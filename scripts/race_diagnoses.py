@@ -24,14 +24,16 @@ from revealgym.policies.playing import play
 
 ROOT = Path(__file__).parent.parent
 NAMES = ("confidence-threshold", "tree", "best-order", "greedy", "dqn", "ppo")
-TASKS, LEVELS = range(5), 4
+TASKS = range(5)
+LEVELS = 4
 
 
 def score(seed: int, name: str) -> dict[str, float]:
     """A finished run is not repeated."""
     folder = ROOT / "out" / "diagnoses" / f"{name}-{seed}"
     if not (folder / "score.json").exists():
-        game, started = make_game("TableReveal-v0", dataset=diagnosis(seed)), time.perf_counter()
+        game = make_game("TableReveal-v0", dataset=diagnosis(seed))
+        started = time.perf_counter()
         if fit := METHODS[name].fit:
             policy = fit(game, None)
         else:

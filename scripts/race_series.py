@@ -49,7 +49,8 @@ def ours(data):
 
 
 def theirs(build, data):
-    (train, labels), (test, truth) = data.fitting(), data.split("test")
+    (train, labels) = data.fitting()
+    (test, truth) = data.split("test")
     length = train.shape[2]
     points = [int(point) for point in even_steps(length, 20) if point >= FIRST]
     words = (MUSE if train.shape[1] > 1 else WEASEL)(support_probabilities=True, alphabet_size=4)

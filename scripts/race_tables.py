@@ -21,8 +21,11 @@ from revealgym.policies.agents.training import train_unless_finished
 from revealgym.rewards import Cost
 
 ROOT = Path(__file__).parent.parent
-WORK, RESULTS = ROOT / "out" / "tables", ROOT / "benchmarks" / "results"
-TASKS, ALGORITHMS, SEEDS = ("thyroid", "spam", "cube-nm"), ("ppo", "dqn"), range(5)
+WORK = ROOT / "out" / "tables"
+RESULTS = ROOT / "benchmarks" / "results"
+TASKS = ("thyroid", "spam", "cube-nm")
+ALGORITHMS = ("ppo", "dqn")
+SEEDS = range(5)
 
 
 def game_of(task: str, thyroid: Path, spam: Path) -> Game:

@@ -125,7 +125,8 @@ def results_in(name: str) -> Results:
 
 def image_blocks() -> Blocks:
     boards = read_record(RESULTS / "leaderboard.json", "leaderboard", Leaderboard).boards
-    default, patches = boards[0], boards[-1]
+    default = boards[0]
+    patches = boards[-1]
     place = [row.name for row in patches.policies].index("random-order")
     patches.policies[place] = replace(results_in("orders").policies[-1], vs_best=None)
     found: Blocks = {}

@@ -27,7 +27,7 @@ COMMANDS = {
         "TrainClassifierCommand",
         "train a classifier on your own data",
     ),
-    "sweep": ("sweep", "SweepCommand", "see how the policies fare as time gets dearer"),
+    "sweep": ("sweep", "SweepCommand", "see how the policies fare as the price of time rises"),
     "suite": ("suite", "SuiteCommand", "benchmark a folder of data sets, and rank the policies"),
     "study": ("study", "StudyCommand", "study how classifiers cope with masked images"),
     "cache": ("cache", "CacheCommand", "show or clear the trace cache"),

@@ -74,7 +74,8 @@ class BenchmarkCommand(OwnPolicyFlags):
         )
 
     def _print(self, run: Run) -> None:
-        game, record = run.game, run.record
+        game = run.game
+        record = run.record
         scored = f"{record.images:,} {self.split} {game.kind.many}"
         if record.transform:
             scored += f", changed by {self.transform}"

@@ -47,5 +47,5 @@ class SpeedCommand:
         print(
             f"\n{tables.speed_table(record).as_text()}\n\n{tables.command_table(record).as_text()}"
         )
-        print(f"\n{record.hardware}. Peak memory of the races: {record.peak_gb:.2f} GB.")
+        print(f"\n{record.hardware}. Peak memory of these tests: {record.peak_gb:.2f} GB.")
         print(f"PPO spends {record.environment_share:.0%} of its time in the environment.")

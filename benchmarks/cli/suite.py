@@ -28,7 +28,8 @@ from revealgym.data import SPLITS
 from revealgym.data.readers.files import data_files, sets_in
 from revealgym.errors import RevealError
 
-SUITE_FILE, DIAGRAM = "suite.json", "ranks.png"
+SUITE_FILE = "suite.json"
+DIAGRAM = "ranks.png"
 
 
 def _has_data(folder: Path) -> bool:
@@ -50,7 +51,9 @@ class SuiteCommand(GameFlags):
     """The folder for suite.json, ranks.png and for each data set's results."""
 
     def run(self) -> None:
-        runs, failed, names = {}, {}, policy_names(self.policies)
+        runs = {}
+        failed = {}
+        names = policy_names(self.policies)
         with claimed(self.out, jobs.SUITE) as out:
             for name, path in self._data_sets().items():
                 try:
@@ -65,7 +68,8 @@ class SuiteCommand(GameFlags):
                     if failed
                     else f"found no data set in {self.folder}"
                 )
-            self._write(out, suite := ranks.rank(runs, failed))
+            suite = ranks.rank(runs, failed)
+            self._write(out, suite)
         print(f"\n{standings_table(suite).as_text()}\n")
         print(f"{len(runs)} data sets" + (f", without {', '.join(failed)}." if failed else "."))
         print("p tests a policy against the first: Wilcoxon's, with Holm's over all pairs.")

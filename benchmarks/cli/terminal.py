@@ -69,15 +69,18 @@ def _person_finishes(game: Game, episode: Episodes, ask: Callable[[str], str]) -
 
 
 def _moves(typed: str, episode: Episodes) -> list[int]:
-    rules, line = episode.rules, episode.rules.units.line or 1
+    rules = episode.rules
+    line = episode.rules.units.line or 1
     if names := [name.lower() for name in rules.units.names]:
         numbers = [str(unit + 1) for unit in range(len(names))]
         for known in (each for each in (numbers, names) if typed in each and typed != "c"):
             action = FIRST_PATCH + known.index(typed)
-            return [action] * int(episode.state.legal(ALL)[0, action])
+            return [action] if episode.state.legal(ALL)[0, action] else []
     elif rules.picks:
         if place := re.fullmatch(r"(\d{1,5})[, ]+(\d{1,5})", typed):
-            (rows, columns), row, column = rules.units.grid, int(place[1]) - 1, int(place[2]) - 1
+            (rows, columns) = rules.units.grid
+            row = int(place[1]) - 1
+            column = int(place[2]) - 1
             is_inside = 0 <= row < rows and 0 <= column < columns
             return [FIRST_PATCH + row * columns + column] if is_inside else []
     elif typed.isdecimal() and len(typed) < 10:

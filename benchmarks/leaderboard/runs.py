@@ -59,7 +59,8 @@ class Run:
         return tuple(read_curve(self.folder)) if (self.folder / CURVE_FILE).exists() else ()
 
     def _train(self) -> None:
-        game, folder = self._game(), self.folder
+        game = self._game()
+        folder = self.folder
         config = self._config(game)
         if config is None:
             if not (folder / AGENT_FILE).exists():

@@ -13,12 +13,15 @@ from revealgym.policies.playing import act, blaming
 from revealgym.rendering.picture import draw_picture
 from revealgym.rendering.scene import Scene, scene_in
 
-MOST_FRAMES, PLAY_MILLISECONDS, HOLD_MILLISECONDS = 120, 6000, 2500
+MOST_FRAMES = 120
+PLAY_MILLISECONDS = 6000
+HOLD_MILLISECONDS = 2500
 
 
 def watch(name: str, policy: Policy, game: Game, index: int) -> list[Scene]:
     """The scene before each action, and the one at the end."""
-    episode, scenes = game.episodes_on([index]), []
+    episode = game.episodes_on([index])
+    scenes = []
     with blaming(name):
         policy.reset(game.rules, 1)
         while not episode.state.ended.item():

@@ -23,13 +23,19 @@ from revealgym.rules import Rules
 from revealgym.state import path_of
 
 BUDGET_BYTES = 3_400_000  # leaves room for the rest of a 5 MB page
-MOST_EPISODES, MOST_STEPS, MOST_SIDE = 400, 1000, 128
+MOST_EPISODES = 400
+MOST_STEPS = 1000
+MOST_SIDE = 128
 WIDEST = 10  # gaps of each two policies, in any class
-MOST_CHANNELS, MOST_POINTS, MOST_LETTERS = 12, 600, 60
+MOST_CHANNELS = 12
+MOST_POINTS = 600
+MOST_LETTERS = 60
 
 
 def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
-    rules, run, episodes = game.rules, _whole_run(results), []
+    rules = game.rules
+    run = _whole_run(results)
+    episodes = []
     spent = min(len(json.dumps(run)), BUDGET_BYTES // 2)
     stride = 1 if rules.picks else -(-len(rules.revealed) // MOST_STEPS)
     stakes: dict[int, dict[float, list[float]]] = {}
@@ -39,7 +45,8 @@ def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
         label = 0 if rules.reward.answers_top else episodes[-1]["label"]
         known = stakes.setdefault(label, {})
         paid = {seen for track in tracks for seen in track.revealed or rules.revealed.tolist()}
-        known |= (new := _stakes(rules, label, sorted(paid - known.keys())))
+        new = _stakes(rules, label, sorted(paid - known.keys()))
+        known |= new
         spent += len(json.dumps([episodes[-1], new], separators=(",", ":")))
         if spent > BUDGET_BYTES:
             break
@@ -160,7 +167,8 @@ def _lane(values: np.ndarray) -> Json:
 
 def _values(game: Game, index: int, bought: set[int]) -> list[str]:
     """The text of each unit of a table. What no policy bought stays off the page."""
-    units, texts = game.rules.units, game.kind.texts(game.examples[index])
+    units = game.rules.units
+    texts = game.kind.texts(game.examples[index])
     values = [""] * len(units.names)
     for unit in bought if values else ():
         text = ", ".join(texts[cell][1] for cell in units.place(unit))
@@ -170,7 +178,8 @@ def _values(game: Game, index: int, bought: set[int]) -> list[str]:
 
 def _widest(results: Mapping[str, Result]) -> dict[str, list[int]]:
     """For each two policies, the example with their widest gap in each class, or -1 if none."""
-    labels, found = next(iter(results.values())).labels, {}
+    labels = next(iter(results.values())).labels
+    found = {}
     members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
     for (one, first), (other, second) in combinations(enumerate(results.values()), 2):
         gaps = np.abs(first.rewards - second.rewards)
@@ -182,9 +191,11 @@ def _widest(results: Mapping[str, Result]) -> dict[str, list[int]]:
 
 def _by_interest(results: Mapping[str, Result]) -> Iterator[int]:
     """The classes take turns, with each policy's first mistake and each two's widest gap first."""
-    labels, widest = next(iter(results.values())).labels, _widest(results).values()
+    labels = next(iter(results.values())).labels
+    widest = _widest(results).values()
     kinds = [*(~result.correct for result in results.values()), np.ones(len(labels), bool)]
-    firsts, others = [], []
+    firsts = []
+    others = []
     for label in np.unique(labels).tolist():
         queues = [np.flatnonzero(kind & (labels == label)).tolist() for kind in kinds]
         gaps = [each[label] for each in widest if each[label] >= 0]
@@ -233,7 +244,8 @@ def _episode(
     example = game.examples[index]
     if game.rules.units.names:  # or its picture would tell which other values are missing
         example = np.where(np.isin(game.rules.units.of_cell, list(bought)), example, 0)
-    picture, png = Image.fromarray(game.kind.picture(example)), io.BytesIO()
+    picture = Image.fromarray(game.kind.picture(example))
+    png = io.BytesIO()
     picture.thumbnail((MOST_SIDE // (1 + game.kind.is_temporal),) * 2)
     picture.save(png, "png")
     return {

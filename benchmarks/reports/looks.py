@@ -17,10 +17,13 @@ Maps = dict[str, np.ndarray]  # by policy: (classes, rows, columns)
 
 def shares_taken(game: Game, results: Mapping[str, Result]) -> Maps:
     """Policies that only follow the game's order look alike, so the best stands for them all."""
-    units, maps, followers = game.rules.units, {}, []
+    units = game.rules.units
+    maps = {}
+    followers = []
     for name, result in results.items():
         if result.taken is not None:
-            shown, classes = result.taken > 0, range(min(game.rules.classes, MOST_CLASSES))
+            shown = result.taken > 0
+            classes = range(min(game.rules.classes, MOST_CLASSES))
             members = np.array([result.labels == label for label in classes], float)
             shares = members @ shown / np.maximum(members.sum(1, keepdims=True), 1)
             maps[name] = shares.reshape(-1, *units.grid)
@@ -52,7 +55,8 @@ def bought_table(game: Game, results: Mapping[str, Result]) -> Table | None:
 
 def _draw(figure: Figure, maps: Maps, game: Game) -> None:
     """The line in each panel is the outline of the class's mean image."""
-    side, outlines = game.rules.units.side, []
+    side = game.rules.units.side
+    outlines = []
     for label in range(min(game.rules.classes, MOST_CLASSES)):
         members = game.examples[np.flatnonzero(game.labels == label)[:256]]
         outlines.append(np.atleast_3d(members.sum(0)).mean(2))

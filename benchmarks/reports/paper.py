@@ -19,7 +19,8 @@ def caption(group: Group) -> str:
     def each_of(values: Sequence[object]) -> str:
         return " and ".join(dict.fromkeys(map(str, values)))
 
-    records, keywords = group.records, group.record.keywords
+    records = group.records
+    keywords = group.record.keywords
     sentences = [
         f"{each_of([record.env_id for record in records])} with the classifier "
         f"{each_of([record.keywords['classifier'] for record in records])}, on "

@@ -16,7 +16,8 @@ from revealgym.benchmarks.scoring.comparison import Group
 from revealgym.benchmarks.scoring.records import Difference
 from revealgym.kinds.base import spent
 
-COLUMN_INCHES, ROW_INCHES = 3.3, 0.17
+COLUMN_INCHES = 3.3
+ROW_INCHES = 0.17
 IN_PRINT = {"font.size": 8, "pdf.fonttype": 42}  # journals refuse Type 3 fonts
 FAR = 4  # times as far out as every nearer row, which would squeeze their intervals
 

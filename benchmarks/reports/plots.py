@@ -15,7 +15,8 @@ from revealgym.policies.curves import Point
 def accuracy_against_pixels(figure: Figure, record: Results) -> None:
     """All families on the left, and a close-up of the better half of the policies on the right."""
     whole, close = figure.subplots(1, 2)
-    entries, pixels = applying(record), record.pixels
+    entries = applying(record)
+    pixels = record.pixels
     ranked = sorted(entries, key=lambda entry: -entry.mean_reward)
     best = ranked[: max(2 * len(ranked) // 3, 1)]
     seen, right = np.array([(entry.mean_revealed, entry.accuracy) for entry in best]).T
@@ -57,14 +58,13 @@ def stop_times(figure: Figure, revealed: Mapping[str, np.ndarray], record: Resul
 
 def learning_curves(figure: Figure, curves: Mapping[str, Sequence[Sequence[Point]]]) -> None:
     """`curves` holds the runs of each name, and a run is a list of points from curve.json."""
-    axes, handles = figure.subplots(), {}
+    axes = figure.subplots()
+    handles = {}
     is_exact = all(p.regret is not None for runs in curves.values() for run in runs for p in run)
     for row, (name, runs) in enumerate(curves.items()):
         for run in runs:
-            steps, rewards = (
-                [point.steps for point in run],
-                [point.regret if is_exact else point.val_reward for point in run],
-            )
+            steps = [point.steps for point in run]
+            rewards = [point.regret if is_exact else point.val_reward for point in run]
             (handles[name],) = axes.plot(
                 np.array(steps) / 1e6,
                 np.array(rewards),

@@ -25,8 +25,10 @@ def critical_difference(policies: int, sets: int) -> float:
 
 
 def rank_diagram(figure: Figure, suite: Suite) -> None:
-    ranks, axes = np.array([each.mean_rank for each in suite.standings]), figure.subplots()
-    count, half = len(ranks), (len(ranks) + 1) // 2
+    ranks = np.array([each.mean_rank for each in suite.standings])
+    axes = figure.subplots()
+    count = len(ranks)
+    half = (len(ranks) + 1) // 2
     gap = critical_difference(count, len(suite.rewards))
     ends = ranks.searchsorted(ranks + gap) - 1
     groups = [(i, end) for i, end in enumerate(ends) if end > i and (not i or end > ends[i - 1])]
@@ -40,10 +42,8 @@ def rank_diagram(figure: Figure, suite: Suite) -> None:
         )
     for place, (rank, each) in enumerate(zip(ranks, suite.standings, strict=True)):
         is_left = place < half
-        edge, depth = (
-            0.8 if is_left else count + 0.2,
-            1 + 0.5 * len(groups) + min(place, count - 1 - place),
-        )
+        edge = 0.8 if is_left else count + 0.2
+        depth = 1 + 0.5 * len(groups) + min(place, count - 1 - place)
         axes.plot([rank, rank, edge], [0, depth, depth], lw=1, color=COLOURS[0], clip_on=False)
         axes.text(
             edge,

@@ -56,7 +56,9 @@ def write_report(benchmark: BenchmarkRun, out: Path) -> None:
 
 def _comparisons(benchmark: BenchmarkRun, results: dict[str, Result]) -> Json:
     """For each policy: all the others' differences from it, and what it took each class for."""
-    record, differences, confusions = benchmark.record, [], []
+    record = benchmark.record
+    differences = []
+    confusions = []
     for reference, result in results.items():
         gaps = [benchmark.resampling.difference(name, reference, True) for name in results]
         differences.append([[tables.difference(gap, record.digits), gap.mean] for gap in gaps])

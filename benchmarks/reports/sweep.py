@@ -18,7 +18,8 @@ def sweep_table(sweep: AlphaSweep) -> Table:
 
 def sweep_figure(figure: Figure, sweep: AlphaSweep) -> None:
     cost, frontier = figure.subplots(1, 2)
-    first, handles = sweep.runs[0], []
+    first = sweep.runs[0]
+    handles = []
     for index, rows in enumerate(zip(*(run.policies for run in sweep.runs), strict=True)):
         style = line_style(index) | point_style(index) | {"linewidth": 1.1, "markersize": 4}
         handles += cost.plot(sweep.alphas, [-row.mean_reward for row in rows], **style)

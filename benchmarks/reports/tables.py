@@ -76,7 +76,10 @@ NOT_AT_A_GLANCE = ("harmonic mean", "vs fixed-k")
 
 
 def marks_of(row: Row) -> str:
-    return " †" * row.transferred + " ‡" * (row.fitted_on is not None)
+    marks = " †" if row.transferred else ""
+    if row.fitted_on is not None:
+        marks += " ‡"
+    return marks
 
 
 def notes_on(rows: Sequence[Row]) -> list[str]:
@@ -116,7 +119,8 @@ def class_table(record: Results, names: Sequence[str] | None = None) -> Table:
     entries = [entry for entry in applying(record) if names is None or entry.name in names]
 
     def cell(entry: Row, label: int) -> str:
-        reward, revealed = entry.by_class.reward[label], entry.by_class.revealed[label]
+        reward = entry.by_class.reward[label]
+        revealed = entry.by_class.revealed[label]
         if reward is None:
             return ""
         seen = number(revealed, int(record.pixels < 100))
@@ -148,7 +152,8 @@ def alarm_table(record: Results, counts: Sequence[int], alarm: int) -> Table:
     rows = []
     for entry in applying(record):
         caught, calm = (entry.by_class.accuracy[label] or 0.0 for label in (alarm, 1 - alarm))
-        missed, false = (1 - caught) * counts[alarm], (1 - calm) * counts[1 - alarm]
+        missed = (1 - caught) * counts[alarm]
+        false = (1 - calm) * counts[1 - alarm]
         rows.append(
             [
                 entry.name,
@@ -164,18 +169,18 @@ def alarm_table(record: Results, counts: Sequence[int], alarm: int) -> Table:
 def speed_table(speed: Speed) -> Table:
     rows = [
         [
-            race.what,
-            race.baseline,
+            test.what,
+            test.baseline,
             *(
-                f"{rate:,.{int(rate < 100)}f} {race.unit}"
-                for rate in (race.rate, race.baseline_rate)
+                f"{rate:,.{int(rate < 100)}f} {test.unit}"
+                for rate in (test.rate, test.baseline_rate)
             ),
-            f"{race.ratio:.2f}×",
-            f"{race.target:.3g}×" + ("" if race.ratio >= race.target else ", missed")
-            if race.target
+            f"{test.ratio:.2f}×",
+            f"{test.target:.3g}×" + ("" if test.ratio >= test.target else ", missed")
+            if test.target
             else "none",
         ]
-        for race in speed.races
+        for test in speed.races
     ]
     return Table(["what", "baseline", "ours", "theirs", "ratio", "target"], rows, text_columns=2)
 

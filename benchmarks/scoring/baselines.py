@@ -11,7 +11,7 @@ from revealgym.policies.storage import read_policy, weights_sha256
 
 ABOUT = {
     "fixed-k": "stops at one tuned point, whatever it has seen",
-    "at-once": "answers before anything shows, from the classifier's prior belief",
+    "at-once": "answers before anything shows, from the classifier's prior probabilities",
     "sliding-window-30-of-50": "stops once its top class was top in 30 of the last 50 steps",
     "sliding-window": "stops once its top class has been stable, with tuned settings",
     "confidence-threshold": "stops once the top probability reaches a tuned level",

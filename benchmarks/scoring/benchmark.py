@@ -63,7 +63,8 @@ def run_benchmark(
     played = play({title: policy for (_, title), policy in named.items()}, game, limit)
     seeds = {name: [played[title] for row, title in named if row == name] for name in groups}
 
-    rows = summary.compared_rows(seeds, game, resampling := summary.resampled(seeds, seed))
+    resampling = summary.resampled(seeds, seed)
+    rows = summary.compared_rows(seeds, game, resampling)
     firsts = {name: first for name, (first, *_) in groups.items()}
     best = best_value(game) if is_solvable(game) else None
     for row in rows:
@@ -72,7 +73,8 @@ def run_benchmark(
         row.transferred = any(policy.differences(game) for policy in groups[row.name])
         if best is not None:
             row.regret = _regret_of(groups[row.name], game, best)
-        row.settings, row.sha256 = settings_of(firsts[row.name]), weights_sha256(firsts[row.name])
+        row.settings = settings_of(firsts[row.name])
+        row.sha256 = weights_sha256(firsts[row.name])
     record = Results(
         package_version=__version__,
         env_id=game.env_id,

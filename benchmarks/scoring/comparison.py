@@ -104,7 +104,8 @@ class Scores:
     rewards: Rewards
 
     def apart_from(self, other: "Scores") -> str:
-        mine, theirs = self.record, other.record
+        mine = self.record
+        theirs = other.record
         reasons = []
         if mine.split_sha256 != theirs.split_sha256:
             reasons.append("other examples")

@@ -52,7 +52,8 @@ def pairwise_p(table: np.ndarray) -> np.ndarray:
     """Wilcoxon's p for each two columns. The winner is not known beforehand, so Holm's correction
     is over all pairs. A tie counts half for each side.
     """
-    pairs, found = np.triu_indices(table.shape[1], 1), np.zeros((table.shape[1],) * 2)
+    pairs = np.triu_indices(table.shape[1], 1)
+    found = np.zeros((table.shape[1],) * 2)
     gaps = (table[:, pairs[0]] - table[:, pairs[1]]).T.round(12)
     found[pairs] = holm(np.array([signed_rank_p(gap) for gap in gaps]))
     return found + found.T

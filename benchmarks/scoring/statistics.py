@@ -9,7 +9,8 @@ from scipy.special import ndtri, stdtrit
 from revealgym.benchmarks.scoring.records import Difference
 from revealgym.errors import RevealError
 
-RESAMPLES, BLOCK = 2000, 20
+RESAMPLES = 2000
+BLOCK = 20
 BINS = 15
 JOINT_ERROR = 0.025  # half of the 5% is in reserve, as t is only approximate for skewed rewards
 
@@ -65,7 +66,8 @@ def resampled_means(
 
 def over_seeds(means: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Resample the seeds of `resampled_means` (seeds, RESAMPLES) too, as rliable does its runs."""
-    seeds, average = len(means), means.mean(0)
+    seeds = len(means)
+    average = means.mean(0)
     if seeds == 1:
         return average
     drawn = np.take_along_axis(means, random.integers(seeds, size=means.shape), 0).mean(0)

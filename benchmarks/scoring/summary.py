@@ -18,7 +18,8 @@ CURVE_POINTS = 200
 
 def summarise(name: str, seeds: Sequence[Result], game: Game) -> Row:
     """The figures of one policy, as means over its seeds."""
-    rules, labels = game.rules, seeds[0].labels
+    rules = game.rules
+    labels = seeds[0].labels
     rewards = np.mean([result.rewards for result in seeds], 0)
     revealed = np.mean([result.revealed for result in seeds], 0)
     accuracy = float(np.mean([result.accuracy for result in seeds]))
@@ -69,7 +70,8 @@ def family_curves(
 ) -> dict[str, Family]:
     """Only for plots."""
     sweeps = {"fixed-k": sweep_fixed_k(game, limit)}
-    threshold, window = policies.get("confidence-threshold"), policies.get("sliding-window")
+    threshold = policies.get("confidence-threshold")
+    window = policies.get("sliding-window")
     if isinstance(window, SlidingWindow):
         sweeps["sliding-window"] = sweep_sliding_window(game, [window], limit)
     if isinstance(threshold, ConfidenceThreshold):

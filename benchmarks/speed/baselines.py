@@ -26,7 +26,8 @@ def trace_per_prefix(
     rank: np.ndarray | None = None,
 ) -> np.ndarray:
     """Probabilities (images, steps, K), from one batched forward pass for each prefix."""
-    device, traces = next(module.parameters()).device, []
+    device = next(module.parameters()).device
+    traces = []
     rank = Images(images.shape[1:]).own_order if rank is None else rank
     for image in as_tensor(images, device):
         visible = torch.tensor(np.greater.outer(revealed, rank), device=device)[:, None]
@@ -38,8 +39,11 @@ def trace_per_prefix(
 @torch.no_grad()
 def patch_network_rate(image: np.ndarray, steps: int) -> float:
     """Steps a second of the network that trains, which `patch_sums.py` repeats in NumPy."""
-    network, pixels = load_network(shipped_folder("patch-robust"))[0], as_tensor(image[None])
-    shown, unchanged, started = torch.zeros(1, 1, 49), torch.zeros(1, 3), time.perf_counter()
+    network = load_network(shipped_folder("patch-robust"))[0]
+    pixels = as_tensor(image[None])
+    shown = torch.zeros(1, 1, 49)
+    unchanged = torch.zeros(1, 3)
+    started = time.perf_counter()
     for step in range(steps):
         shown[0, 0, step % 49] = 1
         network(pixels, shown, unchanged)[0].softmax(2).numpy()
@@ -50,11 +54,13 @@ class PerStepEnv(gym.Env[Any, Any]):
     """The least that an environment does if it calls its CNN once a step."""
 
     def __init__(self, game: Game, module: torch.nn.Module) -> None:
-        self.game, self.module = game, module
+        self.game = game
+        self.module = module
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        self.index, self.revealed = self.np_random.integers(len(self.game)), 0
+        self.index = self.np_random.integers(len(self.game))
+        self.revealed = 0
         self.image = as_tensor(self.game.examples[[self.index]], self.game.classifier.device)
         self.shown = torch.zeros_like(self.image)
         return self._classify(), {}

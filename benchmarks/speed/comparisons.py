@@ -1,4 +1,4 @@
-"""The races: each fast path, and the baseline that it takes turns with."""
+"""The speed tests: each fast path, and the baseline that it takes turns with."""
 
 import copy
 import statistics
@@ -49,12 +49,12 @@ def run_speed_tests(
     """Medians of `repeats` alternating runs. `effort` scales the length of each run."""
     rows = []
     with empty_cache():
-        for race in _all_tests(effort, device):
-            report(race.what)
-            rates = [(race.ours(), race.theirs()) for _ in range(repeats + 1)][1:]  # one warms up
+        for test in _all_tests(effort, device):
+            report(test.what)
+            rates = [(test.ours(), test.theirs()) for _ in range(repeats + 1)][1:]  # one warms up
             ours, theirs = map(statistics.median, zip(*rates, strict=True))
-            figures = race.target, ours, theirs, ours / theirs
-            rows.append(SpeedResult(race.what, race.baseline, race.unit, *figures))
+            figures = test.target, ours, theirs, ours / theirs
+            rows.append(SpeedResult(test.what, test.baseline, test.unit, *figures))
     return rows
 
 
@@ -69,9 +69,12 @@ def _all_tests(effort: float, device: str) -> Iterator[SpeedTest]:
 
 def _diagnosis_tests(effort: float) -> Iterator[SpeedTest]:
     """Random actions, of which one in fourteen commits."""
-    random, steps = np.random.default_rng(0), max(round(50_000 * effort), 2)
-    ours, cartpole = gym.make("TableReveal-v0"), gym.make("CartPole-v1")
-    moves, pushes = random.integers(14, size=steps), random_actions(steps, 0.5)
+    random = np.random.default_rng(0)
+    steps = max(round(50_000 * effort), 2)
+    ours = gym.make("TableReveal-v0")
+    cartpole = gym.make("CartPole-v1")
+    moves = random.integers(14, size=steps)
+    pushes = random_actions(steps, 0.5)
     yield SpeedTest(
         "tables: single environment", "CartPole-v1", "steps/s", 1 / 3,
         lambda: single_rate(ours, moves), lambda: single_rate(cartpole, pushes),
@@ -87,12 +90,12 @@ def _diagnosis_tests(effort: float) -> Iterator[SpeedTest]:
 
 def _patch_tests(effort: float, device: str) -> Iterator[SpeedTest]:
     """Both sides run on one thread, and every step of ours reads a new patch."""
-    plain, game = (
-        load_network(shipped_folder("plain"))[0].to(device),
-        make_game(ENV_ID, device=device),
-    )
-    env, per_step = gym.make("PatchReveal-v0"), PerStepEnv(game, plain)
-    random, steps = np.random.default_rng(0), max(round(20_000 * effort), 2)
+    plain = load_network(shipped_folder("plain"))[0].to(device)
+    game = make_game(ENV_ID, device=device)
+    env = gym.make("PatchReveal-v0")
+    per_step = PerStepEnv(game, plain)
+    random = np.random.default_rng(0)
+    steps = max(round(20_000 * effort), 2)
     picks = random.integers(FIRST_PATCH, FIRST_PATCH + 49, steps)
     yield SpeedTest(
         "patches: single environment", "the plain CNN once a step", "steps/s", 5,
@@ -123,9 +126,11 @@ def _trace_tests(effort: float, device: str) -> Iterator[SpeedTest]:
 
     plain = load_network(shipped_folder("plain"))[0].to(device)
     game = make_game(ENV_ID, device=device)
-    # Only playing warms the store, in each race's first run, which does not count.
-    moves, pushes = random_actions(scaled(100_000)), random_actions(scaled(100_000), 0.5)
-    ours, cartpole = gym.make(ENV_ID, device=device), gym.make("CartPole-v1")
+    # Only playing warms the store, in each test's first run, which does not count.
+    moves = random_actions(scaled(100_000))
+    pushes = random_actions(scaled(100_000), 0.5)
+    ours = gym.make(ENV_ID, device=device)
+    cartpole = gym.make("CartPole-v1")
     yield SpeedTest(
         "single environment, warm", "CartPole-v1", "steps/s", 4,
         lambda: single_rate(ours, moves), lambda: single_rate(cartpole, pushes),

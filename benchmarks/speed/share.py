@@ -12,10 +12,12 @@ from revealgym.sb3 import RevealVecEnv
 
 def environment_share(effort: float, device: str) -> float:
     """Of `train_agent` on PixelReveal-v0, from the environment's first step to its last."""
-    spans, step = [], RevealVecEnv.step_wait
+    spans = []
+    step = RevealVecEnv.step_wait
 
     def timed(venv: RevealVecEnv) -> Any:
-        started, outcome = time.perf_counter(), step(venv)
+        started = time.perf_counter()
+        outcome = step(venv)
         spans.append((started, time.perf_counter()))
         return outcome
 

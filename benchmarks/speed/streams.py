@@ -1,4 +1,4 @@
-"""The races of `Stream`: incremental against exact, and its late steps against its early ones."""
+"""Speed tests of `Stream`: incremental against exact, and its late steps against its early ones."""
 
 import time
 from collections.abc import Iterator
@@ -29,8 +29,10 @@ def stream_tests(effort: float, device: str) -> Iterator[SpeedTest]:
     ):
         stream = Stream(NEVER, env_id, device=device, incremental=True)
         rate = partial(_rate, stream, pieces, max(round(4000 * effort) // len(pieces), 1))
-        what, quarter = f"incremental Stream of {env_id}, last quarter", len(pieces) // 4
-        late, early = partial(rate, slice(-quarter, None)), partial(rate, slice(quarter))
+        what = f"incremental Stream of {env_id}, last quarter"
+        quarter = len(pieces) // 4
+        late = partial(rate, slice(-quarter, None))
+        early = partial(rate, slice(quarter))
         yield SpeedTest(what, "its first quarter", "steps/s", 0.8, late, early)
 
 

@@ -29,7 +29,8 @@ def random_actions(shape: Any, ones: float = 1 / MEAN_EPISODE) -> np.ndarray:
 
 
 def single_rate(env: gym.Env[Any, Any], chosen: np.ndarray) -> float:
-    actions, started = chosen.tolist(), time.perf_counter()
+    actions = chosen.tolist()
+    started = time.perf_counter()
     env.reset(seed=0)
     for action in actions:
         _, _, terminated, truncated, _ = env.step(action)

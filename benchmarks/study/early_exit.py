@@ -111,10 +111,12 @@ def _reliability(
     test: Game, limit: int | None, temperature: StepTemperature
 ) -> dict[str, Reliability]:
     """Pooled over the first half of the steps, which is where policies decide."""
-    scalings, steps = {"raw": None, "tempered": temperature}, slice(test.rules.last_step // 2 + 1)
+    scalings = {"raw": None, "tempered": temperature}
+    steps = slice(test.rules.last_step // 2 + 1)
     totals = {name: np.zeros((3, statistics.BINS)) for name in scalings}
     for chunk in endings(test, limit):
-        traces, correct = chunk.traces, chunk.correct[:, steps]
+        traces = chunk.traces
+        correct = chunk.correct[:, steps]
         for name, scaling in scalings.items():
             confidence = confidence_of(traces[:, steps], scaling)
             totals[name] += statistics.reliability_totals(confidence, correct)
@@ -134,13 +136,16 @@ def _remedy(
 ) -> Remedy:
     """How often the vote flips after the warm-up, and how settled the answer is at the stop."""
     flips: list[int] = []
-    ties, later_flips = [], []
+    ties = []
+    later_flips = []
     for chunk in endings(test, limit):
-        traces, part = chunk.traces, slice(len(flips), len(flips) + len(chunk.labels))
+        traces = chunk.traces
+        part = slice(len(flips), len(flips) + len(chunk.labels))
         votes, _ = policy.ballots(traces)
         for row in votes[:, policy.warmup :]:
             flips.append(int(np.count_nonzero(np.diff(row[row != NO_VOTE]))))
-        stops, rows = result.revealed[part], np.arange(len(traces))
+        stops = result.revealed[part]
+        rows = np.arange(len(traces))
         ties.append(traces[rows, stops, MARGIN] < NEAR_TIE)
         later_flips.append(chunk.answers[:, -1] != result.predictions[part])
     return {

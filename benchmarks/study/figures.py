@@ -51,7 +51,8 @@ def rows(figure: Figure, study: Study) -> None:
 
 
 def fill_map(figure: Figure, fill: Fill) -> None:
-    axes, best = figure.subplots(), fill["best"]
+    axes = figure.subplots()
+    best = fill["best"]
     image = axes.imshow(fill["held_out_reward"], origin="lower", aspect="auto")
     labels = [f"{m:g}" + (" (mean)" if m == fill["mean"] else "") for m in fill["fills"]]
     axes.set_yticks(range(len(labels)), labels)

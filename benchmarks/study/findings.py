@@ -25,7 +25,8 @@ def _rows(study: Study) -> str:
 
 
 def _fill(study: Study) -> str:
-    if not (fill := study["fill"]):
+    fill = study["fill"]
+    if not fill:
         return (
             f"{study['rows']['classifier']} never reads masked pixels, so it has no fill to choose."
         )

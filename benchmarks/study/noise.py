@@ -35,10 +35,12 @@ def study_noise(game: Game, limit: int | None = None, split: str = "test") -> No
     policy: Policy
     if game.rules.picks:
         train = game.on("train")
-        rule, policy = "best-order", fit_best_order(train, limit)
+        rule = "best-order"
+        policy = fit_best_order(train, limit)
     else:
         train = by_rows(game, "train")
-        rule, policy = "threshold on rows", calibrate_threshold(train, limit)
+        rule = "threshold on rows"
+        policy = calibrate_threshold(train, limit)
     scored = train.on(split)
 
     def reward_under(change: Callable[[np.ndarray], np.ndarray]) -> float:

@@ -49,7 +49,8 @@ def study_rows(game: Game, limit: int | None = None) -> Rows:
         study.json holds them under `rows`.
     """
     test = by_rows(game, "test")
-    predictions, classes = row_predictions(test, limit), game.rules.classes
+    predictions = row_predictions(test, limit)
+    classes = game.rules.classes
     labels = test.labels[test.sample(limit)]
     correct = predictions == labels[:, None]
     confidence = np.concatenate([traces[..., TOP].copy() for traces, _ in test.chunks(limit)])

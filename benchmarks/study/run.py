@@ -158,7 +158,8 @@ def _masking_and_early_exit(game: Game, limit: int | None) -> tuple[Masking, Ear
 
 
 def _write_predictions(game: Game, limit: int | None, path: Path) -> None:
-    predictions, text = row_predictions(game, limit), io.StringIO()
+    predictions = row_predictions(game, limit)
+    text = io.StringIO()
     indices = game.sample(limit)
     header = ",".join(["index", "label", *(f"k={k}" for k in range(predictions.shape[1]))])
     columns = np.column_stack([indices, game.labels[indices], predictions])

@@ -43,7 +43,8 @@ def fill_choices(fill: Fill) -> Table:
             number(choice["test_reward"]),
         ]
 
-    best, pixel = fill["best"], fill["best_pixel_count"]
+    best = fill["best"]
+    pixel = fill["best_pixel_count"]
     body = [
         row("best pair", best["fill"], f"{best['rows']} rows", best),
         row("best pixel count", best["fill"], f"{pixel['pixels']} pixels", pixel),

@@ -1,4 +1,4 @@
-"""Stable-Baselines3 policies that never pick a masked unit. They read the marks."""
+"""Stable-Baselines3 policies that never pick a masked unit. They read the unit mask."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ NEVER = -1e8
 
 
 def _masked(observations: torch.Tensor, rules: Rules) -> torch.Tensor:
-    """For each action, whether its unit cannot be picked. Standardised, a mark is 1 or -1."""
+    """For each action, whether its unit cannot be picked. Standardised, the mask is 1 or -1."""
     hidden = observations[:, rules.classes : rules.classes + rules.picks].numpy() > 0
     return torch.from_numpy(action_mask(rules, hidden) == 0)
 

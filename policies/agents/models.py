@@ -54,7 +54,8 @@ def build_model(venv: VecEnv, config: Any, rules: Rules) -> PPO | DQN:
 
 def greedy_policy(model: PPO | DQN) -> NetworkPolicy:
     if isinstance(model, DQN):
-        modules, activation = list(model.q_net.q_net), "relu"
+        modules = list(model.q_net.q_net)
+        activation = "relu"
     else:
         modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
         activation = "tanh"

@@ -18,8 +18,8 @@ from revealgym.spec import probs_in
 class ShapedVecEnv(VecEnvWrapper):
     """Standardises observations, and smooths, shapes and scales rewards.
 
-    The worth of an observation is the pay to expect from committing there. Shaping uses it as
-    the potential of Ng, Harada and Russell (1999).
+    Shaping uses the expected reward of committing as the potential of
+    Ng, Harada and Russell (1999).
     """
 
     def __init__(
@@ -33,7 +33,8 @@ class ShapedVecEnv(VecEnvWrapper):
         scale: float,
     ) -> None:
         super().__init__(venv, spaces.Box(-np.inf, np.inf, standardiser.mean.shape, np.float32))
-        self._rules, self._standardiser = venv.rules, standardiser
+        self._rules = venv.rules
+        self._standardiser = standardiser
         self._coder = coder
         self._smoothing = smoothing
         self._shaping = shaping
@@ -48,7 +49,8 @@ class ShapedVecEnv(VecEnvWrapper):
 
     def step_wait(self) -> VecEnvStepReturn:
         raw, rewards, dones, infos = self.venv.step_wait()
-        before, observations = self._expected_reward, self._take(raw)
+        before = self._expected_reward
+        observations = self._take(raw)
         expected = self._committed * before
         for slot in np.flatnonzero(dones & ~self._committed):  # its time ran out
             expected[slot] = self._expected_reward_of(infos[slot]["terminal_observation"])
@@ -66,5 +68,6 @@ class ShapedVecEnv(VecEnvWrapper):
         return self._standardiser.apply(self._coder.joined(raw) if self._coder else raw)
 
     def _expected_reward_of(self, raw: Any) -> np.ndarray:
-        probs, rules = probs_in(raw), self._rules
+        probs = probs_in(raw)
+        rules = self._rules
         return rules.expected_reward(probs[..., : rules.classes], revealed_of(probs, rules))

@@ -132,7 +132,10 @@ def _with_longer_steps(game: Game, stride: int) -> Game:
 
 class _Run:
     def __init__(self, out: Path, game: Game, config: Any, report: Callable[[str], object]) -> None:
-        self.out, self.config, self.report, self.val = out, config, report, game.on("val")
+        self.out = out
+        self.config = config
+        self.report = report
+        self.val = game.on("val")
         if (out / CURVE_FILE).exists():
             raise RevealError(f"{out} already holds an agent: remove it, or choose another folder")
         train = _with_longer_steps(game, config.stride)
@@ -178,7 +181,8 @@ class _Run:
         self.model.set_logger(Logger(None, outputs))
 
     def learn(self) -> None:
-        budget, rollout = self.config.total_steps, self.config.rollout
+        budget = self.config.total_steps
+        rollout = self.config.rollout
         if rollout > budget:
             warn(f"one rollout takes {rollout:,} steps, which is more than total_steps={budget:,}")
         done = self.model.num_timesteps
@@ -198,7 +202,8 @@ class _Run:
         self.checkpoint.save(_Progress(self.model.num_timesteps, self.curve))
 
     def _after_step(self, *_: object) -> bool:
-        config, due = self.config, len(self.curve) + 1
+        config = self.config
+        due = len(self.curve) + 1
         self.bar.update(config.n_envs)
         steps = self.model.num_timesteps
         if due < config.evaluations and steps * config.evaluations >= due * config.total_steps:
@@ -210,9 +215,11 @@ class _Run:
         if self.coder:
             policy = ValueNetwork.of(policy, self.coder)
         policy.trained_on = self.val.signature
-        steps, reward = self.model.num_timesteps, play({"": policy}, self.val)[""].mean_reward
+        steps = self.model.num_timesteps
+        reward = play({"": policy}, self.val)[""].mean_reward
         regret = None if self.best is None else self.best - value_of(policy, self.val)
-        point, policy.trained_steps = Point(steps, reward, regret), steps
+        point = Point(steps, reward, regret)
+        policy.trained_steps = steps
         if all(point.merit >= earlier.merit for earlier in self.curve):
             save_policy(policy, self.out / AGENT_FILE)
         self.curve.append(point)

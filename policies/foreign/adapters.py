@@ -51,7 +51,8 @@ class ModelPolicy(Policy):
         self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
         self._random: np.random.Generator | None = None
         self._state = None
-        if is_module(network := getattr(model, "policy", model)):
+        network = getattr(model, "policy", model)
+        if is_module(network):
             from revealgym._support.modules import weights_sha256
 
             self.sha256 = weights_sha256(network)

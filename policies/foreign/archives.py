@@ -41,7 +41,8 @@ def read_archive(path: Path, trust: bool) -> Policy:
         with zipfile.ZipFile(path) as archive:
             if max(member.file_size for member in archive.infolist()) > MAX_MEMBER_BYTES:
                 raise ValueError(f"a member is over the limit of {MAX_MEMBER_BYTES:,} bytes")
-            data, weights = json.loads(archive.read("data")), archive.read("policy.pth")
+            data = json.loads(archive.read("data"))
+            weights = archive.read("policy.pth")
         module = data["policy_class"]["__module__"]
         if trust:  # a policy class of the user's own loads as the class that it extends
             lineage = json_to_data(json.dumps({"class": data["policy_class"]}))["class"].__mro__
@@ -83,7 +84,8 @@ def read_archive(path: Path, trust: bool) -> Policy:
 
 def _interface_in(data: dict[str, Any]) -> Interface | None:
     """From the readable copy of the spaces. None unless a network takes them as they come."""
-    observed, acted = data["observation_space"], data["action_space"]
+    observed = data["observation_space"]
+    acted = data["action_space"]
     is_float_box = "low" in observed and observed["dtype"].startswith("float")
     if not (is_float_box and "Discrete'" in acted[":type:"] and "n" in acted):
         return None

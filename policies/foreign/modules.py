@@ -27,7 +27,8 @@ class ModulePolicy(Policy):
 
     def reset(self, rules: Rules, episodes: int) -> None:
         super().reset(rules, episodes)
-        if callable(forget := getattr(self.module, "reset", None)):
+        forget = getattr(self.module, "reset", None)
+        if callable(forget):
             forget()
 
     def __call__(self, observations: Observations) -> np.ndarray:

@@ -38,7 +38,8 @@ class Calimera(KernelStepwise):
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         steps = self.rows_for(observations)
-        features, gain = _features(observations, self.rules), np.zeros(len(steps))
+        features = _features(observations, self.rules)
+        gain = np.zeros(len(steps))
         for step in np.unique(steps):
             rows = steps == step
             gain[rows] = _kernel(features[rows], self.centres[step]) @ self.weights[step]
@@ -57,17 +58,21 @@ def fit_calimera(game: Game, limit: int | None = None) -> Calimera:
     Returns:
         The fitted policy.
     """
-    rules, endings = game.rules, fitting_endings(game, limit)
+    rules = game.rules
+    endings = fitting_endings(game, limit)
     most = max(MOST_OBSERVATIONS // (rules.last_step + 1), MOST_CENTRES)
     rows = np.random.default_rng(0).permutation(len(endings.labels))[:most]
     features = _features(endings.traces[rows].swapaxes(0, 1), rules)
     payoffs = endings.payoffs(smoothing=1)[rows]
     centres = np.ascontiguousarray(features[:, :MOST_CENTRES])
-    weights, size = np.zeros(centres.shape[:2]), centres.shape[1]
+    weights = np.zeros(centres.shape[:2])
+    size = centres.shape[1]
     value = payoffs[:, -1]  # what each example expects from the next step on
     for step in reversed(range(rules.last_step)):
-        kernel, payoff = _kernel(features[step], centres[step]), payoffs[:, step]
-        penalty, kernel = kernel[:size], kernel * endings.running(step)[rows, None]
+        kernel = _kernel(features[step], centres[step])
+        payoff = payoffs[:, step]
+        penalty = kernel[:size]
+        kernel = kernel * endings.running(step)[rows, None]
         gram = kernel.T @ kernel + RIDGE * penalty + JITTER * len(rows) * np.eye(size)
         weights[step] = np.linalg.solve(gram, kernel.T @ (value - payoff))
         value = np.where(kernel @ weights[step] <= 0, payoff, value)

@@ -28,9 +28,11 @@ def allowance(game: Game, wanted: int, max_calls: int | None) -> int:
         return min(wanted, check_integer("max_calls", max_calls, FEWEST_WALKS * game.rules.picks))
     if classifier.is_quick:
         return wanted
-    seconds, count = 0.0, 2
+    seconds = 0.0
+    count = 2
     while count <= 256 and seconds < 0.5:  # small batches would overrate the cost of a call
-        examples, count = game.inputs[np.arange(2 * count) % len(game)], 2 * count
+        examples = game.inputs[np.arange(2 * count) % len(game)]
+        count = 2 * count
         started = time.perf_counter()
         classifier.classify(examples, np.ones((count, *game.kind.cells), bool))
         seconds = time.perf_counter() - started

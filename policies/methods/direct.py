@@ -88,8 +88,9 @@ def fit_direct(
 def _climb(game: Game, endings: Endings, config: DirectConfig) -> NetworkPolicy:
     import torch  # slow to import, and only fitting needs it
 
-    traces, payoff = endings.traces, endings.payoffs(config.smoothing) / game.rules.scale
-    standardiser = Standardiser.of_game(game, marks=False)
+    traces = endings.traces
+    payoff = endings.payoffs(config.smoothing) / game.rules.scale
+    standardiser = Standardiser.of_game(game, unit_mask=False)
     # A path that never stops ends at the last step, so only gains over that ending count.
     payoff = payoff - payoff[:, -1:]
     random = np.random.default_rng(config.seed)

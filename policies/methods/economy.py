@@ -35,7 +35,8 @@ class Economy(Stepwise):
     memoryless = True
 
     def __post_init__(self) -> None:
-        edges, gains = self.edges.shape, self.gains.shape
+        edges = self.edges.shape
+        gains = self.gains.shape
         if len(gains) != 2 or not self.gains.size or edges != (gains[0], gains[1] - 1):
             raise RevealError(f"edges of shape {edges} do not fit gains of shape {gains}")
 
@@ -60,8 +61,10 @@ def fit_economy(game: Game, limit: int | None = None) -> Economy:
         The fitted policy.
     """
     endings = fitting_endings(game, limit)
-    tops, payoffs = endings.traces[..., TOP].copy(), endings.payoffs()
-    folds, steps = np.random.default_rng(0).permutation(len(tops)) % FOLDS, np.arange(tops.shape[1])
+    tops = endings.traces[..., TOP].copy()
+    payoffs = endings.payoffs()
+    folds = np.random.default_rng(0).permutation(len(tops)) % FOLDS
+    steps = np.arange(tops.shape[1])
 
     def held_out_pay(bins: int) -> float:
         total = 0.0
@@ -80,7 +83,8 @@ def _chain(tops: np.ndarray, payoffs: np.ndarray, count: int) -> tuple[np.ndarra
     ordered = np.sort(tops.T)
     edges = ordered[:, np.arange(1, count) * len(tops) // count]
     edges = np.where(edges > ordered[:, :1], edges, np.float32(0))  # none falls in an empty bin
-    bins, gains = _bins(tops, edges).T.copy(), np.zeros((len(edges), count))
+    bins = _bins(tops, edges).T.copy()
+    gains = np.zeros((len(edges), count))
     ahead = np.empty((count, 0))  # from each bin, the expected pay at each step to come
     for step in reversed(range(len(edges))):
         sizes = np.maximum(np.bincount(bins[step], minlength=count), 1)

@@ -59,7 +59,8 @@ def calibrate_fixed_k(game: Game, limit: int | None = None) -> FixedK:
 def sweep_fixed_k(game: Game, limit: int | None = None) -> Sweep:
     """Outcomes of stopping at each step, shape (steps,)."""
     totals = [(each.payoffs().sum(0), each.correct.sum(0)) for each in endings(game, limit)]
-    (reward, accuracy), seen = np.sum(totals, 0) / game.count(limit), game.rules.revealed
+    (reward, accuracy) = np.sum(totals, 0) / game.count(limit)
+    seen = game.rules.revealed
     if game.lengths is not None:
         seen = np.minimum(seen, game.rules.untimed[game.lengths[game.sample(limit)], None]).mean(0)
     return Sweep(reward, accuracy, seen)

@@ -95,8 +95,11 @@ def fit_best_order(
     Returns:
         The fitted policy.
     """
-    classifier, rules, left = picking_classifier(game), game.rules, list(range(game.rules.picks))
-    places, options = min(SEARCHED, rules.picks), rules.picks + 1
+    classifier = picking_classifier(game)
+    rules = game.rules
+    left = list(range(game.rules.picks))
+    places = min(SEARCHED, rules.picks)
+    options = rules.picks + 1
     usual = QUICK_READS if classifier.is_quick else SLOW_READS
     count = min(game.count(limit), max(usual // (places * rules.picks), FEWEST_ROWS))
     reads, tuning = shared_calls(game, limit, count * places * options, max_calls)
@@ -106,9 +109,11 @@ def fit_best_order(
     settled = max(SETTLED, 1 - rare / 5)  # or else a common class would be settled from the start
     order: list[int] = []
     for _ in progress_bar("best order", range(places)):
-        examples, at_label = game.inputs[rows], (np.arange(len(rows)), game.labels[rows])
+        examples = game.inputs[rows]
+        at_label = (np.arange(len(rows)), game.labels[rows])
         stakes = None if rules.reward.answers_top else rules.stakes[game.labels[rows]]
-        losses, tops = np.zeros(rules.picks + 1), {}
+        losses = np.zeros(rules.picks + 1)
+        tops = {}
         for unit in [*left, rules.picks]:  # the last is no unit, and gives the loss so far
             shown = np.isin(rules.units.of_cell, [*order, unit])
             shown = np.broadcast_to(shown, (len(rows), *shown.shape))
@@ -118,7 +123,8 @@ def fit_best_order(
             tops[unit] = probabilities.max(1)
         left.sort(key=(-for_the_price(losses[-1] - losses[:-1], rules)).__getitem__)
         order.append(left.pop(0))
-        if (unsettled := tops[order[-1]] < settled).any():
+        unsettled = tops[order[-1]] < settled
+        if unsettled.any():
             rows = rows[unsettled]
     return FixedOrder(order + left, game.signature).with_best_stop(game, limit, tuning)
 

@@ -65,7 +65,8 @@ def fit_fixed_panel(
     Returns:
         A policy that buys that panel for every example.
     """
-    classifier, rules = picking_classifier(game), game.rules
+    classifier = picking_classifier(game)
+    rules = game.rules
     prices = rules.units.prices
     panel = np.flatnonzero(prices == 0).tolist()
     additions = min(LARGEST, rules.picks - len(panel))
@@ -75,7 +76,8 @@ def fit_fixed_panel(
     calls = allowance(game, min(wanted, usual), max_calls)
     rows = game.sample(max(calls // per_row, FEWEST_ROWS))
     additions = min(additions, (calls // len(rows) - 1) // rules.picks)
-    examples, labels = game.inputs[rows], game.labels[rows]
+    examples = game.inputs[rows]
+    labels = game.labels[rows]
 
     def rewards_of(units: list[int]) -> tuple[float, float]:
         """The mean reward, and a smoother guide that mixes in the expected reward."""
@@ -86,7 +88,8 @@ def fit_fixed_panel(
         reward = float(np.mean(rules.pay(labels, rules.answer(probabilities, paid), paid)))
         return reward, (reward + rules.expected_reward(probabilities, paid).mean()) / 2
 
-    best_size, best_reward = len(panel), rewards_of(panel)[0]
+    best_size = len(panel)
+    best_reward = rewards_of(panel)[0]
     for _ in progress_bar("fixed panel", range(additions)):
         is_affordable = ~rules.is_late(prices[panel].sum() + prices)
         options = [unit for unit in np.flatnonzero(is_affordable).tolist() if unit not in panel]
@@ -95,7 +98,8 @@ def fit_fixed_panel(
         found = {unit: rewards_of([*panel, unit]) for unit in options}
         panel.append(max(found, key=lambda unit: found[unit][1]))
         if found[panel[-1]][0] > best_reward:
-            best_size, best_reward = len(panel), found[panel[-1]][0]
+            best_size = len(panel)
+            best_reward = found[panel[-1]][0]
     policy = FixedPanel(panel[:best_size])
     policy.trained_on = game.signature
     return policy

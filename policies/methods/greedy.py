@@ -1,7 +1,7 @@
 """Take the unit with the most expected information for its price.
 
 The expectation is amortised, as in DIME (Gadgil, Covert and Lee, 2024): a network regresses, for
-each unit, the divergence between the beliefs after and before seeing it.
+each unit, the divergence between the probabilities after and before seeing it.
 """
 
 from dataclasses import dataclass
@@ -21,8 +21,10 @@ from revealgym.policies.methods.looking import Looker, for_the_price
 from revealgym.policies.methods.network import SAMPLE, NetworkPolicy, Standardiser, from_layers
 from revealgym.spec import GameSpec
 
-WIDTH, LEARNING_RATE = 128, 4e-3
-QUICK_UPDATES, SLOW_UPDATES = 6000, 1000
+WIDTH = 128
+LEARNING_RATE = 4e-3
+QUICK_UPDATES = 6000
+SLOW_UPDATES = 1000
 QUICK_EPISODES, SLOW_EPISODES = 1024, 256  # side by side; each update reads one step of each
 LARGE_PROBLEM, FEWEST_UPDATES = 240_000, 300  # examples × units that get all the updates
 EXPLORATION = (0.6, 0.1)  # the chance of a random unit, at the start and at the end
@@ -55,7 +57,8 @@ class Greedy(Looker):
 
     def check(self, game: GameSpec, given: Interface | None = None) -> None:
         super().check(game)
-        if (outputs := self.weights[-1].shape[2]) != game.rules.picks:
+        outputs = self.weights[-1].shape[2]
+        if outputs != game.rules.picks:
             raise RevealError(
                 f"the policy ranks {outputs} units, and the game has {game.rules.picks}"
             )
@@ -91,7 +94,9 @@ def fit_greedy(
 
     from revealgym._support.devices import seeded
 
-    rules, count, quick = game.rules, game.count(limit), picking_classifier(game).is_quick
+    rules = game.rules
+    count = game.count(limit)
+    quick = picking_classifier(game).is_quick
     width, usual_updates = _schedule(count, rules.picks, quick)
     updates = check_integer("updates", updates or usual_updates, 1)
     random = np.random.default_rng(seed)

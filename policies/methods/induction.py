@@ -80,7 +80,8 @@ def fit_backward_induction(
         smoothing = usual_smoothing(game.rules)
     check_number("smoothing", smoothing, 0, 1)
     endings = fitting_endings(game, limit)
-    traces, payoffs = endings.traces, endings.payoffs(smoothing)
+    traces = endings.traces
+    payoffs = endings.payoffs(smoothing)
     value = payoffs[:, -1]  # what each example earns from the next step on
     reads_risk = not game.rules.reward.answers_top  # or else the top probability says the same
     size = len(_basis(traces[:1, 0], game.rules, reads_risk))
@@ -100,7 +101,8 @@ def fit_backward_induction(
 def _basis(observations: np.ndarray, rules: Rules, reads_risk: bool) -> np.ndarray:
     """(basis functions, examples). The probabilities sum to 1, so they include a constant."""
     columns = np.ascontiguousarray(observations.T)
-    by_class, top = columns[:-FEATURES], columns[TOP]
+    by_class = columns[:-FEATURES]
+    top = columns[TOP]
     shape = [top, top * top, top * top * top, columns[MARGIN], columns[ENTROPY], columns[HELD]]
     if reads_risk:
         risk = with_risk(observations, rules)[:, -1]

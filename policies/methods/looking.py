@@ -52,7 +52,8 @@ class Looker(Savable):
 
         Where all mistakes cost alike, that is the top probability.
         """
-        rules, certainty = self.rules, observations[:, TOP].copy()
+        rules = self.rules
+        certainty = observations[:, TOP].copy()
         if not self.knows_costs:
             return certainty
         if not rules.reward.answers_top:
@@ -92,7 +93,9 @@ class Looker(Savable):
 
     def _walk(self, episodes: Episodes, advance: Callable[[int], object]) -> list[np.ndarray]:
         """Never commit. At each step: the certainty, the share seen, and a commit's pay."""
-        state, labels, steps = episodes.state, episodes.labels[episodes.state.index], []
+        state = episodes.state
+        labels = episodes.labels[episodes.state.index]
+        steps = []
         self.reset(episodes.rules, episodes.count)
         while True:
             observations = episodes.probs()

@@ -68,10 +68,9 @@ class NetworkPolicy(Savable):
         networks, inputs, *_ = np.shape(self.weights[0])
         size = inputs
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-            if (
-                weight.shape != (networks, size, size := weight.shape[-1])
-                or bias.size != networks * size
-            ):
+            expected = networks, size, weight.shape[-1]
+            size = weight.shape[-1]
+            if weight.shape != expected or bias.size != networks * size:
                 raise RevealError(
                     f"layer {layer} has the wrong shapes, {weight.shape} and {bias.shape}"
                 )
@@ -91,7 +90,8 @@ class NetworkPolicy(Savable):
             return (scores[:, 0] > 0).astype(np.int64)
         if self.choice != "pooled":
             return scores.argmax(1)
-        commit, scores[:, COMMIT] = scores[:, COMMIT].copy(), -np.inf
+        commit = scores[:, COMMIT].copy()
+        scores[:, COMMIT] = -np.inf
         return np.where(commit > np.logaddexp.reduce(scores, 1), COMMIT, scores.argmax(1))
 
     def scores(
@@ -105,7 +105,8 @@ class NetworkPolicy(Savable):
         if self.interface is not None and self.choice == "top":
             return scores  # Stable-Baselines3 applies masks only in MaskablePPO
         if legal is not None and scores.shape[1] == 1:
-            scores[~legal[:, WAIT]], scores[~legal[:, COMMIT]] = np.inf, -np.inf
+            scores[~legal[:, WAIT]] = np.inf
+            scores[~legal[:, COMMIT]] = -np.inf
         elif legal is not None:
             scores[~legal[:, : scores.shape[1]]] = -np.inf
         elif scores.shape[1] == 1:
@@ -114,8 +115,8 @@ class NetworkPolicy(Savable):
             picks = scores[:, FIRST_PATCH : self._rules.first_answer]
             picks[~free_units_of(own, self._rules)] = -np.inf
         elif self.choice != "top":
-            marks = own[:, FIRST_PATCH - scores.shape[1] - FEATURES : -FEATURES]
-            scores[:, FIRST_PATCH:][marks < 0.5] = -np.inf
+            unit_mask = own[:, FIRST_PATCH - scores.shape[1] - FEATURES : -FEATURES]
+            scores[:, FIRST_PATCH:][unit_mask < 0.5] = -np.inf
         return scores
 
     def sampling(self, seed: int) -> Policy:
@@ -199,10 +200,8 @@ def from_action_scores(
     """The greedy policy of a network with an output for each action."""
     policy = from_layers(layers, activation, algorithm)
     if policy.weights[-1].shape[2] == FIRST_PATCH:  # one output will do: commit minus wait
-        policy.weights[-1], policy.biases[-1] = (
-            np.diff(policy.weights[-1]),
-            np.diff(policy.biases[-1]),
-        )
+        policy.weights[-1] = np.diff(policy.weights[-1])
+        policy.biases[-1] = np.diff(policy.biases[-1])
     policy.choice = choice
     return policy
 
@@ -229,22 +228,24 @@ class Standardiser:
         game: Game,
         enabled: bool = True,
         *,
-        marks: bool = True,
+        unit_mask: bool = True,
         risk: bool = True,
         sample: int = SAMPLE,
     ) -> "Standardiser":
-        """It turns marks into -1 and 1, and adds the risk if the answer weighs costs."""
-        rules, traces = game.rules, game.traces(game.sample(sample))
+        """It turns the unit mask into -1 and 1, and adds the risk if the answer weighs costs."""
+        rules = game.rules
+        traces = game.traces(game.sample(sample))
         risk = risk and not rules.reward.answers_top
         plain = cls.of(with_risk(traces, rules) if risk else traces, enabled)
-        places = [rules.classes] * (rules.picks if marks else 0)
+        places = [rules.classes] * (rules.picks if unit_mask else 0)
         mean, scale = (np.insert(values, places, 0.5) for values in (plain.mean, plain.scale))
         return cls(mean, scale, rules if risk else None)
 
     def passing(self, values: int) -> "Standardiser":
         """For observations with so many more values before their features, which it leaves."""
         places = [len(self.mean) - FEATURES - (self.rules is not None)] * values
-        mean, scale = np.insert(self.mean, places, 0), np.insert(self.scale, places, 1)
+        mean = np.insert(self.mean, places, 0)
+        scale = np.insert(self.scale, places, 1)
         return Standardiser(mean, scale, self.rules)
 
     def apply(self, observations: np.ndarray) -> np.ndarray:

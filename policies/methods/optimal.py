@@ -39,18 +39,19 @@ class Optimal(Savable):
 
     def __post_init__(self) -> None:
         if not len(self.hidden) == len(self.posteriors) == len(self.actions):
-            raise RevealError("an optimal policy needs marks and a posterior for each action")
+            raise RevealError("an optimal policy needs a unit mask and a posterior for each action")
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
-        """It commits under marks that its own choices never lead to."""
-        bits, actions = 2 ** np.arange(self.rules.picks), np.full(len(observations), COMMIT)
-        keys, own = masked_patches_of(observations, self.rules) @ bits, self.hidden @ bits
+        """It commits under a unit mask that its own choices never lead to."""
+        bits = 2 ** np.arange(self.rules.picks)
+        actions = np.full(len(observations), COMMIT)
+        keys = masked_patches_of(observations, self.rules) @ bits
+        own = self.hidden @ bits
         for key in np.intersect1d(keys, own):
-            rows, states = np.flatnonzero(keys == key), np.flatnonzero(own == key)
-            seen, known = (
-                np.log(observations[rows, : self.rules.classes], dtype=float),
-                np.log(self.posteriors[states]),
-            )
+            rows = np.flatnonzero(keys == key)
+            states = np.flatnonzero(own == key)
+            seen = np.log(observations[rows, : self.rules.classes], dtype=float)
+            known = np.log(self.posteriors[states])
             distances = (known**2).sum(1) - 2 * seen @ known.T
             actions[rows] = self.actions[states[distances.argmin(1)]]
         return actions
@@ -65,14 +66,18 @@ def solve(game: Game) -> Optimal:
     Returns:
         The policy, with its expected reward as `value`.
     """
-    task, classifier = task_of(game), game.classifier
+    task = task_of(game)
+    classifier = game.classifier
     if not isinstance(classifier, Posterior) or classifier.identity.dataset != task.name:
         raise RevealError("the optimal policy reads the exact posterior: leave the classifier out")
     joint, values, actions = induction(game)
-    states, reached = [(0,) * game.rules.picks], []
+    states = [(0,) * game.rules.picks]
+    reached = []
     while states:
-        reached.append(state := states.pop())
-        if (unit := int(actions[state]) - FIRST_PATCH) >= 0:
+        state = states.pop()
+        reached.append(state)
+        unit = int(actions[state]) - FIRST_PATCH
+        if unit >= 0:
             states += [(*state[:unit], r, *state[unit + 1 :]) for r in range(1, values.shape[unit])]
     at = tuple(np.transpose(reached))
     posteriors = joint[at] / joint[at].sum(1, keepdims=True)
@@ -84,16 +89,23 @@ def induction(game: Game) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
     There is an axis for each unit, on which 0 is hidden and the rest are its results.
     """
-    task, rules, units = task_of(game), game.rules, game.rules.units
-    joint, seen, shown = task.prior, np.zeros(()), np.zeros((), np.int8)
+    task = task_of(game)
+    rules = game.rules
+    units = game.rules.units
+    joint = task.prior
+    seen = np.zeros(())
+    shown = np.zeros((), np.int8)
     for unit, price in enumerate(units.prices):
         tests = [np.stack([1 - each, each]) for each in task.positive[units.place(unit)]]
         results = reduce(lambda a, b: (a[:, None] * b).reshape(-1, rules.classes), tests)
         joint = joint[..., None, :] * np.vstack([np.ones(rules.classes), results])
         is_shown = np.arange(len(results) + 1) > 0
-        seen, shown = seen[..., None] + price * is_shown, shown[..., None] + is_shown
-    flat, paid = joint.reshape(-1, rules.classes), seen.ravel()
-    values, actions = np.empty(len(flat)), np.full(len(flat), COMMIT, np.int8)
+        seen = seen[..., None] + price * is_shown
+        shown = shown[..., None] + is_shown
+    flat = joint.reshape(-1, rules.classes)
+    paid = seen.ravel()
+    values = np.empty(len(flat))
+    actions = np.full(len(flat), COMMIT, np.int8)
     for level in reversed(range(rules.picks + 1)):
         states = np.flatnonzero(shown.ravel() == level)
         chances = flat[states].sum(1)

@@ -92,7 +92,8 @@ def calibrate_accuracy(
             range(1, 1000), delta, key=lambda t: _p_values(~right[:, :1], 1 - t / 1000, groups)[0]
         )
         scored = f"{len(right):,} {game.split} examples"
-        if (count := len(np.unique(groups))) < len(right):
+        count = len(np.unique(groups))
+        if count < len(right):
             scored += f" in {count:,} groups"
         raise RevealError(
             f"an accuracy of {target:g} cannot be met with confidence {1 - delta:g}: the latest "
@@ -106,7 +107,8 @@ def _right_at_levels(
     game: Game, limit: int | None, temperature: StepTemperature | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Whether each answer is right at each of LEVELS, (examples, levels), and at the last step."""
-    at_levels, at_end = [], []
+    at_levels = []
+    at_end = []
     for chunk in endings(game, limit):
         stops = first_reaching(confidence_of(chunk.traces, temperature, game.rules), LEVELS)
         at_levels.append(np.take_along_axis(chunk.correct, stops, 1))

@@ -42,7 +42,8 @@ class KernelStepwise(Stepwise):
     extra_features: int  # beside the probabilities
 
     def __post_init__(self) -> None:
-        centres, weights = self.centres.shape, self.weights.shape
+        centres = self.centres.shape
+        weights = self.weights.shape
         if len(centres) != 3 or not self.centres.size or weights != centres[:2]:
             raise RevealError(f"centres of shape {centres} do not fit weights of shape {weights}")
 
@@ -56,7 +57,8 @@ class KernelStepwise(Stepwise):
 
 def rbf(points: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:
     """exp(−gamma × the squared distance), (points, centres)."""
-    points, centres = points.astype(np.float64), centres.astype(np.float64)
+    points = points.astype(np.float64)
+    centres = centres.astype(np.float64)
     exponent = points @ (2 * gamma * centres.T)
     exponent -= gamma * (points**2).sum(1, keepdims=True)
     exponent -= gamma * (centres**2).sum(1)

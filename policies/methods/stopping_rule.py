@@ -38,8 +38,8 @@ class StoppingRule(Savable):
             setattr(self, name, check_number(name, getattr(self, name), -1, 1))
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
-        belief = self.top * observations[..., TOP] + self.margin * observations[..., MARGIN]
-        return _passes(belief, self.seen, observations[..., FRACTION]).astype(np.int64)
+        confidence = self.top * observations[..., TOP] + self.margin * observations[..., MARGIN]
+        return _passes(confidence, self.seen, observations[..., FRACTION]).astype(np.int64)
 
 
 def fit_stopping_rule(game: Game, limit: int | None = None) -> StoppingRule:
@@ -55,18 +55,19 @@ def fit_stopping_rule(game: Game, limit: int | None = None) -> StoppingRule:
     pairs = list(product(GRID, GRID))
 
     def stops(chunk: Endings) -> Iterator[np.ndarray]:
-        tops, margins = chunk.traces[..., TOP].copy(), chunk.traces[..., MARGIN].copy()
+        tops = chunk.traces[..., TOP].copy()
+        margins = chunk.traces[..., MARGIN].copy()
         fraction = chunk.traces[0, :, FRACTION]
         for top, margin in pairs:
-            belief = top * tops + margin * margins
-            yield np.stack([first_stop(_passes(belief, seen, fraction)) for seen in GRID], 1)
+            confidence = top * tops + margin * margins
+            yield np.stack([first_stop(_passes(confidence, seen, fraction)) for seen in GRID], 1)
 
     pair, seen = sweep(game, limit, stops).best
     return StoppingRule(*pairs[pair], GRID[seen]).tuned_for(game)
 
 
-def _passes(belief: np.ndarray, seen: float, fraction: np.ndarray) -> np.ndarray:
-    return belief > np.where(fraction > 0, -seen * fraction, np.float32(np.inf))
+def _passes(confidence: np.ndarray, seen: float, fraction: np.ndarray) -> np.ndarray:
+    return confidence > np.where(fraction > 0, -seen * fraction, np.float32(np.inf))
 
 
 METHODS = [Method("stopping-rule", StoppingRule, fit_stopping_rule, by_default=lambda game: False)]

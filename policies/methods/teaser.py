@@ -57,18 +57,23 @@ class Teaser(KernelStepwise):
         self._start(episodes)
 
     def _start(self, episodes: int) -> None:
-        self._vote, self._run = np.full(episodes, REJECTED), np.zeros(episodes, np.int64)
+        self._vote = np.full(episodes, REJECTED)
+        self._run = np.zeros(episodes, np.int64)
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         if len(observations) != len(self._run):
             self._start(len(observations))
-        rules, steps, last = self.rules, self.rows_for(observations), self.steps - 1
-        features, accepted = _features(observations, rules), np.zeros(len(steps), bool)
+        rules = self.rules
+        steps = self.rows_for(observations)
+        last = self.steps - 1
+        features = _features(observations, rules)
+        accepted = np.zeros(len(steps), bool)
         for step in np.unique(steps[steps > 0]):  # step 0 is rejected, so episodes start afresh
             accepted[steps == step] = self.accepts(features[steps == step], step)
         seen = revealed_of(observations, rules)
         vote = np.where(accepted, rules.answer(features[:, :-1], seen), REJECTED)
-        self._vote, self._run = vote, _extended(self._run, self._vote, vote)
+        self._run = _extended(self._run, self._vote, vote)
+        self._vote = vote
         return ((self._run >= self.streak) | (steps == last)).astype(np.int64)
 
     def accepts(self, features: np.ndarray, step: int) -> np.ndarray:
@@ -90,9 +95,13 @@ def fit_teaser(game: Game, limit: int | None = None) -> Teaser:
     """
     from sklearn.svm import OneClassSVM  # type: ignore[import-untyped, unused-ignore]
 
-    rules, endings = game.rules, fitting_endings(game, limit)
-    steps, order = rules.last_step + 1, np.random.default_rng(0).permutation(len(endings.labels))
-    gammas, levels, fitted = np.ones(steps), np.ones(steps), {}  # with no SVM, a step rejects all
+    rules = game.rules
+    endings = fitting_endings(game, limit)
+    steps = rules.last_step + 1
+    order = np.random.default_rng(0).permutation(len(endings.labels))
+    gammas = np.ones(steps)
+    levels = np.ones(steps)  # with no SVM, a step rejects all
+    fitted = {}
     for step in range(1, rules.last_step):
         rows = order[(endings.correct[:, step] & endings.running(step))[order]][:MOST_SAMPLES]
         if len(rows) and np.ptp(endings.traces[:, step], axis=0).any():  # or else nothing is known
@@ -106,17 +115,21 @@ def fit_teaser(game: Game, limit: int | None = None) -> Teaser:
     centres = np.zeros((steps, size, rules.classes + 1), np.float32)
     weights = np.zeros((steps, size))
     for step, (vectors, dual) in fitted.items():
-        centres[step, : len(dual)], weights[step, : len(dual)] = vectors, dual
+        centres[step, : len(dual)] = vectors
+        weights[step, : len(dual)] = dual
     policy = Teaser(centres, weights, gammas, levels, trained_on=game.signature)
     return replace(policy, streak=_best_streak(policy, endings))
 
 
 def _best_streak(policy: Teaser, endings: Endings) -> int:
-    rules, count = endings.rules, len(endings.labels)
-    runs, vote = np.zeros(endings.answers.shape, np.int32), np.full(count, REJECTED)
+    rules = endings.rules
+    count = len(endings.labels)
+    runs = np.zeros(endings.answers.shape, np.int32)
+    vote = np.full(count, REJECTED)
     for step in range(1, rules.last_step):
         accepted = policy.accepts(_features(endings.traces[:, step], rules), step)
-        before, vote = vote, np.where(accepted, endings.answers[:, step].astype(int), REJECTED)
+        before = vote
+        vote = np.where(accepted, endings.answers[:, step].astype(int), REJECTED)
         runs[:, step] = _extended(runs[:, step - 1], before, vote)
     stops = np.stack([first_stop(runs >= streak) for streak in STREAKS], 1)
     _, accuracy, seen = endings.totals(stops) / count

@@ -47,7 +47,8 @@ class Tree(Savable):
     memoryless = True
 
     def __post_init__(self) -> None:
-        nodes, inner = len(self.columns), np.flatnonzero(self.columns >= 0)
+        nodes = len(self.columns)
+        inner = np.flatnonzero(self.columns >= 0)
         is_shaped = (self.bounds.shape, self.children.shape) == ((nodes, 2), (nodes, 3))
         if (
             not is_shaped
@@ -69,7 +70,8 @@ class Tree(Savable):
             moves = (columns >= 0) & (observations["mask"][rows, columns] == 0)
             if not moves.any():
                 break
-            values, (low, high) = observations["input"][rows, columns], self.bounds[nodes].T
+            values = observations["input"][rows, columns]
+            (low, high) = self.bounds[nodes].T
             branches = np.where(
                 observations["missing"][rows, columns], 2, (values < low) | (values > high)
             )
@@ -99,9 +101,11 @@ def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = No
 
     if not isinstance(game.kind, Tables) or not game.rules.picks:
         raise RevealError(f"a tree buys columns, and {game.env_id} has none: use TableReveal-v0")
-    count, rules = min(game.count(limit), MOST_ROWS), game.rules
+    count = min(game.count(limit), MOST_ROWS)
+    rules = game.rules
     indices = game.sample(count)
-    rows, labels = game.examples[indices], game.labels[indices]
+    rows = game.examples[indices]
+    labels = game.labels[indices]
     features = [
         (c, value)
         for c, known in enumerate(game.kind.categories)
@@ -133,7 +137,10 @@ def _values(column: np.ndarray, categories: tuple[str, ...]) -> list[float]:
     """What a node may ask: a category, NaN for a cut, or inf for whether the value is known."""
     values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
     commonest = values[(-counts).argsort(kind="stable")[:MOST_CATEGORIES]].tolist()
-    return (commonest if categories else [np.nan]) + [np.inf] * bool(np.isnan(column).any())
+    questions = commonest if categories else [np.nan]
+    if np.isnan(column).any():
+        questions.append(np.inf)
+    return questions
 
 
 def _feature(column: np.ndarray, value: float) -> np.ndarray:
@@ -146,7 +153,9 @@ def _as_tree(
     grown: Any, features: list[tuple[int, float]], levels: list[np.ndarray], game: Game
 ) -> Tree:
     columns, values = np.array(features)[grown.feature.clip(0)].T
-    is_number, left, right = np.isnan(values), grown.children_left, grown.children_right
+    is_number = np.isnan(values)
+    left = grown.children_left
+    right = grown.children_right
     ranges = np.tile([-LARGEST, LARGEST], (len(left), 1))
     for node in np.flatnonzero(is_number & (left >= 0) & np.isfinite(grown.threshold)):
         distinct = levels[int(columns[node])]

@@ -70,7 +70,9 @@ class SlidingWindow(Savable):
         if len(observations) != len(self._step):
             self._start(len(observations))
         new = np.flatnonzero(starts_of(observations, self._rules))
-        self._step[new], self._past[:, new], self._leader[new] = 0, NO_VOTE, NO_VOTE
+        self._step[new] = 0
+        self._past[:, new] = NO_VOTE
+        self._leader[new] = NO_VOTE
 
         top = predict(probabilities_of(observations, self._rules))
         self._leader, vote, may_commit = self._vote(observations, top, self._leader)
@@ -91,7 +93,8 @@ class SlidingWindow(Savable):
         top = predict(probabilities_of(traces, self._rules)) if top is None else top
         if not self.hysteresis:  # no step depends on the one before
             return self._vote(traces, top, top)[1:]
-        leader, steps = np.full(len(traces), NO_VOTE), []
+        leader = np.full(len(traces), NO_VOTE)
+        steps = []
         for observations, classes in zip(traces.swapaxes(0, 1), top.T, strict=True):
             leader, *ballot = self._vote(observations, classes, leader)
             steps.append(ballot)
@@ -154,7 +157,9 @@ def sweep_sliding_window(
     """Outcomes of each candidate with each floor in place of its own, (candidates, floors)."""
 
     def stops(chunk: Endings) -> Iterator[np.ndarray]:
-        top, ballots, agreeing = chunk.traces[..., TOP].copy(), {}, {}
+        top = chunk.traces[..., TOP].copy()
+        ballots = {}
+        agreeing = {}
         sure = np.stack([_as_bits(top >= floor) for floor in floors.astype(top.dtype)], 1)
         for policy in candidates:
             voting = policy.margin, policy.hysteresis

@@ -29,7 +29,8 @@ class Checkpoint:
         changes: Callable[[Any], list[str]] = lambda stored: [],
     ) -> None:
         """The settings named in `apart` are compared by `changes`, and the others by equality."""
-        self._apart, self._changes = apart, changes
+        self._apart = apart
+        self._changes = changes
         self.path = folder / CHECKPOINT_FILE
         self._settings = json.loads(json.dumps(settings))
         self._parts = parts

@@ -103,11 +103,13 @@ def _full_precision() -> Iterator[None]:
                 backends.cudnn.allow_tf32 = False
                 restore.callback(setattr, backends.cudnn, "allow_tf32", True)
         with suppress(RuntimeError):
-            if (usual := torch.get_float32_matmul_precision()) != "highest":
+            usual = torch.get_float32_matmul_precision()
+            if usual != "highest":
                 torch.set_float32_matmul_precision("highest")
                 restore.callback(torch.set_float32_matmul_precision, usual)
         for operation in operations:
-            if (before := operation.fp32_precision) in ("tf32", "bf16"):
+            before = operation.fp32_precision
+            if before in ("tf32", "bf16"):
                 operation.fp32_precision = "ieee"
                 restore.callback(setattr, operation, "fp32_precision", before)
         for device in ("cpu", "cuda"):
@@ -138,7 +140,8 @@ def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
     """Seed torch for a while, and then put back the random state of every device in use."""
     if device is not None and device.type == "cuda":
         torch.cuda.init()
-    with torch.random.fork_rng(gpus := _started_gpus()):
+    gpus = _started_gpus()
+    with torch.random.fork_rng(gpus):
         # torch.manual_seed would also seed a GPU that has not started, which nothing restores.
         torch.default_generator.manual_seed(int(seed))
         if gpus:

@@ -39,11 +39,13 @@ class RandomMask(torch.nn.Module):
 
     def draw(self, count: int, height: int, width: int) -> torch.Tensor:
         """Masks (count, height, width), True where a pixel is hidden."""
-        config, pixels = self.masking, height * width
+        config = self.masking
+        pixels = height * width
         applied, size, down, across = torch.rand(4, count, 1, 1)
         share = config.size[0] + size * (config.size[1] - config.size[0])
         most = max(pixels - config.least_visible, 0)
-        row, column = torch.arange(height)[:, None], torch.arange(width)
+        row = torch.arange(height)[:, None]
+        column = torch.arange(width)
 
         if config.kind == "pixel-suffix":
             masked = row * width + column >= pixels - (share * pixels).round().clamp(max=most)
@@ -65,7 +67,8 @@ def jitter(
     images: torch.Tensor, shift: float, brightness: float
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """Images (N, C, H, W) with a random gain and sideways move, and each move: -1, 0 or 1."""
-    count, width = len(images), images.shape[3]
+    count = len(images)
+    width = images.shape[3]
     moves = ((2 * torch.randint(2, (count,)) - 1) * (torch.rand(count) < shift)).to(images.device)
     gains = torch.exp(brightness * torch.randn(count, 1, 1, 1)).to(images.device)
     columns = torch.arange(1, width + 1, device=images.device) + moves.view(-1, 1, 1, 1)

@@ -181,7 +181,9 @@ class Reader:
     """Probabilities for episodes in progress. This one keeps nothing, and classifies afresh."""
 
     def __init__(self, classify: Callable[..., np.ndarray], kind: Kind, rules: Rules) -> None:
-        self._classify, self._kind, self._rules = classify, kind, rules
+        self._classify = classify
+        self._kind = kind
+        self._rules = rules
 
     @cached_property
     def prior(self) -> np.ndarray:

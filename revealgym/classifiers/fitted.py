@@ -13,7 +13,8 @@ from revealgym.data.copies import fingerprints
 
 def fitted_identity(name: str, recipe: str, data: Dataset, *settings: np.ndarray) -> Identity:
     """By what decides the fit, and not by its weights, which rounding moves with the threads."""
-    (examples, labels), groups = data.fitting(), data.fitting_groups()
+    (examples, labels) = data.fitting()
+    groups = data.fitting_groups()
     fit = sha256(examples, labels)
     digest = sha256(f"{recipe} {fit}".encode(), *settings, *([] if groups is None else [groups]))
     return Identity(

@@ -167,7 +167,8 @@ def _is_fitted_here(source: object, data: Dataset) -> bool:
 
 
 def _fit(request: Request) -> Source:
-    source, data = request.source, request.data
+    source = request.source
+    data = request.data
     kind = FITTED_NAMES[source] if isinstance(source, str) else type(data.kind)
     if not isinstance(data.kind, kind):
         raise RevealError(f"{source} classifies {kind.many}, and {data.name} holds {data.kind}")

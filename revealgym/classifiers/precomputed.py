@@ -30,7 +30,7 @@ class Precomputed(Source):
     def trace(
         self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
     ) -> np.ndarray:
-        """A short example keeps its last belief, which no episode gets past."""
+        """A short example keeps its last probabilities, which no episode gets past."""
         lasts = np.count_nonzero(~np.isnan(examples[:, :, 0]), 1) - 1
         steps = np.minimum(self._counts.searchsorted(counts), lasts[:, None])
         return examples[np.arange(len(examples))[:, None], steps]
@@ -50,7 +50,8 @@ def precomputed_for(source: object, data: Dataset) -> Precomputed:
 
 class _Fed(Reader):
     def __init__(self, source: Precomputed, rules: Rules) -> None:
-        self._rules, self.prior = rules, source.prior
+        self._rules = rules
+        self.prior = source.prior
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         return examples[state.index[slots], self._rules.units.counts[state.step[slots]]]

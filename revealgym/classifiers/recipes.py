@@ -13,7 +13,9 @@ from revealgym.errors import (
 
 MaskKind = Literal["row-suffix", "pixel-suffix", "row-band", "block"]
 Architecture = Literal["causal", "plain", "patch"]
-LEAST_BATCHES, LEAST_BATCH, LEAST_UPDATES = 8, 16, 800
+LEAST_BATCHES = 8
+LEAST_BATCH = 16
+LEAST_UPDATES = 800
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,8 @@ class Recipe:
 
     def for_size(self, images: int) -> "Recipe":
         """The default schedule suits tens of thousands of images, and would hardly start on few."""
-        batch_size, epochs = self.batch_size, self.epochs
+        batch_size = self.batch_size
+        epochs = self.epochs
         if batch_size == Recipe.batch_size:
             batch_size = min(batch_size, max(images // LEAST_BATCHES, LEAST_BATCH))
         if epochs == Recipe.epochs:

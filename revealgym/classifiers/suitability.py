@@ -65,7 +65,8 @@ def _check_answers(classifier: Source, data: Dataset, split: str) -> None:
         return
     examples, labels = data.split(split)
     sample = np.random.default_rng(0).permutation(len(labels))[:SAMPLE]
-    labels, whole = labels[sample], np.array([data.kind.size])
+    labels = labels[sample]
+    whole = np.array([data.kind.size])
     answers = classifier.trace(examples[sample], whole)[:, 0].argmax(1)
     score = (
         f"the classifier {classifier.identity.name} is right on {(answers == labels).mean():.2f} "

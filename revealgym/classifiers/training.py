@@ -68,7 +68,8 @@ def train_classifier(
 
 
 def _fit(out: Path, data: Dataset, steps: int | None, report: Callable[[str], object]) -> None:
-    kind, parts = type(data.kind), parts_for(data.kind)
+    kind = type(data.kind)
+    parts = parts_for(data.kind)
     (name,) = (name for name, each in FITTED_NAMES.items() if each is kind)
     cutting = {"steps": parts.steps if steps is None else steps} if parts.steps else {}
     units = data.kind.cut(parts.unit, **cutting)

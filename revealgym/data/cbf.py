@@ -8,7 +8,8 @@ from revealgym.data.dataset import Dataset, SeriesDataset
 
 NAME = "cylinder-bell-funnel"
 CLASSES = ["cylinder", "bell", "funnel"]
-LENGTH, SEED = 128, 0
+LENGTH = 128
+SEED = 0
 SIZES = {"train": 480, "val": 120, "test": 900}
 
 
@@ -16,7 +17,8 @@ def generate(
     count: int, random: np.random.RandomState, length: int = LENGTH
 ) -> tuple[np.ndarray, np.ndarray]:
     """Between two random times stands a plateau, a rising ramp or a falling one, under noise."""
-    labels, time = random.permutation(count) % 3, np.arange(1, length + 1) * LENGTH / length
+    labels = random.permutation(count) % 3
+    time = np.arange(1, length + 1) * LENGTH / length
     start = random.randint(16, 33, (count, 1))
     end = start + random.randint(32, 97, (count, 1))
     rising = (time - start) / (end - start)

@@ -14,8 +14,13 @@ from revealgym.errors import check_integer
 from revealgym.kinds.tables import Tables
 
 NAME = re.compile(r"cube-nm(?:-(\d+)(?:-(\d+))?)?")  # seed, rows
-CLASSES, CONTEXTS, BLOCK, BITS = 8, 5, 10, 3
-SIGNAL_NOISE, BACKGROUND_MEAN, BACKGROUND_NOISE = 0.1, 0.5, 0.3
+CLASSES = 8
+CONTEXTS = 5
+BLOCK = 10
+BITS = 3
+SIGNAL_NOISE = 0.1
+BACKGROUND_MEAN = 0.5
+BACKGROUND_NOISE = 0.3
 USUAL_ROWS = 5000
 
 

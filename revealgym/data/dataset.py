@@ -102,16 +102,15 @@ class Dataset:
 
     def fitting_groups(self) -> np.ndarray | None:
         """The number of each such example's group, where they all have one."""
-        if not self.groups.keys() >= set(splits := self.fitting_splits):
+        splits = self.fitting_splits
+        if not self.groups.keys() >= set(splits):
             return None
         return np.unique(np.concatenate([self.groups[s] for s in splits]), return_inverse=True)[1]
 
     def folds(self, most: int) -> np.ndarray:
         """The fold of each such example. Classes spread evenly, and a group stays together."""
-        labels, groups = (
-            np.concatenate([self.split(s)[1] for s in self.fitting_splits]),
-            self.fitting_groups(),
-        )
+        labels = np.concatenate([self.split(s)[1] for s in self.fitting_splits])
+        groups = self.fitting_groups()
         if groups is None:
             return labels.argsort(kind="stable").argsort() % most
         of_group = labels[np.unique(groups, return_index=True)[1]]

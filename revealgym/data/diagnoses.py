@@ -10,14 +10,18 @@ from revealgym.errors import check_integer
 from revealgym.kinds.tables import Tables
 
 NAME = re.compile(r"diagnosis(?:-(\d+)(?:-(\d+)x(\d+))?)?")  # seed, tests, classes
-TESTS, CLASSES, MOST_TESTS, MOST_CLASSES = 12, 6, 256, 100
+TESTS = 12
+CLASSES = 6
+MOST_TESTS = 256
+MOST_CLASSES = 100
 SIZES = {"train": 20_000, "val": 5_000, "test": 10_000}
 
 
 class Diagnosis(Dataset):
     """`positive[test, label]` is the chance that a test says 1."""
 
-    holds, classifier = Tables, "posterior"
+    holds = Tables
+    classifier = "posterior"
 
     def __init__(self, seed: int, tests: int, classes: int) -> None:
         random = np.random.RandomState(seed)  # NumPy promises that this legacy stream never changes
@@ -69,10 +73,8 @@ def diagnosis(seed: int = 0, tests: int = TESTS, classes: int = CLASSES) -> Diag
     Returns:
         A data set for TableReveal-v0, with the attributes `prior`, `positive` and `prices`.
     """
-    seed, tests = (
-        check_integer("seed", seed, 0, 2**32 - 1),
-        check_integer("tests", tests, 1, MOST_TESTS),
-    )
+    seed = check_integer("seed", seed, 0, 2**32 - 1)
+    tests = check_integer("tests", tests, 1, MOST_TESTS)
     return _made(seed, tests, check_integer("classes", classes, 2, MOST_CLASSES))
 
 

@@ -23,7 +23,8 @@ from revealgym.data.dataset import SPLITS, Dataset, Labelled
 from revealgym.data.readers.idx import read_idx
 from revealgym.errors import RevealError
 
-NAME, SHAPE = "fashion-mnist", (28, 28)
+NAME = "fashion-mnist"
+SHAPE = (28, 28)
 CLASSES = [
     "T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
     "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot",

@@ -31,7 +31,8 @@ def matched(parts: Mapping[str, tuple[Any, ...]], named: bool) -> dict[str, tupl
 
     Unless the columns are `named` cells, they are time points or pixels, ordered by their numbers.
     """
-    found, first = dict(parts), None
+    found = dict(parts)
+    first = None
     for split in sorted(parts, key=lambda split: split != "train"):
         frame = as_pandas(parts[split][0])
         if not is_frame(frame):

@@ -26,7 +26,8 @@ def separated(parts: dict[str, Part], ids_may_restart: bool) -> tuple[dict[str, 
         _refuse_shared(named, "ids", f"{SPLIT_ANEW}. If they name other things, rename them")
     order = [split for split in KEPT_FIRST if split in parts]
     originals = originals_of([parts[split].examples for split in order])
-    found, notes = {}, []
+    found = {}
+    notes = []
     start = 0
     for split in order:
         part = parts[split]

@@ -58,7 +58,8 @@ def as_groups(given: ArrayLike) -> np.ndarray:
     if groups.ndim != 1:
         raise RevealError(f"groups must have one entry for each example, not shape {groups.shape}")
     groups = np.array([str(group).strip() for group in groups])
-    if (missing := np.isin(np.char.lower(groups), NO_GROUP)).any():
+    missing = np.isin(np.char.lower(groups), NO_GROUP)
+    if missing.any():
         raise RevealError(f"example {missing.argmax()} has no group")
     return groups
 
@@ -188,7 +189,8 @@ def _flat(split: str, given: ArrayLike) -> np.ndarray:
     if labels.ndim != 1:
         raise RevealError(f"labels must have shape (N,), or be one-hot, not {labels.shape}")
     if labels.dtype.kind not in "biuf":
-        if (blank := np.char.strip(labels.astype(str)) == "").any():
+        blank = np.char.strip(labels.astype(str)) == ""
+        if blank.any():
             raise RevealError(
                 f"example {blank.argmax()} of {split} has no label: drop it, or label it"
             )

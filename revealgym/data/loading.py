@@ -72,7 +72,8 @@ def load_dataset(
     kinds = {each.name: each for each in (resolve_name(parts.kind) for parts in IDS.values())}
     if kind is not None:
         check_choice("kind", kind, kinds)
-    if (listed := _listed(columns)) == ():
+    listed = _listed(columns)
+    if listed == ():
         raise RevealError("columns is empty: name the data columns, or leave it out")
     said = Roles(
         label=label,
@@ -105,7 +106,8 @@ def load_dataset(
         return build(_declared(found, shape, said), name, fit).with_prefix_scaling(prefix_scaling)
     from revealgym.data.readers import choice  # Pillow is slow to import
 
-    if not (path := user_path(source)).exists():
+    path = user_path(source)
+    if not path.exists():
         raise RevealError(f"the data set {str(source)!r} is neither {fashion.NAME!r} nor a path")
     try:
         chosen = chosen or (Series if choice.holds_series(path) else Images)
@@ -127,10 +129,8 @@ def load_dataset(
 def dataset_for(env_id: str, source: object, **options: Any) -> Dataset:
     """An id's own data set, or else `source` read as the id's kind."""
     parts = parts_of(env_id)
-    source, kind = (
-        resolve_name(parts.dataset)() if source is None else source,
-        resolve_name(parts.kind),
-    )
+    source = resolve_name(parts.dataset)() if source is None else source
+    kind = resolve_name(parts.kind)
     return load_dataset(source, kind=None if kind is Images else kind.name, **options)
 
 
@@ -191,7 +191,8 @@ def _shaped(found: Found, shape: Sequence[int] | None) -> Found:
     """A flat row of a series holds one whole channel after another."""
     if shape is None:
         return found
-    parts, flat = {}, (1, math.prod(shape)) if found.kind is Series else (math.prod(shape),)
+    parts = {}
+    flat = (1, math.prod(shape)) if found.kind is Series else (math.prod(shape),)
     for split, (values, *about) in frames.matched(found.parts, named=False).items():
         values = padded(values) if found.kind is Series else np.asarray(values)
         if values.shape[1:] not in (tuple(shape), flat) or min(shape, default=0) < 1:

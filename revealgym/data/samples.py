@@ -74,7 +74,9 @@ def _read(items: list[Item]) -> tuple[np.ndarray, list[Any]]:
     names = {key: _names_in(holder) for key, holder in {id(h): h for h, _ in items}.items()}
     if any(names.values()) and not all(names.values()):
         raise RevealError("only some of the joined data sets name their classes: name all or none")
-    images, labels, are_pictures = [], [], True
+    images = []
+    labels = []
+    are_pictures = True
     for holder, index in items:
         image, label = _item(holder, index)
         are_pictures &= hasattr(image, "getbands")

@@ -63,8 +63,10 @@ def _without_copies(data: Dataset, scored: np.ndarray) -> Dataset:
         is_new = ~np.isin(fingerprints(examples), scored)
         if is_new.all():
             continue
-        groups, ids = data.groups_of(split)[is_new], data.ids_of(split)[is_new]
+        groups = data.groups_of(split)[is_new]
+        ids = data.ids_of(split)[is_new]
         data = data.with_split(split, examples[is_new], labels[is_new])
-        data.groups[split], data.ids[split] = groups, ids
+        data.groups[split] = groups
+        data.ids[split] = ids
         data.notes = [*data.notes, f"left out {(~is_new).sum():,} of {split} that test repeats"]
     return data

@@ -21,7 +21,9 @@ SPLIT_WORDS = {
     "testing": "test",
     "t10k": "test",
 }
-TEST_SHARE, VAL_SHARE, TRAIN_SHARE = 0.2, 0.1, 0.25
+TEST_SHARE = 0.2
+VAL_SHARE = 0.1
+TRAIN_SHARE = 0.25
 CARVING_SEED = 0
 WORD = re.compile(
     r"[^\W_](?:(?<![a-z])[^\W_]|[^\W_A-Z])*"

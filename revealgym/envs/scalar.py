@@ -1,6 +1,6 @@
 """One episode on Python numbers: the single environment's fast path.
 
-Each class repeats what `State` and the beliefs do for the core. Read `Episodes.step` first.
+Each class repeats what `State` and the predictions do for the core. Read `Episodes.step` first.
 """
 
 import copy
@@ -20,8 +20,10 @@ class TraceEpisode:
     """A position in a trace."""
 
     def __init__(self, game: Game) -> None:
-        self._game, self._revealed = game, game.rules.revealed.tolist()
-        self._last_step, self.taken = game.rules.last_step, np.zeros(0, np.int32)
+        self._game = game
+        self._revealed = game.rules.revealed.tolist()
+        self._last_step = game.rules.last_step
+        self.taken = np.zeros(0, np.int32)
 
     def start(self, index: int, random: np.random.Generator | None) -> None:
         """`random` drew the index, and will draw the next ones. Without it, they count upward."""
@@ -29,19 +31,25 @@ class TraceEpisode:
         if store.keeps and not store.ready[index]:
             store.ensure(self._likely_next(index, random))
         if store.keeps:
-            trace, top = store.observations[index], store.predictions[index]
+            trace = store.observations[index]
+            top = store.predictions[index]
         else:
-            top = top_classes(trace := store.take(np.array(index)))
+            trace = store.take(np.array(index))
+            top = top_classes(trace)
         trace, answers = self._game.timed(trace, top)
-        self._trace, self._answers = trace, answers.tolist()
-        self._step, self.seen, self.answer = 0, self._revealed[0], self._answers[0]
+        self._trace = trace
+        self._answers = answers.tolist()
+        self._step = 0
+        self.seen = self._revealed[0]
+        self.answer = self._answers[0]
         if self._game.lengths is not None:
             self._last_step = min(self._game.rules.last_step, self._game.lengths.item(index))
 
     def reveal(self, action: int) -> bool:
         """Returns whether time is up."""
         self._step = step = self._step + 1
-        self.seen, self.answer = self._revealed[step], self._answers[step]
+        self.seen = self._revealed[step]
+        self.answer = self._answers[step]
         return step == self._last_step
 
     def info(self, index: int, label: int) -> Info:
@@ -55,7 +63,8 @@ class TraceEpisode:
 
     def _likely_next(self, index: int, random: np.random.Generator | None) -> np.ndarray:
         """`index` and the examples that later resets will want, to fill one classifier pass."""
-        size, batch = len(self._game), self._game.classifier.batch
+        size = len(self._game)
+        batch = self._game.classifier.batch
         if random is None:
             later = np.arange(index + 1, index + 4 * batch) % size
         else:
@@ -67,7 +76,8 @@ class PickingEpisode:
     """The units taken so far, and what the classifier makes of them."""
 
     def __init__(self, game: Game) -> None:
-        self._game, self._rules = game, game.rules
+        self._game = game
+        self._rules = game.rules
         self._reader = game.split_classifier.reader(game.rules, 1)
         self._first_mask = action_mask(game.rules, np.ones(game.rules.picks, bool))
         self._nothing = game.rules.untimed.item(0)
@@ -76,17 +86,23 @@ class PickingEpisode:
         self._observation = np.zeros(game.observation_size, np.float32)
 
     def start(self, index: int, random: np.random.Generator | None) -> None:
-        self._example, self._step, self.seen = self._game.inputs[index], 0, self._nothing
-        self.taken[:], self._observation[:], self._leader = 0, 1, -1
+        self._example = self._game.inputs[index]
+        self._step = 0
+        self.seen = self._nothing
+        self.taken[:] = 0
+        self._observation[:] = 1
+        self._leader = -1
         self._mask = self._first_mask.copy()
         self._predict(self._reader.prior)
 
     def reveal(self, action: int) -> bool:
-        rules, unit = self._rules, int(action) - FIRST_PATCH
+        rules = self._rules
+        unit = int(action) - FIRST_PATCH
         if unit < 0 or not self._mask.item(FIRST_PATCH + unit):
             order = np.arange(rules.picks) if rules.has_budget else rules.units.order
             unit = order.item(self._mask[FIRST_PATCH + order].argmax())
-        self._step, self.seen = self._step + 1, self.seen + self._prices[unit]
+        self._step += 1
+        self.seen += self._prices[unit]
         self.taken[unit] = self._step
         self._observation[rules.classes + unit] = self._mask[FIRST_PATCH + unit] = 0
         if rules.has_budget:
@@ -104,10 +120,14 @@ class PickingEpisode:
         return self.taken[self._rules.units.of_cell] > 0
 
     def _predict(self, probabilities: np.ndarray) -> None:
-        rules, values, seen = self._rules, probabilities.tolist(), self.seen
+        rules = self._rules
+        values = probabilities.tolist()
+        seen = self.seen
         *_, second, top = sorted(values)
-        if (leader := values.index(top)) != self._leader:
-            self._leader, self._since = leader, seen
+        leader = values.index(top)
+        if leader != self._leader:
+            self._leader = leader
+            self._since = seen
         entropy = -sum([p * math.log(p) for p in values if p]) / math.log(rules.classes)
         self._observation[: rules.classes] = probabilities
         self._observation[-FEATURES:] = (

@@ -74,7 +74,8 @@ class RevealEnv(gym.Env[Any, Any]):
     ) -> tuple[Observations, Info]:
         """Start on the image `options["index"]`, or else on a random one."""
         super().reset(seed=seed)
-        game, chosen = self.game, None
+        game = self.game
+        chosen = None
         if options:
             check_reset_options(options, ["index"])
             chosen = options.get("index")
@@ -83,7 +84,8 @@ class RevealEnv(gym.Env[Any, Any]):
         else:
             index = check_integer("index", np.asarray(chosen).tolist(), 0, len(game) - 1)
         self._episode.start(index, self.np_random if chosen is None else None)
-        self._index, self._ended = index, False
+        self._index = index
+        self._ended = False
         return self._report()
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, Info]:
@@ -135,7 +137,9 @@ class RevealEnv(gym.Env[Any, Any]):
         return scene_of(self.game, moment)
 
     def _report(self) -> tuple[Observations, Info]:
-        game, index, episode = self.game, self._index, self._episode
+        game = self.game
+        index = self._index
+        episode = self._episode
         observation = episode.observe()
         if game.observation != "probs":
             observation = game.with_input(observation, game.examples[index], episode.shown())

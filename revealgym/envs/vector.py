@@ -46,7 +46,8 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         self.rules = self.game.rules
         self._episodes = self.game.episodes(num_envs)
         self._renderer = Renderer(render_mode)
-        self.num_envs, self.render_mode = num_envs, render_mode
+        self.num_envs = num_envs
+        self.render_mode = render_mode
         self.max_episode_steps = (
             None
             if max_episode_steps in (None, -1)
@@ -73,7 +74,8 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
             given = [value for value in seed if value is not None]
             seed = int(np.random.SeedSequence(given).generate_state(1)[0]) if given else None
         super().reset(seed=seed)
-        options, episodes = options or {}, self._episodes
+        options = options or {}
+        episodes = self._episodes
         check_reset_options(options, ["index", "reset_mask"])
         mask = np.asarray(options.get("reset_mask", self._everyone))
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
@@ -96,8 +98,11 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         episodes.step(actions)
         if len(to_restart):
             episodes.restart(to_restart, self.np_random)
-        observations, (rewards, info) = episodes.observe(), episodes.outcome()
-        terminated, truncated, final = episodes.state.ended.copy(), ~self._everyone, {}
+        observations = episodes.observe()
+        (rewards, info) = episodes.outcome()
+        terminated = episodes.state.ended.copy()
+        truncated = ~self._everyone
+        final = {}
         if self.max_episode_steps:  # as under TimeLimit, where a commit is a step too
             committed = terminated & self.rules.stops(np.asarray(actions))
             truncated = episodes.state.step + committed >= self.max_episode_steps

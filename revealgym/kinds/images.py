@@ -61,7 +61,10 @@ class Images(Kind):
     """uint8 (N, H, W) or (N, H, W, 3)."""
 
     name = many = "images"
-    one, measure, dtype, has_fit_split = "image", "pixels", np.uint8, True
+    one = "image"
+    measure = "pixels"
+    dtype = np.uint8
+    has_fit_split = True
 
     @classmethod
     def checked(cls, parts: Sequence[Any]) -> list[np.ndarray]:
@@ -143,7 +146,8 @@ class Images(Kind):
         return example
 
     def spaces(self) -> dict[str, Space[Any]]:
-        image, mask = Box(0, 255, self.planes, np.uint8), Box(0, 1, (1, *self.cells), np.float32)
+        image = Box(0, 255, self.planes, np.uint8)
+        mask = Box(0, 1, (1, *self.cells), np.float32)
         return {"image": image, "mask": mask}
 
     def observe(
@@ -160,7 +164,8 @@ class Images(Kind):
     @classmethod
     def scale_of(cls, parts: Sequence[Any]) -> str:
         values = [stacked(part) for part in parts]
-        is_unit, is_float = max(each.max() for each in values) <= 1, values[0].dtype.kind == "f"
+        is_unit = max(each.max() for each in values) <= 1
+        is_float = values[0].dtype.kind == "f"
         return "" if is_unit == is_float else BITS if is_unit else FLOATS_TO_255
 
     def arriving(self, values: np.ndarray, scale: str = "") -> np.ndarray:
@@ -169,7 +174,8 @@ class Images(Kind):
             values = np.moveaxis(values, 0, -1)  # channels first, as torch has them
         if values.dtype.kind not in "biuf" or values.size % channels:
             raise RevealError(f"pixels must be numbers, {channels} for each pixel")
-        scaled, white = values, 255 if scale == FLOATS_TO_255 else 1
+        scaled = values
+        white = 255 if scale == FLOATS_TO_255 else 1
         if values.dtype.kind == "f":
             scaled = np.rint(values * (255 // white))
         elif scale == BITS or values.dtype == bool:

@@ -60,7 +60,8 @@ class Order:
 
     def window(self, unit: int) -> tuple[slice, slice]:
         """The rows and columns of a unit."""
-        (row, column), (tall, wide) = divmod(unit, self.grid[1]), self.unit
+        (row, column) = divmod(unit, self.grid[1])
+        (tall, wide) = self.unit
         return slice(row * tall, (row + 1) * tall), slice(column * wide, (column + 1) * wide)
 
     def to_json(self) -> str | list[int]:
@@ -73,7 +74,8 @@ def make_order(given: str | Sequence[int], raster: Order) -> Order:
     count = len(raster.units)
     if isinstance(given, str):
         check_choice("order", given, ORDERS)
-        units, name = _named(given, raster), given
+        units = _named(given, raster)
+        name = given
     else:
         units = check_permutation("order", given, count)
         name = "raster" if (units == raster.units).all() else f"list {sha256(units)[:7]}"

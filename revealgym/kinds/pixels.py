@@ -26,9 +26,11 @@ def as_images(values: Any, unit_scale: bool) -> np.ndarray:
 
 
 def _check_rounding(sample: np.ndarray) -> None:
-    spread, lost = sample.std(0), (sample - np.rint(sample)).std(0)
+    spread = sample.std(0)
+    lost = (sample - np.rint(sample)).std(0)
     varies = spread > 1e-9
-    if (wiped := varies & (lost > spread / 2)).sum() > varies.sum() / 5:
+    wiped = varies & (lost > spread / 2)
+    if wiped.sum() > varies.sum() / 5:
         raise RevealError(
             f"images are rounded to 8 bits, which wipes out {wiped.sum():,} of the {wiped.size:,} "
             "values in each: if they are measurements, load them as a table or as series, and if "
@@ -40,7 +42,8 @@ def has_unit_scale(parts: Sequence[np.ndarray]) -> bool:
     """Whether pixels run from 0 to 1. One answer serves all parts, however dark one of them is."""
     for part in parts:
         check_finite(part, "pixels", "image")
-    low, high = min(part.min() for part in parts), max(part.max() for part in parts)
+    low = min(part.min() for part in parts)
+    high = max(part.max() for part in parts)
     if low < 0 or high > 255:
         raise RevealError(
             f"pixels run from {low:g} to {high:g}, and must lie in 0 to 255 or 0 to 1: "

@@ -94,7 +94,8 @@ def padded(values: Any) -> np.ndarray:
         raise RevealError(
             f"each series must be numbers, with channels of one length: {error}"
         ) from error
-    if len(shapes := {case.shape[:-1] for case in cases}) != 1 or cases[0].ndim != 2:
+    shapes = {case.shape[:-1] for case in cases}
+    if len(shapes) != 1 or cases[0].ndim != 2:
         raise RevealError(
             f"all series must be (channels, length) with the same channels, not {shapes}"
         )
@@ -108,14 +109,17 @@ def padded(values: Any) -> np.ndarray:
 
 def usual_reach(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each channel's median, and how far from it all but a few wild values lie, or else inf."""
-    centres, reaches = np.zeros(series.shape[1]), np.full(series.shape[1], np.inf)
+    centres = np.zeros(series.shape[1])
+    reaches = np.full(series.shape[1], np.inf)
     for channel, values in enumerate(series.swapaxes(0, 1)):
-        if len(values := values[~np.isnan(values)]):
+        values = values[~np.isnan(values)]
+        if len(values):
             centres[channel] = np.median(values[:: len(values) // 10_000 + 1])
             distances = np.abs(values - centres[channel])
             for _ in range(WILD_VALUES):
                 farthest = distances.max(initial=0)
-                rest = (distances := distances[distances < farthest]).max(initial=0)
+                distances = distances[distances < farthest]
+                rest = (distances).max(initial=0)
                 if 0 < WILD_GAP * rest < farthest and 2 * len(distances) > len(values):
                     reaches[channel] = rest
     return centres, reaches
@@ -136,12 +140,14 @@ def _as_series(parts: Sequence[np.ndarray]) -> list[np.ndarray]:
                 f"series must be numbers of shape (N, length) or (N, channels, length), not "
                 f"{part.dtype} of shape {part.shape}"
             )
-    length, checked = max(part.shape[2] for part in parts), []
+    length = max(part.shape[2] for part in parts)
+    checked = []
     for part in parts:
         limits.check_series((*part.shape[:2], length))
         with np.errstate(over="ignore"):
             values = np.array(part, np.float32, order="C")
-        if len(infinite := np.flatnonzero(np.isinf(values).any((1, 2)))):
+        infinite = np.flatnonzero(np.isinf(values).any((1, 2)))
+        if len(infinite):
             raise RevealError(
                 f"series {infinite[0]} holds infinity, or a value too large for float32"
             )
@@ -155,9 +161,11 @@ def _line_plot(example: np.ndarray, side: int) -> np.ndarray:
     """uint8 (side, side, 3): the first few channels on black, with gaps for missing values."""
     from PIL import Image, ImageDraw  # slow to import
 
-    image, values = Image.new("RGB", (side, side)), example[: len(LINES)].astype(float)
+    image = Image.new("RGB", (side, side))
+    values = example[: len(LINES)].astype(float)
     if np.isfinite(values).any():
-        low, span = np.nanmin(values), np.nanmax(values) - np.nanmin(values)
+        low = np.nanmin(values)
+        span = np.nanmax(values) - np.nanmin(values)
         across = (np.arange(values.shape[1]) + 0.5) * side / values.shape[1]
         down = side * (0.92 - 0.84 * (values - low) / span if span else 0.5 + 0 * values)
         for channel, colour in zip(down, LINES, strict=False):

@@ -47,7 +47,8 @@ class Tables(Kind):
     ) -> tuple[Self, list[np.ndarray]]:
         """The first split decides what each column holds. `declared` ones hold categories."""
         frames = [as_frame(part) for part in parts]
-        first, notation = frames[0], notation or Notation()
+        first = frames[0]
+        notation = notation or Notation()
         names = _names_of(first, declared)
         if len({frame.shape[1] for frame in frames}) > 1:
             raise RevealError("the splits do not have the same columns")
@@ -122,7 +123,8 @@ class Tables(Kind):
         owners = {column: name for name, members in bundles.items() for column in members}
         of_column = [owners.get(column, column) for column in self.columns]
         places = {name: unit for unit, name in enumerate(dict.fromkeys(of_column))}
-        of_cell, names = np.array([places[name] for name in of_column]), tuple(places)
+        of_cell = np.array([places[name] for name in of_column])
+        names = tuple(places)
         usual = np.bincount(of_cell, self.prices) if self.prices else np.ones(len(names))
         priced = dict(zip(names, usual.tolist(), strict=True))
         for name, price in _by_name("prices", {} if prices is None else prices).items():
@@ -137,7 +139,8 @@ class Tables(Kind):
             raise RevealError("every price is 0, so there is nothing to decide: raise one")
         keywords = {"prices": priced, "bundles": bundles}
         about = {"keywords": keywords, "signature": keywords | {"columns": list(self.columns)}}
-        order, each = np.arange(len(names)), np.array([*priced.values()])
+        order = np.arange(len(names))
+        each = np.array([*priced.values()])
         return Units.to_pick(of_cell, each, order, names=names, masks_unaffordable=True, **about)
 
     def _bundles(self, given: Any) -> dict[str, list[str]]:
@@ -201,7 +204,8 @@ class Tables(Kind):
         is_own_row = isinstance(given, np.ndarray | np.generic) and given.dtype == self.dtype
         values = np.array(given, object).ravel()
         for place, column in enumerate(cells[: len(values)]):
-            reader, cell = self.readers[column], values[place]
+            reader = self.readers[column]
+            cell = values[place]
             is_code = is_own_row or (not is_named and _can_only_be_a_code(reader, cell))
             values[place] = _as_code(reader, cell) if is_code else _as_value(reader, cell)
         return values[:, None]

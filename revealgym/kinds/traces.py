@@ -16,12 +16,13 @@ LEAST_SHARE = 1e-5
 
 
 class Traces(Kind):
-    """float32 (N, steps + 1, K). The first row is the belief before any input, and is no cell.
+    """float32 (N, steps + 1, K). The first row is the prediction before any input, and is no cell.
 
     NaN pads a short trace.
     """
 
-    name, measure = "precomputed traces", "steps"
+    name = "precomputed traces"
+    measure = "steps"
 
     @classmethod
     def checked(cls, parts: Sequence[Any]) -> list[np.ndarray]:
@@ -121,7 +122,8 @@ def _padded(part: Any) -> np.ndarray:
         )
     shape = len(traces), max(trace.shape[1] for trace in traces), traces[0].shape[2]
     limits.check_array(shape, 4)
-    padded, is_real = np.zeros(shape, np.float32), np.zeros(shape[:2], bool)
+    padded = np.zeros(shape, np.float32)
+    is_real = np.zeros(shape[:2], bool)
     for index, trace in enumerate(traces):
         padded[index, : trace.shape[1]] = trace[0]
         is_real[index, : trace.shape[1]] = True

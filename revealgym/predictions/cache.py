@@ -40,7 +40,8 @@ def size_limit() -> int:
 
 def cached_files() -> list[tuple[Path, os.stat_result]]:
     """The files of the cache, least recently used first."""
-    folder, found = trace_folder(), []
+    folder = trace_folder()
+    found = []
     for path in folder.glob("*.traces") if folder else []:
         with contextlib.suppress(FileNotFoundError):
             found.append((path, path.stat()))

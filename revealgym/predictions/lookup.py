@@ -1,4 +1,4 @@
-"""Beliefs from the table of traces. When the order is fixed, a step is one lookup."""
+"""Predictions from the table of traces. When the order is fixed, a step is one lookup."""
 
 from typing import Final
 
@@ -18,7 +18,8 @@ class TracePredictions:
     """
 
     def __init__(self, store: TraceStore, count: int, private: bool = False) -> None:
-        self._store, self._steps = store, store.shape[1]
+        self._store = store
+        self._steps = store.shape[1]
         self._table: TraceStore | _Private = _Private(store, count) if private else store
         self._rows = np.zeros(count, np.int64)  # in the table, with its first two axes as one
 
@@ -35,11 +36,13 @@ class TracePredictions:
         self._rows += moved
 
     def observe(self, state: State, slots: Slots) -> np.ndarray:
-        width, rows = self._store.shape[2], self._rows[slots]
+        width = self._store.shape[2]
+        rows = self._rows[slots]
         table = self._table.observations.reshape(-1, width)
         if len(rows) <= BLOCK:
             return table.take(rows, axis=0)
-        observations, firsts = np.empty((len(rows), width), np.float32), rows * width
+        observations = np.empty((len(rows), width), np.float32)
+        firsts = rows * width
         for start in range(0, len(rows), BLOCK):
             block = slice(start, start + BLOCK)
             # Whole rows wait for memory in turn. Single values wait together, and bring their rows.
@@ -54,13 +57,16 @@ class TracePredictions:
 class _Private:
     def __init__(self, store: TraceStore, count: int) -> None:
         store.check_room(count, "playing so many episodes side by side")
-        self._store, self._held = store, np.full(count, -1)
+        self._store = store
+        self._held = np.full(count, -1)
         self.observations = np.empty((count, *store.shape[1:]), np.float32)
         self.predictions = np.empty((count, store.shape[1]), np.int16)
 
     def hold(self, slots: np.ndarray, indices: np.ndarray) -> None:
         is_new = self._held[slots] != indices
         if is_new.any():
-            traces, slots = self._store.compute(indices[is_new]), slots[is_new]
-            self.observations[slots], self.predictions[slots] = traces, top_classes(traces)
+            traces = self._store.compute(indices[is_new])
+            slots = slots[is_new]
+            self.observations[slots] = traces
+            self.predictions[slots] = top_classes(traces)
             self._held[slots] = indices[is_new]

@@ -30,7 +30,9 @@ class TraceStore:
     """
 
     def __init__(self, examples: np.ndarray, source: Source, rules: Rules, key: str | None) -> None:
-        self._examples, self._source, self._rules = examples, source, rules
+        self._examples = examples
+        self._source = source
+        self._rules = rules
         self.shape = shape = (len(examples), len(rules.untimed), rules.classes + FEATURES)
         self.trace_bytes = 4 * shape[1] * shape[2]
         self._file = None
@@ -120,9 +122,11 @@ class TraceStore:
             self.ensure(part)
             are_neighbours = part[-1] - part[0] + 1 == len(part)
             span = slice(part[0], part[-1] + 1) if are_neighbours else part
-            traces, top = self.observations[span], self.predictions[span]
+            traces = self.observations[span]
+            top = self.predictions[span]
         else:
-            top = top_classes(traces := self.compute(part))
+            traces = self.compute(part)
+            top = top_classes(traces)
         traces.flags.writeable = False
         return traces, top
 

@@ -9,10 +9,19 @@ from PIL import Image, ImageDraw, ImageFont
 from revealgym.rendering.scene import Scene
 
 WIDTH, HEIGHT = 592, 368  # multiples of 16, as video encoders want
-MARGIN, PICTURE, LINE = 16, 280, 28
-NAMES_LEFT, BARS_LEFT, BAR_LENGTH = 312, 412, 120
-PAPER, INK, TRACK, BAR, TOP_BAR = "#ffffff", "#1c2330", "#e9ecf1", "#9aa5b5", "#d55e00"
-MOST_LINES, VALUES_LEFT = 20, 170
+MARGIN = 16
+PICTURE = 280
+LINE = 28
+NAMES_LEFT = 312
+BARS_LEFT = 412
+BAR_LENGTH = 120
+PAPER = "#ffffff"
+INK = "#1c2330"
+TRACK = "#e9ecf1"
+BAR = "#9aa5b5"
+TOP_BAR = "#d55e00"
+MOST_LINES = 20
+VALUES_LEFT = 170
 NUMBER_ROOM = 16  # a narrower patch is not numbered
 MASK_STRIPES = np.array([(0, 114, 178), (40, 140, 198)], np.uint8)
 
@@ -38,14 +47,16 @@ def draw_picture(scene: Scene, title: str = "") -> np.ndarray:
 def _masked_image(scene: Scene) -> Image.Image:
     height, width = scene.visible.shape
     tall, wide = (max(PICTURE * side // max(height, width), 40) for side in (height, width))
-    rows, columns = np.arange(tall) * height // tall, np.arange(wide) * width // wide
+    rows = np.arange(tall) * height // tall
+    columns = np.arange(wide) * width // wide
     stripes = MASK_STRIPES[np.add.outer(np.arange(tall), np.arange(wide)) // 7 % 2]
     cells = np.ix_(rows, columns)
     image = Image.fromarray(
         np.where(scene.visible[cells][..., None], scene.picture[cells], stripes)
     )
     draw = ImageDraw.Draw(image)
-    if (side := scene.side * wide / width) >= NUMBER_ROOM:
+    side = scene.side * wide / width
+    if side >= NUMBER_ROOM:
         for turn, (row, column) in enumerate(scene.path, 1):
             corner = column * side + 2, row * side + 1
             draw.text(corner, str(turn), "#ffd75e", _font(12), stroke_width=1, stroke_fill="black")
@@ -58,7 +69,8 @@ def _listed(scene: Scene) -> Image.Image:
     if len(lines) > MOST_LINES:
         lines = sorted(lines, key=lambda line: line[1] is None)[: MOST_LINES - 1]
         lines.append((f"and {len(scene.lines) - len(lines)} more", ""))
-    image, height = Image.new("RGB", (PICTURE, PICTURE), PAPER), min(PICTURE // len(lines), LINE)
+    image = Image.new("RGB", (PICTURE, PICTURE), PAPER)
+    height = min(PICTURE // len(lines), LINE)
     draw = ImageDraw.Draw(image)
     for row, (title, values) in enumerate(lines):
         middle = height * row + height // 2

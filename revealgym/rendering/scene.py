@@ -43,8 +43,10 @@ class Moment:
 def scene_in(game: Game, episodes: Episodes, slot: int = 0) -> Scene:
     if not episodes.started:
         raise ResetNeeded("call reset() before render()")
-    state, slots = episodes.state, np.array([slot])
-    observation, shown = episodes.predictions.observe(state, slots)[0], state.shown(slots)[0]
+    state = episodes.state
+    slots = np.array([slot])
+    observation = episodes.predictions.observe(state, slots)[0]
+    shown = state.shown(slots)[0]
     moment = Moment(
         state.index[slot],
         observation,
@@ -58,9 +60,12 @@ def scene_in(game: Game, episodes: Episodes, slot: int = 0) -> Scene:
 
 
 def scene_of(game: Game, moment: Moment) -> Scene:
-    rules, names = game.rules, [printable(name) for name in game.dataset.classes]
-    probabilities, seen = moment.observation[: rules.classes], moment.seen
-    answer, label = moment.answer, game.labels[moment.index]
+    rules = game.rules
+    names = [printable(name) for name in game.dataset.classes]
+    probabilities = moment.observation[: rules.classes]
+    seen = moment.seen
+    answer = moment.answer
+    label = game.labels[moment.index]
     ranked = np.lexsort((-probabilities, np.arange(rules.classes) != answer))
     shown = np.sort(ranked[:MOST_CLASSES])
     if not moment.ended:
@@ -86,7 +91,9 @@ def progress_of(seen: float, total: float, measure: str) -> str:
 
 
 def _lines(game: Game, moment: Moment) -> list[tuple[str, str | None]]:
-    units, texts, lines = game.rules.units, game.kind.texts(game.examples[moment.index]), []
+    units = game.rules.units
+    texts = game.kind.texts(game.examples[moment.index])
+    lines = []
     for unit, name in enumerate(units.names):
         cells = [texts[cell] for cell in units.place(unit)]
         values = ", ".join(value if own == name else f"{own} {value}" for own, value in cells)

@@ -8,7 +8,9 @@ from revealgym.rendering.scene import Scene
 
 SHADES = np.array(list(" .:-=+*#%@"))
 MASK = "/"
-MOST_CELLS, NAME_LENGTH, BAR_LENGTH = 32, 12, 10
+MOST_CELLS = 32
+NAME_LENGTH = 12
+BAR_LENGTH = 10
 
 
 def draw_text(scene: Scene) -> str:

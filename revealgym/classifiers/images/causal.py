@@ -9,7 +9,10 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-CHANNELS, SUMMARY, MEMORY, HEAD = 32, 192, 192, 96
+CHANNELS = 32
+SUMMARY = 192
+MEMORY = 192
+HEAD = 96
 COLUMNS_AT_ONCE = 7
 
 
@@ -65,7 +68,8 @@ class CausalCNN(nn.Module):
             if held and (len(held) == COLUMNS_AT_ONCE or column == width - 1):
                 hidden = _dense(summaries[: len(held)].relu_(), self.hidden).relu_().flatten(0, 1)
                 scores = torch.addmm(self.output.bias[:, None], self.output.weight, hidden.T)
-                logits[:, held], held = scores.unflatten(1, (len(held), -1)), []
+                logits[:, held] = scores.unflatten(1, (len(held), -1))
+                held = []
         after_each_pixel = logits.transpose(1, 2).reshape(-1, count, height * width)
         # With nothing visible, every class is as likely as the next.
         return F.pad(after_each_pixel, (1, 0))[:, :, revealed].permute(1, 2, 0)

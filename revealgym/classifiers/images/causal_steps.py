@@ -59,7 +59,8 @@ class CausalSteps(Reader):
 
     def _begin(self, row: int) -> None:
         """The LSTM takes in the row that has just ended."""
-        weights, positions = self._weights, self._weights["row_position"]
+        weights = self._weights
+        positions = self._weights["row_position"]
         if row:
             values = self._row_sum + positions[row - 1]
             values = (values - values.mean()) / np.sqrt(values.var() + 1e-5)
@@ -82,7 +83,8 @@ class _Convolution:
     def __init__(self, weight: np.ndarray, bias: np.ndarray, height: int, width: int) -> None:
         outputs, inputs, self._rows, self._columns = weight.shape
         weight[:, :, -1, self._columns // 2 + 1 :] = 0
-        self._kernel, self._bias = weight.transpose(0, 2, 3, 1).reshape(outputs, -1), bias
+        self._kernel = weight.transpose(0, 2, 3, 1).reshape(outputs, -1)
+        self._bias = bias
         padded = height + self._rows - 1, width + self._columns - 1
         self._inputs = np.zeros((*padded, inputs), np.float32)
 

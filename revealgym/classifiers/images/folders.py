@@ -14,7 +14,8 @@ from revealgym._support.formats import Json, read_record
 from revealgym.classifiers.recipes import Architecture
 from revealgym.errors import RevealError
 
-CONFIG, WEIGHTS = "config.json", "weights.safetensors"
+CONFIG = "config.json"
+WEIGHTS = "weights.safetensors"
 
 
 Size = Annotated[int, Meta(ge=1, le=limits.MAX_PIXELS)]

@@ -22,9 +22,13 @@ class Frozen(Classifier):
     usual_batch: int  # images of 28 × 28
 
     def __init__(self, identity: Identity, saved: Saved, device: Any) -> None:
-        config, usual = saved.config, self.usual_batch
-        self.identity, self.saved, self.device = identity, saved, device
-        self.kind, self.classes = Images.of_planes(config.image_shape), len(config.classes)
+        config = saved.config
+        usual = self.usual_batch
+        self.identity = identity
+        self.saved = saved
+        self.device = device
+        self.kind = Images.of_planes(config.image_shape)
+        self.classes = len(config.classes)
         self.fill, self.batch = (
             config.fill,
             int(np.clip(usual * 784 // self.kind.size, 1, 4 * usual)),
@@ -56,7 +60,8 @@ class Frozen(Classifier):
 class FrozenCausal(Frozen):
     """One pass over an image gives all its steps."""
 
-    usual_batch, any_order = 16, False
+    usual_batch = 16
+    any_order = False
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         counts, steps = np.unique(shown.sum((1, 2)), return_inverse=True)
@@ -87,7 +92,8 @@ class FrozenPlain(Frozen):
         from revealgym.classifiers.own.functions import ImageFunction
 
         call = ImageFunction(self.identity, self.kind, self.classes, self.network, self.device)
-        call.fill, call.draws = self.fill, False
+        call.fill = self.fill
+        call.draws = False
         return call.classify(examples, shown)
 
     def trace(
@@ -98,7 +104,8 @@ class FrozenPlain(Frozen):
         from revealgym.classifiers.images.passes import in_passes
 
         rank = self.kind.own_order if rank is None else rank
-        if (key := (rank.tobytes(), counts.tobytes(), self.fill)) not in self._passes:
+        key = (rank.tobytes(), counts.tobytes(), self.fill)
+        if key not in self._passes:
             with undisturbing():
                 self._passes[key] = IncrementalPass(self.network, rank, counts, self.fill or 0.0)
         return in_passes(self, examples, self._passes[key])

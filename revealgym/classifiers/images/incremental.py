@@ -29,9 +29,11 @@ class Versions:
 
         The row `len(self.keys)` stands for a cell outside the map.
         """
-        height, width = -(-self.height // stride), -(-self.width // stride)
+        height = -(-self.height // stride)
+        width = -(-self.width // stride)
         row, column, down, across = np.indices((height, width, size, size)).reshape(4, -1, size**2)
-        row, column = row * stride + down - padding, column * stride + across - padding
+        row = row * stride + down - padding
+        column = column * stride + across - padding
         inside = (row >= 0) & (row < self.height) & (column >= 0) & (column < self.width)
         inputs = np.where(inside, row * self.width + column, self.height * self.width)
 
@@ -53,7 +55,9 @@ class IncrementalPass:
     def __init__(
         self, network: PlainCNN, rank: np.ndarray, revealed: np.ndarray, fill: float
     ) -> None:
-        self.network, self.fill, self.steps = network, fill, len(revealed)
+        self.network = network
+        self.fill = fill
+        self.steps = len(revealed)
         _, height, width = network.image_shape
 
         def on_device(indices: np.ndarray) -> torch.Tensor:
@@ -81,7 +85,8 @@ class IncrementalPass:
         first = np.searchsorted(cell, np.arange(cell[-1] + 2))
         rows = np.minimum(first[:-1, None] + np.arange(np.diff(first).max()), first[1:, None] - 1)
         before = np.pad(rows[:, :-1], ((0, 0), (1, 0)), constant_values=len(cell))
-        self.now, self.before = on_device(rows), on_device(before)
+        self.now = on_device(rows)
+        self.before = on_device(before)
         self.by_step = on_device(step[rows].ravel().argsort(kind="stable"))
         self.step_starts = on_device(np.searchsorted(np.sort(step[rows], None), range(self.steps)))
         by_cell = network.hidden.weight.unflatten(1, (-1, len(rows)))

@@ -7,7 +7,8 @@ from typing import Any
 
 import torch
 
-MOMENTUM, ROUNDS = 0.95, 5
+MOMENTUM = 0.95
+ROUNDS = 5
 A, B, C = 3.4445, -4.775, 2.0315  # of the Newton-Schulz iteration
 
 

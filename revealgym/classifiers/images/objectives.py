@@ -41,7 +41,8 @@ class CausalObjective(nn.Module):
 
     def __init__(self, network: CausalCNN, recipe: Recipe) -> None:
         super().__init__()
-        self.network, self.recipe = network, recipe
+        self.network = network
+        self.recipe = recipe
         self.sketch = nn.Linear(SUMMARY, network.image_shape[0] * SKETCH_SIDE**2)
 
     def dense_weights(self) -> list[torch.Tensor]:
@@ -52,7 +53,8 @@ class CausalObjective(nn.Module):
     def forward(
         self, images: torch.Tensor, labels: torch.Tensor, mirrored: torch.Tensor
     ) -> torch.Tensor:
-        network, (count, _, height, width) = self.network, images.shape
+        network = self.network
+        (count, _, height, width) = images.shape
         images, shifts = jitter(images, self.recipe.shift, self.recipe.brightness)
         rows = height if torch.rand(()) < self.recipe.whole_share else math.ceil(TOP_SHARE * height)
         noisy = _noisy(images, self.recipe)[:, :, :rows]
@@ -80,7 +82,8 @@ class PatchObjective(nn.Module):
 
     def __init__(self, network: PatchNetwork, recipe: Recipe) -> None:
         super().__init__()
-        self.network, self.recipe = network, recipe
+        self.network = network
+        self.recipe = recipe
         self.sketch = nn.Linear(WIDE, network.image_shape[0] * SKETCH_SIDE**2)
 
     def dense_weights(self) -> list[torch.Tensor]:
@@ -89,12 +92,14 @@ class PatchObjective(nn.Module):
     def forward(
         self, images: torch.Tensor, labels: torch.Tensor, mirrored: torch.Tensor
     ) -> torch.Tensor:
-        count, patches = len(images), len(self.network.own)
+        count = len(images)
+        patches = len(self.network.own)
         images, across = jitter(images, self.recipe.shift, self.recipe.brightness)
         turned, down = jitter(images.mT, self.recipe.shift, 0)
         images = turned.mT
         sizes = (patches ** torch.rand(count, SETS, 1)).round()
-        sizes[:, 0], sizes[0, 1] = patches, 0
+        sizes[:, 0] = patches
+        sizes[0, 1] = 0
         # A patch comes early in proportion to how much it varies (Efraimidis and Spirakis, 2006).
         variety = self.network.patches(images).std(1, correction=0).mean(1).cpu() + 1e-3
         ranks = (-torch.rand(count, SETS, patches).log() / variety).argsort(2).argsort(2)

@@ -10,16 +10,21 @@ from torch.nn import functional as F
 
 from revealgym.classifiers.images.causal import views
 
-FEATURES, SUMMARY, WIDE, NARROW = 64, 160, 128, 64
+FEATURES = 64
+SUMMARY = 160
+WIDE = 128
+NARROW = 64
 CHANGES = 3  # mirrored, moved across, moved down
 
 
 class PatchNetwork(nn.Module):
     def __init__(self, image_shape: tuple[int, int, int], classes: int, side: int) -> None:
         super().__init__()
-        self.image_shape, self.side = image_shape, side
+        self.image_shape = image_shape
+        self.side = side
         colours, height, width = image_shape
-        patches, inputs = -(-height // side) * -(-width // side), 3 * colours * side**2
+        patches = -(-height // side) * -(-width // side)
+        inputs = 3 * colours * side**2
 
         def weights(*shape: int, spread: float = 0.0) -> nn.Parameter:
             return nn.Parameter(spread * torch.randn(shape))
@@ -57,7 +62,8 @@ class PatchNetwork(nn.Module):
 
     def patches(self, images: torch.Tensor) -> torch.Tensor:
         """(patches, N, values), row by row with the colours last. Edge patches are padded."""
-        side, (_, height, width) = self.side, self.image_shape
+        side = self.side
+        (_, height, width) = self.image_shape
         padded = F.pad(images, (0, -width % side, 0, -height % side))
         cut = padded.unflatten(3, (-1, side)).unflatten(2, (-1, side))
         return cut.permute(2, 4, 0, 3, 5, 1).flatten(3).flatten(0, 1)

@@ -18,11 +18,13 @@ from revealgym.state import State
 
 
 class FrozenPatch(Frozen):
-    usual_batch, is_quick = 64, True
+    usual_batch = 64
+    is_quick = True
 
     def __init__(self, identity: Identity, saved: Saved, device: Any) -> None:
         super().__init__(identity, saved, device)
-        (colours, height, width), side = self.kind.planes, saved.config.recipe.get("patch")
+        (colours, height, width) = self.kind.planes
+        side = saved.config.recipe.get("patch")
         if not isinstance(side, int) or not 0 < side <= max(height, width):
             raise damaged(saved.folder, f"the side of its patches is {side!r}")
         self.side = side
@@ -73,7 +75,8 @@ class FrozenPatch(Frozen):
         ends = np.append(0, self._raster.sizes[order].cumsum())
         if not np.isin(counts, ends).all():
             raise RevealError(f"the classifier {self.identity.name} reads whole patches only")
-        steps, parts = ends.searchsorted(counts), []
+        steps = ends.searchsorted(counts)
+        parts = []
         for start in range(0, len(examples), self.batch):
             flat = examples.take(np.arange(start, start + self.batch), 0, mode="clip")
             flat = flat.reshape(self.batch, -1)
@@ -84,7 +87,8 @@ class FrozenPatch(Frozen):
         return np.concatenate(parts, 1)[:, : len(examples)].swapaxes(0, 1)
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
-        flat, sums = examples.reshape(len(examples), -1), np.tile(self.nothing, (len(examples), 1))
+        flat = examples.reshape(len(examples), -1)
+        sums = np.tile(self.nothing, (len(examples), 1))
         shown = shown[:, :: self.side, :: self.side].reshape(len(examples), -1)
         for patch in np.flatnonzero(shown.any(0)).tolist():
             rows = np.flatnonzero(shown[:, patch])
@@ -116,18 +120,22 @@ class _Sums(Reader):
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
         """Slots that took the same patch share its weights, so they are embedded together."""
-        network, by_patch = self._classifier, state.latest[slots].argsort(kind="stable")
+        network = self._classifier
+        by_patch = state.latest[slots].argsort(kind="stable")
         slots = slots[by_patch]
-        patches, flat = state.latest[slots], examples.reshape(len(examples), -1)
+        patches = state.latest[slots]
+        flat = examples.reshape(len(examples), -1)
         values = flat[state.index[slots, None], network.places[patches]]
-        sums, starts = self._sums[slots], np.flatnonzero(np.diff(patches, prepend=-1)).tolist()
+        sums = self._sums[slots]
+        starts = np.flatnonzero(np.diff(patches, prepend=-1)).tolist()
         for start, end in zip(starts, [*starts[1:], len(slots)], strict=True):
             sums[start:end] += network.embed(values[start:end], patches.item(start))
         self._sums[slots] = sums
         return network.head(sums)[by_patch.argsort()]
 
     def read_one(self, example: np.ndarray, taken: np.ndarray, unit: int) -> np.ndarray:
-        network, sums = self._classifier, self._sums[0]
+        network = self._classifier
+        sums = self._sums[0]
         before = network.nothing if taken.item(unit) == 1 else sums
         np.add(before, network.embed(example.take(network.places[unit]), unit), out=sums)
         return network.head(sums)

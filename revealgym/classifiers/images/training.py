@@ -114,7 +114,8 @@ def _seen_before(recipe: Recipe, data: Dataset) -> np.ndarray:
 
 class _Run:
     def __init__(self, recipe: Recipe, data: Dataset, device: torch.device) -> None:
-        self.recipe, self.device = recipe, device
+        self.recipe = recipe
+        self.device = device
         self.bfloat16 = recipe.bfloat16 and has_bfloat16(device)
         self.mirror = (
             0.5 * (recipe.architecture != "plain") if recipe.mirror is None else recipe.mirror

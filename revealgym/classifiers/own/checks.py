@@ -23,7 +23,8 @@ def checked(classifier: Own, examples: np.ndarray) -> Own:
 
 
 def check_answers(classifier: Classifier, examples: np.ndarray) -> None:
-    name, one = classifier.identity.name, classifier.kind.one
+    name = classifier.identity.name
+    one = classifier.kind.one
     # From all over the split, which may be ordered by class.
     chosen = examples[np.linspace(0, len(examples) - 1, EXAMPLES).astype(int)]
     counts = even_steps(classifier.kind.size, 2)[1:]

@@ -68,10 +68,8 @@ def load_exported(path: Path, dataset: Dataset, device: torch.device) -> Functio
         batch = next(node for node in program.graph.nodes if node.name == name).meta["val"].shape[0]
         module = program.module()
         if not isinstance(batch, int):  # a dynamic batch may still have bounds
-            bounds, usual = (
-                program.range_constraints[batch.node.expr],
-                rows_per_call(dataset.kind),
-            )
+            bounds = program.range_constraints[batch.node.expr]
+            usual = rows_per_call(dataset.kind)
             if bounds.lower > 2 or bounds.upper < usual:
                 batch = int(max(bounds.lower, min(bounds.upper, usual)))
     except Exception as error:
@@ -82,7 +80,9 @@ def load_exported(path: Path, dataset: Dataset, device: torch.device) -> Functio
 
 def _identified_by_output(classifier: Function) -> Function:
     """A function shows no weights, so its answer on one fixed input stands in for them."""
-    kind, name, answer = classifier.kind, classifier.identity.name, np.zeros(0)
+    kind = classifier.kind
+    name = classifier.identity.name
+    answer = np.zeros(0)
     shape = classifier.inputs(np.zeros((1, *kind.shape), kind.dtype)).shape[1:]
     probe = torch.linspace(0, 1, shape.numel(), device=classifier.device, dtype=torch.float32)
     batch = probe.view(shape).expand(classifier.rows, *shape).clone()

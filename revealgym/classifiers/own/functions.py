@@ -34,9 +34,13 @@ class Function(Classifier):
         device: Any,
         fixed_rows: int | None = None,
     ) -> None:
-        self.identity, self.kind, self.classes = identity, kind, classes
-        self.function, self.device = function, torch.device(device)
-        self.rows, self._is_fixed = fixed_rows or rows_per_call(kind), bool(fixed_rows)
+        self.identity = identity
+        self.kind = kind
+        self.classes = classes
+        self.function = function
+        self.device = torch.device(device)
+        self.rows = fixed_rows or rows_per_call(kind)
+        self._is_fixed = bool(fixed_rows)
 
     def inputs(self, examples: np.ndarray) -> torch.Tensor:
         return torch.tensor(examples, dtype=torch.float32, device=self.device)
@@ -49,7 +53,8 @@ class Function(Classifier):
 
     def logits(self, inputs: torch.Tensor) -> torch.Tensor:
         """The function's checked output. Call it `undisturbing`."""
-        name, expected = self.identity.name, (len(inputs), self.classes)
+        name = self.identity.name
+        expected = (len(inputs), self.classes)
         try:
             output = _logits_in(self.function(inputs.to(self.dtype)), expected)
             logits = torch.as_tensor(output).float()
@@ -60,10 +65,8 @@ class Function(Classifier):
             ) from error
         sizes = [size for size in logits.shape if size != 1]  # as after pooling, or `squeeze`
         if self.classes == 2 and sizes == [len(inputs)] * (len(inputs) > 1):
-            logits, self.has_one_logit = (
-                torch.nn.functional.pad(logits.reshape(-1, 1), (1, 0)),
-                True,
-            )
+            logits = torch.nn.functional.pad(logits.reshape(-1, 1), (1, 0))
+            self.has_one_logit = True
         elif sizes == [size for size in expected if size != 1]:
             logits = logits.reshape(expected)
         if logits.shape != expected:

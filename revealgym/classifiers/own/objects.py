@@ -43,7 +43,8 @@ class Own(Classifier):
             model = frozen_copy(model)
         refuse_training(model, name)
         self.model = model
-        self.kind, self.classes = data.kind, len(data.classes)
+        self.kind = data.kind
+        self.classes = len(data.classes)
         self.data_classes = tuple(data.classes)
         self._rows = int(np.clip(MOST_VALUES // math.prod(self.kind.shape), 1, MOST_ROWS))
         checked(self, data.split(data.first_split)[0])
@@ -67,7 +68,8 @@ class Own(Classifier):
         return undisturbing(draws=True)
 
     def _checked(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
-        title, expected = f"{self.identity.name}.classify", (len(examples), self.classes)
+        title = f"{self.identity.name}.classify"
+        expected = (len(examples), self.classes)
         try:
             with self._calling():
                 output = self.model.classify(examples, shown)

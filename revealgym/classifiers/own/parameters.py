@@ -65,7 +65,8 @@ def splits_by_group(model: Any, labels: np.ndarray, groups: np.ndarray) -> dict[
     for key, value in model.get_params().items():
         if _is(key, "early_stopping") and value == "auto":  # it only turns on for the many copies
             changed[key] = False
-    if (key := _outer_cv(model)) is not None:
+    key = _outer_cv(model)
+    if key is not None:
         given = model.get_params()[key]
         folds = given if isinstance(given, int) else getattr(given, "n_splits", USUAL_FOLDS)
         parts = min(folds if folds > 1 else USUAL_FOLDS, len(np.unique(groups)))

@@ -42,7 +42,8 @@ class Kernels:
         sample = np.ma.masked_invalid(series[random.permutation(len(series))[:1024]].astype(float))
         centre, reach = (each[:, None] for each in usual_reach(series))
         np.clip(sample.data, centre - 2 * reach, centre + 2 * reach, out=sample.data)
-        mean, scale = sample.mean((0, 2)).filled(0), sample.std((0, 2)).filled(0)
+        mean = sample.mean((0, 2)).filled(0)
+        scale = sample.std((0, 2)).filled(0)
         scale[scale == 0] = 1
         biases = np.zeros((len(dilations), count))
         reach = np.minimum(2 * reach[:, 0] / scale, NO_REACH)
@@ -70,7 +71,8 @@ class Scan:
         self._kernels = kernels
         self._weights: np.ndarray = kernels.weights.astype(dtype)
         self._biases: np.ndarray = kernels.biases.astype(dtype)
-        self._pad, self.seen = (TAPS - 1) * int(kernels.dilations.max()), 0
+        self._pad = (TAPS - 1) * int(kernels.dilations.max())
+        self.seen = 0
         self._values: np.ndarray = np.zeros((count, self._pad + length, len(kernels.mean)), dtype)
         self._above: np.ndarray = np.zeros((count, *kernels.biases.shape), dtype)
         self._highest = np.full_like(self._above, -np.inf)
@@ -84,7 +86,8 @@ class Scan:
         size = max(VALUES_AT_ONCE // max(len(times) * self._biases.shape[1], 1), 1)
         for start in range(0, len(known) if len(times) else 0, size):
             part = slice(start, start + size)
-            rows, missing = np.arange(len(known))[part], ~known[part]
+            rows = np.arange(len(known))[part]
+            missing = ~known[part]
             for group, weights in enumerate(self._weights):
                 windows = self.windows(group, rows, times)
                 outputs = (windows.reshape(-1, len(weights)) @ weights).reshape(
@@ -100,7 +103,8 @@ class Scan:
 
     def take(self, points: np.ndarray) -> np.ndarray:
         """Append points (N, channels, new), and return which times have any value."""
-        start, new = self._pad + self.seen, points.shape[2]
+        start = self._pad + self.seen
+        new = points.shape[2]
         values = (points.transpose(0, 2, 1) - self._kernels.mean) / self._kernels.scale
         values = values.clip(-self._kernels.reach, self._kernels.reach)
         joined = np.concatenate([self._values[:, start - 1 : start], values], 1)
@@ -159,7 +163,8 @@ class ScaledScan:
 
 def carried_forward(values: np.ndarray, axis: int) -> np.ndarray:
     """Each NaN as the last value before it along `axis`, or 0 if there is none."""
-    if not (missing := np.isnan(values)).any():
+    missing = np.isnan(values)
+    if not missing.any():
         return values
     times = np.expand_dims(
         np.arange(values.shape[axis]), [a for a in range(values.ndim) if a != axis]

@@ -52,8 +52,12 @@ def restore_estimators(
 
 def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimators:
     """The training series' probabilities come from cross-validation, for a policy to learn on."""
-    name, (series, labels), classes = type(estimator).__name__, data.fitting(), len(data.classes)
-    recipe, folds, cause = recipe_of(estimator), data.folds(FOLDS), ""
+    name = type(estimator).__name__
+    (series, labels) = data.fitting()
+    classes = len(data.classes)
+    recipe = recipe_of(estimator)
+    folds = data.folds(FOLDS)
+    cause = ""
     out_of_fold = np.tile(prior_of(labels, classes), (len(series), len(times), 1))
     groups = data.fitting_groups()
 
@@ -85,7 +89,8 @@ def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimato
     )
     out_of_fold = pooled(out_of_fold, data, times)
     classifier = Estimators(identity, series.shape[1], times, out_of_fold, data.prefix_scaling)
-    classifier.fitted, classifier.shortest = fitted, times[min(fitted)]
+    classifier.fitted = fitted
+    classifier.shortest = times[min(fitted)]
     check_answers(classifier, series)
     return classifier
 

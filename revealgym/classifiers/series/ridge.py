@@ -14,12 +14,15 @@ def fit_head(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The weights and biases of the logits, and each example's probabilities without its group."""
     count, size = features.shape
-    mean, scale = features.mean(0, np.float64), features.std(0).astype(float)
+    mean = features.mean(0, np.float64)
+    scale = features.std(0).astype(float)
     scale = np.where(scale > 1e-6, np.maximum(scale, 0.01), np.inf)
     inputs: np.ndarray = np.empty((count, size + 1), np.float64 if count <= size else np.float32)
     # The mean includes the example that is left out. A weaker intercept could not make up for
     # that, and its label would leak into its prediction.
-    inputs[:, :-1], inputs[:, -1] = features, (constant := np.sqrt(size))
+    inputs[:, :-1] = features
+    constant = np.sqrt(size)
+    inputs[:, -1] = constant
     inputs[:, :-1] -= mean
     inputs[:, :-1] /= scale
     basis, spectrum = _left_singular(inputs)
@@ -35,7 +38,8 @@ def fit_head(
     held_out = scores = targets - errors[best]
     sources = {*zip(labels, range(count) if groups is None else groups, strict=True)}
     if len(sources) == len({*labels}):  # a class that is left out is unknown, so trust the fit
-        best, scores = 0, targets
+        best = 0
+        scores = targets
     solution = inputs.T @ (
         basis @ (projected / (spectrum + size * PENALTIES[best])[:, None]).astype(inputs.dtype)
     )
@@ -58,7 +62,8 @@ def _left_out(
         return residuals / (1 - np.square(basis) @ kept)[:, None]
     errors = np.empty_like(residuals)
     for rows in np.split(groups.argsort(kind="stable"), np.bincount(groups).cumsum()[:-1]):
-        say, own = basis[rows] * np.sqrt(kept.astype(float)), residuals[rows]
+        say = basis[rows] * np.sqrt(kept.astype(float))
+        own = residuals[rows]
         if len(rows) <= len(kept):
             errors[rows] = np.linalg.solve(np.eye(len(rows)) - say @ say.T, own)
         else:  # by Woodbury's identity, to solve the smaller system
@@ -69,7 +74,8 @@ def _left_out(
 def _prior_shift(targets: np.ndarray, groups: np.ndarray | None, penalty: float) -> np.ndarray:
     """What the intercept loses with each example's group, which would tell of its label."""
     groups = np.arange(len(targets)) if groups is None else groups
-    total, own = targets.sum(0, float), np.zeros((groups.max() + 1, targets.shape[1]))
+    total = targets.sum(0, float)
+    own = np.zeros((groups.max() + 1, targets.shape[1]))
     np.add.at(own, groups, targets)
     without = (total - own) / (len(targets) - np.bincount(groups) + penalty)[:, None]
     return total / (len(targets) + penalty) - without[groups]
@@ -80,7 +86,8 @@ def _left_singular(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     is_wide = inputs.shape[0] < inputs.shape[1]
     spectrum, vectors = np.linalg.eigh(inputs @ inputs.T if is_wide else inputs.T @ inputs)
     is_real = spectrum > 1e-6 * spectrum[-1]
-    spectrum, vectors = spectrum[is_real], vectors[:, is_real]
+    spectrum = spectrum[is_real]
+    vectors = vectors[:, is_real]
     return vectors if is_wide else inputs @ (vectors / np.sqrt(spectrum)), spectrum
 
 

@@ -19,7 +19,8 @@ from revealgym.errors import RevealError
 from revealgym.rules import Rules
 from revealgym.state import State
 
-NAME, FILE = "rocket", "rocket.safetensors"
+NAME = "rocket"
+FILE = "rocket.safetensors"
 RECIPE, SEED = "rocket 3", 0  # the first is part of every identity: raise it when the fit changes
 KERNELS, KERNELS_FOR_MANY, MANY = 160, 64, 1000  # for each dilation; series
 SERIES_AT_ONCE = 1024
@@ -40,7 +41,9 @@ class Rocket(Stepwise):
         scales_prefixes: bool,
     ) -> None:
         super().__init__(identity, len(kernels.mean), times, out_of_fold, scales_prefixes)
-        self.kernels, self.weights, self.biases = kernels, weights, biases
+        self.kernels = kernels
+        self.weights = weights
+        self.biases = biases
 
     def predict(self, prefixes: np.ndarray) -> np.ndarray:
         return self.trace(prefixes, np.array(prefixes.shape[2:]))[:, 0]
@@ -49,7 +52,8 @@ class Rocket(Stepwise):
         self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
     ) -> np.ndarray:
         """One scan serves all the steps."""
-        steps, parts = self.steps_at(counts).tolist(), []
+        steps = self.steps_at(counts).tolist()
+        parts = []
         for part in np.split(examples, range(SERIES_AT_ONCE, len(examples), SERIES_AT_ONCE)):
             scan = self.scan(len(part))
             probabilities = {step: self.advance(scan, part, step) for step in sorted(set(steps))}
@@ -116,7 +120,8 @@ def fit_rocket(data: Dataset, times: np.ndarray) -> Rocket:
 
 
 def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
-    (series, labels), classes = data.fitting(), len(data.classes)
+    (series, labels) = data.fitting()
+    classes = len(data.classes)
     count = KERNELS if len(series) <= MANY else KERNELS_FOR_MANY
     wholes = prefixes_of(series, series.shape[2], data.prefix_scaling)
     kernels = Kernels.draw(wholes, count, np.random.RandomState(SEED))
@@ -147,14 +152,16 @@ def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
 def load_rocket(folder: Path) -> Rocket:
     about, arrays = read_arrays(folder / FILE, "rocket")
     try:
-        arrays = {"kernels.reach": np.full(len(arrays["kernels.mean"]), NO_REACH)} | (
-            stored := arrays
-        )
+        stored = arrays
+        arrays = {"kernels.reach": np.full(len(arrays["kernels.mean"]), NO_REACH)} | (stored)
         kernels = Kernels(*(arrays[f"kernels.{field.name}"] for field in fields(Kernels)))
-        identity, times = saved_identity(folder, about, arrays), arrays["times"]
+        identity = saved_identity(folder, about, arrays)
+        times = arrays["times"]
         names = identity.class_names
         scales_prefixes = bool(about["scales_prefixes"])
-        (groups, count), channels, steps = kernels.biases.shape, len(kernels.mean), len(times)
+        (groups, count) = kernels.biases.shape
+        channels = len(kernels.mean)
+        steps = len(times)
         wanted = {
             "kernels.dilations": (groups,),
             "kernels.weights": (groups, channels * TAPS, count),

@@ -18,11 +18,11 @@ from revealgym.kinds.series import Series
 from revealgym.rules import Rules
 from revealgym.units import Units
 
-ALIKE = 10  # series; the mean belief of fewer would tell of their labels
+ALIKE = 10  # series; the mean prediction of fewer would tell of their labels
 
 
 class OfSeries(Classifier):
-    """It reads the points so far. With none, it believes the prior."""
+    """It reads the points so far. With none, it predicts the prior."""
 
     any_order = False
     prior: np.ndarray  # (K,)
@@ -41,7 +41,7 @@ class OfSeries(Classifier):
 
 
 class Stepwise(OfSeries):
-    """Fitted once for each of its `times`. Between two, it keeps the belief of the earlier one."""
+    """Fitted once for each of its `times`. Between two, it predicts as at the earlier one."""
 
     def __init__(
         self,
@@ -52,8 +52,10 @@ class Stepwise(OfSeries):
         scales_prefixes: bool,
     ) -> None:
         self.scales_prefixes = scales_prefixes
-        self.identity, self.kind = identity, Series((channels, times.item(-1)))
-        self.classes, self.prior = out_of_fold.shape[2], out_of_fold[0, 0]
+        self.identity = identity
+        self.kind = Series((channels, times.item(-1)))
+        self.classes = out_of_fold.shape[2]
+        self.prior = out_of_fold[0, 0]
         self.times = times  # the points seen at each of its steps, from 0
         self.out_of_fold = out_of_fold  # (fitted series, steps, K)
 
@@ -85,7 +87,7 @@ def prefixes_of(series: np.ndarray, seen: int, scales_prefixes: bool) -> np.ndar
 
 
 def pooled(out_of_fold: np.ndarray, data: Dataset, times: np.ndarray) -> np.ndarray:
-    """Series that are alike so far get one belief, or it would differ by their own labels alone."""
+    """Series that are alike so far get one prediction, or their own labels would leak."""
     series, labels = data.fitting()
     out_of_fold[:, 0] = prior_of(labels, out_of_fold.shape[2])
     alike = np.zeros(len(series), np.int64)
@@ -113,5 +115,6 @@ def identity_of(name: str, recipe: str, data: Dataset, times: np.ndarray, former
     if data.prefix_scaling:
         return fitted_identity(name, f"{recipe} on scaled prefixes", data, times)
     identity = fitted_identity(name, recipe, data, times)
-    old_fit = sha256(*data.fitting([] if "fit" in data else ["train", *["val"] * ("val" in data)]))
+    old_splits = ["fit"] if "fit" in data else [each for each in ("train", "val") if each in data]
+    old_fit = sha256(*data.fitting(old_splits))
     return replace(identity, former_sha256=sha256(f"{former} {old_fit}".encode(), times))

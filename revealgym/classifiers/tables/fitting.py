@@ -18,14 +18,21 @@ from revealgym.classifiers.tables.network import CUTS, Bins, SetNetwork, SetNetw
 from revealgym.data import Dataset
 from revealgym.kinds.tables import Tables
 
-WIDTH, BATCH, LEARNING_RATE, WEIGHT_DECAY = 48, 128, 0.01, 0.1
-EPOCHS, FEWEST_UPDATES, MOST_UPDATES = 60, 150, 3000
+WIDTH = 48
+BATCH = 128
+LEARNING_RATE = 0.01
+WEIGHT_DECAY = 0.1
+EPOCHS = 60
+FEWEST_UPDATES = 150
+MOST_UPDATES = 3000
 SAMPLE = 10_000  # rows that set the cuts, and the temperature
 SHARPNESSES = np.geomspace(0.05, 2, 33)
 
 
 def fit_networks(identity: Identity, data: Dataset, kind: Tables, of_cell: np.ndarray) -> Folds:
-    (rows, labels), random, bins = data.fitting(), np.random.default_rng(0), Bins(kind)
+    (rows, labels) = data.fitting()
+    random = np.random.default_rng(0)
+    bins = Bins(kind)
     folds = np.unique(data.folds(FOLDS), return_inverse=True)[1]
     members = [np.flatnonzero(folds != fold) for fold in range(folds.max() + 1)]
     samples = [random.permutation(each)[:SAMPLE] for each in members]
@@ -65,7 +72,8 @@ def fit_networks(identity: Identity, data: Dataset, kind: Tables, of_cell: np.nd
 def _cuts(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Quantiles alone would miss a sharp limit, so half come from a tree on this column."""
     known = ~np.isnan(values)
-    distinct, cuts = np.unique(values[known]).astype(float), np.zeros(0)
+    distinct = np.unique(values[known]).astype(float)
+    cuts = np.zeros(0)
     middles = (distinct[:-1] + distinct[1:]) / 2
     if len(middles) > CUTS:
         ranks = distinct.searchsorted(values[known])  # scikit-learn merges values closer than 1e-7
@@ -97,11 +105,10 @@ class _Networks(torch.nn.Module):
         among_ranges = (~self.is_category).cumsum()
         self.places = np.where(self.is_category, self.is_category.cumsum(), among_ranges) - 1
         self.nothing = drawn(1, WIDTH, spread=1)
-        self.hidden, self.hidden_bias = drawn(WIDTH, WIDTH, spread=WIDTH**-0.5), drawn(1, WIDTH)
-        self.output, self.output_bias = (
-            drawn(WIDTH, len(prior), spread=0.3 * WIDTH**-0.5),
-            drawn(1, len(prior)),
-        )
+        self.hidden = drawn(WIDTH, WIDTH, spread=WIDTH**-0.5)
+        self.hidden_bias = drawn(1, WIDTH)
+        self.output = drawn(WIDTH, len(prior), spread=0.3 * WIDTH**-0.5)
+        self.output_bias = drawn(1, len(prior))
         self.prior = torch.tensor(np.log(prior + 1e-9))
 
     def ranges(self) -> torch.Tensor:
@@ -147,11 +154,9 @@ def _sharpness(
     prior: np.ndarray,
 ) -> np.float32:
     """How far to trust the networks against the prior, by their log loss on rows left out."""
-    random, losses, base = (
-        np.random.default_rng(1),
-        np.zeros(len(SHARPNESSES)),
-        np.log(prior + 1e-9),
-    )
+    random = np.random.default_rng(1)
+    losses = np.zeros(len(SHARPNESSES))
+    base = np.log(prior + 1e-9)
     for fold, model in enumerate(models):
         apart = random.choice(np.flatnonzero(folds == fold), SAMPLE // len(models))
         evidence = (

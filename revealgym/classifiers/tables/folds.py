@@ -29,8 +29,12 @@ class Folds(Classifier):
         prior: np.ndarray,
         folds: np.ndarray,
     ) -> None:
-        self.identity, self.kind, self.classes = identity, kind, len(prior)
-        self.models, self.prior, self.folds = models, prior, folds  # the fold of each fitted row
+        self.identity = identity
+        self.kind = kind
+        self.classes = len(prior)
+        self.models = models
+        self.prior = prior
+        self.folds = folds  # the fold of each fitted row
         self.is_quick = models[0].is_quick
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
@@ -57,7 +61,8 @@ class Folds(Classifier):
         return _Readers(self, rules, count)
 
     def for_split(self, data: Dataset, split: str, units: Units) -> tuple[Source, np.ndarray]:
-        if (rows := rows_of(self.identity, data, split)) is None:
+        rows = rows_of(self.identity, data, split)
+        if rows is None:
             return super().for_split(data, split, units)
         return self._out_of_fold, np.c_[data.split(split)[0], self.folds[rows].astype(np.float32)]
 
@@ -85,7 +90,8 @@ class _OutOfFold(Folds):
 class _Readers(Reader):
     def __init__(self, folds: Folds, rules: Rules, count: int) -> None:
         super().__init__(folds.classify, folds.kind, rules)
-        self._folds, self.prior = folds, folds.prior
+        self._folds = folds
+        self.prior = folds.prior
         self._readers = {model: model.reader(rules, count) for model in folds.models}
 
     def start(self, slots: np.ndarray) -> None:

@@ -28,7 +28,8 @@ def fit_on_table(source: Any, data: Dataset, units: Units | None) -> Folds:
     if source != NAME:
         identity = fitted_identity(type(source).__name__, recipe_of(source), data, of_cell)
         return fit_on_masked_rows(source, identity, data, kind, of_cell)
-    if (key := (fitted_identity(NAME, RECIPE, data, of_cell), kind)) not in _latest:
+    key = (fitted_identity(NAME, RECIPE, data, of_cell), kind)
+    if key not in _latest:
         from revealgym.classifiers.tables.fitting import fit_networks  # torch is slow to import
 
         _latest.clear()

@@ -18,7 +18,8 @@ from revealgym.data import Dataset
 from revealgym.errors import RevealError, located
 from revealgym.kinds.tables import Tables
 
-MASKED_ROWS, MOST_COPIES = 30_000, 30
+MASKED_ROWS = 30_000
+MOST_COPIES = 30
 
 
 class _Estimator(Classifier):
@@ -34,7 +35,8 @@ class _Estimator(Classifier):
         self.scale = np.asarray(scale)
 
     def inputs(self, rows: np.ndarray, shown: np.ndarray) -> np.ndarray:
-        missing, sizes = shown & np.isnan(rows), np.array(list(map(len, self.kind.categories)))
+        missing = shown & np.isnan(rows)
+        sizes = np.array(list(map(len, self.kind.categories)))
         known = np.where(shown, rows, np.nan)
         numbers = np.nan_to_num((known - self.mean) / self.scale).clip(-1e6, 1e6)[:, sizes == 0]
         categories = (known[:, [c]] == np.arange(sizes[c]) for c in np.flatnonzero(sizes))

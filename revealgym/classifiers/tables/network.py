@@ -19,7 +19,8 @@ from revealgym.kinds.tables import Tables
 from revealgym.rules import Rules
 from revealgym.state import State
 
-NAME, FILE = "set", "set.safetensors"
+NAME = "set"
+FILE = "set.safetensors"
 CUTS = 15
 
 
@@ -53,12 +54,10 @@ class SetNetwork(Classifier):
     is_quick = True
 
     def __init__(self, kind: Tables, weights: Weights) -> None:
-        self.kind, self.classes, self.weights, self._bins = (
-            kind,
-            len(weights.output_bias),
-            weights,
-            Bins(kind),
-        )
+        self.kind = kind
+        self.classes = len(weights.output_bias)
+        self.weights = weights
+        self._bins = Bins(kind)
         self._head = [(weights.hidden, weights.hidden_bias), (weights.output, weights.output_bias)]
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
@@ -68,14 +67,10 @@ class SetNetwork(Classifier):
     def trace(
         self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
     ) -> np.ndarray:
-        sums, rank = (
-            np.tile(self.weights.nothing, (len(examples), 1)),
-            self.kind.own_order if rank is None else rank,
-        )
-        traces, rows = (
-            np.empty((len(sums), len(counts), self.classes), np.float32),
-            np.arange(len(sums)),
-        )
+        sums = np.tile(self.weights.nothing, (len(examples), 1))
+        rank = self.kind.own_order if rank is None else rank
+        traces = np.empty((len(sums), len(counts), self.classes), np.float32)
+        rows = np.arange(len(sums))
         for step, (before, count) in enumerate(zip([0, *counts], counts, strict=False)):
             new = np.broadcast_to((before <= rank) & (rank < count), examples.shape)
             traces[:, step] = self.predict(sums, examples, rows, new)
@@ -101,13 +96,15 @@ class SetNetwork(Classifier):
 class _Sums(Reader):
     def __init__(self, network: SetNetwork, rules: Rules, count: int) -> None:
         super().__init__(network.classify, network.kind, rules)
-        self._network, self._sums = network, np.tile(network.weights.nothing, (count, 1))
+        self._network = network
+        self._sums = np.tile(network.weights.nothing, (count, 1))
 
     def start(self, slots: np.ndarray) -> None:
         self._sums[slots] = self._network.weights.nothing
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
-        sums, new = self._sums[slots], self._rules.units.of_cell == state.latest[slots, None]
+        sums = self._sums[slots]
+        new = self._rules.units.of_cell == state.latest[slots, None]
         probabilities = self._network.predict(sums, examples, state.index[slots], new)
         self._sums[slots] = sums
         return probabilities

@@ -14,7 +14,8 @@ from revealgym.observations import as_rows
 from revealgym.rules import Rules
 from revealgym.state import State
 
-NAME, FILE = "posterior", "posterior.safetensors"
+NAME = "posterior"
+FILE = "posterior.safetensors"
 
 
 class Posterior(Classifier):
@@ -26,7 +27,10 @@ class Posterior(Classifier):
         kind = table_of(len(positive))
         digest = sha256(prior.astype(np.float32), positive.astype(np.float32))
         self.identity = Identity(NAME, digest, False, tuple(classes), task)
-        self.kind, self.classes, self.prior, self.positive = kind, len(prior), prior, positive
+        self.kind = kind
+        self.classes = len(prior)
+        self.prior = prior
+        self.positive = positive
         self.likelihoods = np.stack([1 - positive, positive], 1)  # (tests, results, K)
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
@@ -68,7 +72,8 @@ class _Bayes(Reader):
 
     def __init__(self, posterior: Posterior, rules: Rules, count: int) -> None:
         super().__init__(posterior.classify, posterior.kind, rules)
-        self._start, self._ones = posterior.prior, np.ones(posterior.classes)
+        self._start = posterior.prior
+        self._ones = np.ones(posterior.classes)
         self._likelihoods = posterior.likelihoods.reshape(-1, posterior.classes)
         self._probabilities = np.tile(posterior.prior, (count, 1))
 

@@ -43,7 +43,8 @@ def read_arff(path: Path, label: str | None = None) -> Table:
         if (text := line.strip()) and not text.startswith("%")
     )
     attributes = _header(lines)
-    numbers, rows = [], []
+    numbers = []
+    rows = []
     for number, text in lines:
         if text.startswith("{"):
             raise RevealError(f"line {number} is sparse: save the file as dense ARFF")
@@ -94,7 +95,8 @@ def _attribute(text: str) -> Attribute:
     parts = ATTRIBUTE.fullmatch(text)
     if parts is None:
         raise RevealError("an attribute needs a name and a type")
-    name, form = _unquoted(parts[1]), parts[2]
+    name = _unquoted(parts[1])
+    form = parts[2]
     if form.startswith("{") and "}" in form:
         listed = _values(form[1 : form.rindex("}")].strip())
         return Attribute(name, "nominal", tuple(dict.fromkeys(filter(None, listed))))

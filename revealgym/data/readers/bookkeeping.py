@@ -58,7 +58,8 @@ def real_channels(
 def _tells_time(
     table: Table, column: int, roles: dict[str, int], ids: np.ndarray, has_order: bool
 ) -> bool:
-    values, name = table.frame[column], table.names[column]
+    values = table.frame[column]
+    name = table.names[column]
     if "time" in roles:
         time = table.frame[roles["time"]]
         is_whole = values.dtype.kind in "iu"
@@ -100,7 +101,8 @@ def refuse_long(table: Table, data: list[int], label: int, unused: list[int]) ->
         has_one_label = count == pairs(ids, table.frame[label])
         is_timed = pairs(ids, table.frame[times[0]]) == table.rows
         if table.rows / len(data) > count and has_one_label and is_timed:
-            name, time = table.names[column], table.names[times[0]]
+            name = table.names[column]
+            time = table.names[times[0]]
             raise RevealError(
                 f"it seems to have one row for each time point: give id={name!r} and "
                 f"time={time!r}, or --id and --time. If a row is a series, give columns="

@@ -82,16 +82,19 @@ def _pictures(path: Path, said: Roles) -> Found | None:
         if parquet.has_images(path):
             return parquet.read_images([path], path.parent, said)
         return _listed_images(path.parent, [parsed(path)], said) if _names_files(path) else None
-    below, beside = subfolders(path), files_in(path)
+    below = subfolders(path)
+    beside = files_in(path)
     tables = [file.path for file in data_files(path)]
     shards = [f for each in [path, *below] for f in files_in(each) if parquet.has_images(f)]
     arrays = [file for file in beside if file.suffix.lower() == ".npy"]
-    if not (read := list(filter(idx.is_idx, beside))):
+    read = list(filter(idx.is_idx, beside))
+    if not read:
         if listed := _listed_images(path, data_files(path), said):
             return listed
         if len(below) > 1 and all(file.parent == path for file in shards):
             return folders.read_image_folders(path, said)
-        if not (read := shards):
+        read = shards
+        if not read:
             files.report_skipped(
                 below * bool(tables or arrays), path, "its files were read instead"
             )
@@ -125,7 +128,9 @@ def _read(
 ) -> tuple[Found, list[File]]:
     read = [file for shards in chosen.values() for file in shards]
     limits.check_at_most(sum(file.path.stat().st_size for file in read), limits.MAX_BYTES, "bytes")
-    found, clock, classes = Found({}, kind=kind), Clock(), set()
+    found = Found({}, kind=kind)
+    clock = Clock()
+    classes = set()
     reader: Any = None
     for split, (file, *shards) in chosen.items():
         with naming(file.path.name):
@@ -148,7 +153,8 @@ def _read(
                 reading = tabular.Reading(kind, shape, said)
                 reader = reader or tabular.SplitReader(found, reading, clock)
                 table = sources.open_table([f.path for f in (file, *shards)], reading)
-                labels, apart = files.labels_for(file, beside), None
+                labels = files.labels_for(file, beside)
+                apart = None
                 if labels and not _has_label(table.names, said):
                     apart = sources.open_labels(labels.path, table)
                 if labels and apart:

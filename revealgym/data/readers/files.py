@@ -72,7 +72,8 @@ def data_files(folder: Path) -> list[File]:
 
 def sets_in(folder: Path) -> dict[str, Path]:
     """The data sets of an archive by name: its subfolders, and the files that train."""
-    found, files = {path.name: path for path in subfolders(folder)}, data_files(folder)
+    found = {path.name: path for path in subfolders(folder)}
+    files = data_files(folder)
     labels = {labels_for(file, files) for file in files}
     for file in sorted(files, key=_rank):
         if file.key[1] == "train" and file not in labels:
@@ -143,7 +144,8 @@ def by_split(files: Sequence[File], given: File | None = None) -> dict[str, list
 
 def account_for(files: Sequence[File], read: Sequence[File], is_named: bool) -> str:
     """Warn of the unread files. Beside a named file, other whole data sets only get a note."""
-    keys, own = {file.key for file in read}, set(words(read[0].name))
+    keys = {file.key for file in read}
+    own = set(words(read[0].name))
     unread = [file for file in files if file.key not in keys]
     wholes = {f.key[0] for f in unread if f.split == "train" or not (f.split or read[0].split)}
     others = [f for f in unread if is_named and f.key[0] in wholes and not own & {*words(f.name)}]

@@ -110,7 +110,8 @@ def numbered_points(names: Names) -> list[int]:
 
 def rises(names: np.ndarray) -> bool:
     """Whether one of the numbers in the names counts up, as the second does in ch0_t1."""
-    if not np.isnan(times := np.array([number_in(name) for name in names])).any():
+    times = np.array([number_in(name) for name in names])
+    if not np.isnan(times).any():
         return bool((np.diff(times) > 0).all())
     numbers = [map(float, re.findall(r"\d+(?:\.\d+)?", name)) for name in names]
     return any((np.diff(place) > 0).all() for place in zip(*numbers, strict=False))
@@ -138,7 +139,8 @@ def image_label_is_first(first: np.ndarray, last: np.ndarray) -> bool:
         return is_text(first)
     ends = [np.array([number_in(cell) for cell in end]) for end in (first, last)]
     for test in (_is_varied_and_whole, _is_balanced_without_gaps):
-        if sum(passes := [test(end) for end in ends]) == 1:
+        passes = [test(end) for end in ends]
+        if sum(passes) == 1:
             return passes[0]
         if not any(passes):
             break
@@ -149,7 +151,9 @@ def series_label_is_first(
     first: np.ndarray, second: np.ndarray, last: np.ndarray, is_ucr: bool
 ) -> bool:
     """The UCR archive's files have the label first."""
-    starts, ends, second = _kinds(first), _kinds(last), np.array([*map(number_in, second)])
+    starts = _kinds(first)
+    ends = _kinds(last)
+    second = np.array([*map(number_in, second)])
     is_second = bool((second % 1 == 0).all()) and 1 < len(np.unique(second)) < len(second)
     if starts == len(first) and (not is_ucr or is_second or 1 < ends < len(last)):
         raise RevealError(f"its first column never repeats, and may be an index: {SAY_END}")

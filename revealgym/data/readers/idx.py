@@ -30,7 +30,8 @@ def read_idx(path: Path) -> np.ndarray:
             dtype = np.dtype(DTYPES[code])
             limits.check_images(shape, dtype.itemsize)
             size = math.prod(shape) * dtype.itemsize
-            content, surplus = file.read(size), file.read(1)
+            content = file.read(size)
+            surplus = file.read(1)
         except (struct.error, EOFError) as error:
             raise RevealError("it is truncated") from error
     if len(content) < size or surplus:

@@ -88,7 +88,8 @@ class Reading:
             return Layout({role: places[name] for role, name in roles.items()}, data)
         own = self.layout(table, has_label)
         found = [table.names[c] for c in own.data]
-        if set(found) == set(shorter := wanted[: len(found)] if is_wide else wanted):
+        shorter = wanted[: len(found)] if is_wide else wanted
+        if set(found) == set(shorter):
             return Layout(own.roles, [places[name] for name in shorter])
         lacking = f"it lacks the column {some_of(name for name in wanted if name not in places)}"
         # Time points and pixels are ordered by their numbers, whatever stands before those.
@@ -98,7 +99,8 @@ class Reading:
 
     def account(self, table: Table, layout: Layout) -> str:
         """Warn of the columns that have no role, and say in a line which has which."""
-        names, used = table.names, {*layout.roles.values(), *layout.data}
+        names = table.names
+        used = {*layout.roles.values(), *layout.data}
         unused = [c for c in range(table.width) if c not in used]
         is_wide = self.kind.is_temporal and not self.is_long
         doubtful = [
@@ -120,7 +122,9 @@ class Reading:
         said.append(
             f"data {some_of(data)}" if len(data) < 6 else f"data {data[0]!r} to {data[-1]!r}"
         )
-        return ", ".join(said + [f"not used {some_of(names[c] for c in unused)}"] * bool(unused))
+        if unused:
+            said.append(f"not used {some_of(names[c] for c in unused)}")
+        return ", ".join(said)
 
     def _pixels(self, table: Table, free: Names, needs_label: bool) -> list[int]:
         pixels = guesses.numbered_alike(free) if table.header else []
@@ -137,7 +141,8 @@ class Reading:
         index = guesses.index_before_pixels(
             len(free), math.prod(self.shape) if self.shape else None
         )
-        first, last = columns[index], columns[-1]
+        first = columns[index]
+        last = columns[-1]
         is_first = free[first] in LABEL_NAMES
         if is_first == (free[last] in LABEL_NAMES):
             if index and table.holds_numbers(columns[0]) and not table.frame[columns[0]].is_unique:
@@ -161,7 +166,8 @@ class Reading:
             return columns[1:] if is_first else columns[:-1]
         if nested := [c for c in columns[:64] if table.holds_lists(c)]:
             return nested + [c for c in columns[64:] if table.holds_lists(c)]
-        if not (points := guesses.numbered_points(free)):
+        points = guesses.numbered_points(free)
+        if not points:
             raise RevealError(
                 f"its columns ({some_of(table.names)}) do not look like time points. For one "
                 "series in each row, call them t1, t2 and so on, or list them in columns=. "

@@ -54,7 +54,8 @@ def _by_time(table: Table, column: int, recordings: Coded, clock: Clock) -> np.n
     gaps = stamps[order[later]] - stamps[order[later - 1]]
     at = int(gaps.argmin()) if gaps.min() == 0 else clock.first_uneven(gaps)
     if at is not None:
-        row, before = order[later[at]], order[later[at] - 1]
+        row = order[later[at]]
+        before = order[later[at] - 1]
         fault = "uneven time stamps" if gaps[at] else "a repeated time stamp"
         raise RevealError(
             f"the recording {str(names[ids[row]])!r} has {fault}, at {table.place(before)} and "

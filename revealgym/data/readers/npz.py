@@ -51,7 +51,8 @@ def read_npy_files(paths: list[Path], named: Path, series: Check | None = None) 
 def _read_arrays(
     sizes: Mapping[str, int], opened: Callable[[str], IO[bytes]], series: Check | None
 ) -> Found:
-    members, found = _members_by_role(list(sizes)), {}
+    members = _members_by_role(list(sizes))
+    found = {}
     limits.check_at_most(sum(sizes[each] for each in members.values()), limits.MAX_BYTES, "bytes")
     for key, member in members.items():
         check = (series or limits.check_images) if key[1] == "images" else limits.check_array

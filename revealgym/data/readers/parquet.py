@@ -47,11 +47,14 @@ def read_images(paths: list[Path], root: Path, said: Roles) -> Found:
     files: list[io.BytesIO] = []
     titles: list[str] = []
     classes: dict[str, None] = {}
-    rows, labels, groups = defaultdict(list), defaultdict(list), defaultdict(list)
+    rows = defaultdict(list)
+    labels = defaultdict(list)
+    groups = defaultdict(list)
     series = defaultdict(set)
     for path, shard in shards.items():
         roles, names = _columns(shard.schema_arrow, path, said)
-        image, label = roles["data"], roles["label"]
+        image = roles["data"]
+        label = roles["label"]
         split = split_named_in(str(path.relative_to(root)))
         series[split].add(re.sub(r"\d+", "#", SHARD.sub("", str(path.relative_to(root)))))
         classes |= dict.fromkeys(names)
@@ -75,7 +78,9 @@ def read_images(paths: list[Path], root: Path, said: Roles) -> Found:
                 "its split, and move the others away"
             )
     images, scale = read_pictures(files, titles) if files else (np.zeros(0), "")
-    parts = {s: (images[rows[s]], labels[s], *[groups[s]] * bool(said.group)) for s in rows}
+    parts: dict[str, tuple[object, ...]] = {s: (images[rows[s]], labels[s]) for s in rows}
+    if said.group:
+        parts = {split: (*part, groups[split]) for split, part in parts.items()}
     unused = [name for name in shard.schema_arrow.names if name not in roles.values()]
     if unused and said.columns is None:
         warn(f"skipped the columns {some_of(unused)}: label= and columns= choose what is read")
@@ -86,7 +91,8 @@ def read_images(paths: list[Path], root: Path, said: Roles) -> Found:
 def _columns(schema: Any, path: Path, said: Roles) -> tuple[dict[str, str], list[str]]:
     """The column of each role, and the class names if the file has them."""
     about = json.loads((schema.metadata or {}).get(b"huggingface", b"{}"))
-    features, names = about.get("info", {}).get("features", {}), schema.names
+    features = about.get("info", {}).get("features", {})
+    names = schema.names
     roles = {role: names[column_named(name, names, role)] for role, name in said.roles.items()}
     images = [names[column_named(name, names, "columns")] for name in said.columns or ()]
     images = images or [field.name for field in schema if "binary" in str(field.type)]

@@ -105,7 +105,9 @@ def _grey_if_it_is(colours: np.ndarray) -> np.ndarray:
 def _flatten(images: list[np.ndarray]) -> None:
     """Draw the transparent images in place, all on the one ground that hides least of them."""
     clear = [place for place, image in enumerate(images) if image.shape[2:] == (4,)]
-    lows, highs, hidden = [], [], np.zeros(len(GROUNDS))
+    lows = []
+    highs = []
+    hidden = np.zeros(len(GROUNDS))
     for place in clear:
         inks = images[place][images[place][..., 3] > 0][:, :3].astype(np.int16)
         lows.append(inks.min(0, initial=255))
@@ -151,7 +153,8 @@ def _upright(image: Image.Image) -> Image.Image:
 
 def _white_of(deep: list[np.ndarray]) -> float:
     """One scale for all images: that of the fewest bits that hold the brightest pixel."""
-    low, high = np.min([image.min() for image in deep]), np.max([image.max() for image in deep])
+    low = np.min([image.min() for image in deep])
+    high = np.max([image.max() for image in deep])
     if not 0 <= low <= high < 2 ** DEPTHS[-1]:
         raise RevealError(
             f"pixels run from {low:g} to {high:g}: save them from 0 to 1, or to 65,535"

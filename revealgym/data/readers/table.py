@@ -79,7 +79,8 @@ class Table:
             values[:, is_typed] = chosen.loc[:, is_typed].to_numpy(np.float32, na_value=np.nan)
             for at in np.flatnonzero(~is_typed).tolist():
                 values[:, at] = self.numbers_in(columns[at])
-        if (infinite := np.isinf(values).any(1)).any():
+        infinite = np.isinf(values).any(1)
+        if infinite.any():
             place = self.place(int(infinite.argmax()))
             raise RevealError(f"{place} has a value too large for float32")
         return values

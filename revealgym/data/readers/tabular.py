@@ -50,7 +50,8 @@ class SplitReader:
         if reading.is_long:
             examples, rows = series_in(table, layout, about, self._clock)
         else:
-            examples, rows = self._examples_in(table, layout.data), np.arange(table.rows)
+            examples = self._examples_in(table, layout.data)
+            rows = np.arange(table.rows)
         each = {role: cells[codes[rows]] for role, (codes, cells) in about.items()}
         labels = each["label"] if apart is None else _labels_apart(apart, table, rows)
         if reading.kind.is_temporal and table.header is None and apart is None:
@@ -62,7 +63,8 @@ class SplitReader:
             self._found.ids[split] = each["id"]
 
     def _layout_of(self, table: Table, has_label: bool) -> Layout:
-        reading, found = self._reading, self._found
+        reading = self._reading
+        found = self._found
         if self._first is not None:
             layout = reading.matched(table, has_label, *self._first)
             if table.header != self._first[0].header:
@@ -80,7 +82,8 @@ class SplitReader:
 
     def _examples_in(self, table: Table, data: list[int]) -> Any:
         """For a table that has one example in each row."""
-        kind, shape = self._reading.kind, self._reading.shape
+        kind = self._reading.kind
+        shape = self._reading.shape
         limits.check_at_most(table.rows, limits.MAX_IMAGES, kind.many)
         if kind.has_names:
             return self._typed(table, data)

@@ -19,7 +19,8 @@ from revealgym.kinds.columns import NUMBER, Notation
 # The one set of missing marks, for every column of every text file.
 MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 SEPARATORS = (";", "\t", " ", ",")  # on a tie, the first: beside another mark, commas are decimal
-SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 200_000
+SAMPLE_LINES = 200
+SAMPLE_CHARACTERS = 200_000
 WITH_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
 WITH_POINTS = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+,\d+")  # for thousands, as in 1.234,5
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -200,7 +201,8 @@ def _decimal_of(rows: list[tuple[int, list[str]]]) -> str:
 def _without_filler(frame: pd.DataFrame, header: list[str] | None) -> pd.DataFrame:
     """Without blank rows, a header that comes again in joined files, and empty last columns."""
     first = frame[0]
-    if (suspects := first.isna()).any():
+    suspects = first.isna()
+    if suspects.any():
         frame = frame.drop(index=frame.index[suspects][frame[suspects].isna().all(axis=1)])
     if header and frame[len(header) - 1].dtype.kind not in "biuf":
         last = len(header) - 1

@@ -29,6 +29,8 @@ def typed_column(table: Table, column: int, may_be_numbers: bool) -> pd.Series:
 def _looks_like_numbers(texts: np.ndarray, counts: np.ndarray) -> bool:
     if all(text.lower() in TRUTHS for text in texts):
         return True
-    patterns = [WITH_SYMBOL, SEPARATED] + [WITH_UNIT] * (len(texts) > FEW_CODES)
+    patterns = [WITH_SYMBOL, SEPARATED]
+    if len(texts) > FEW_CODES:  # a few such as 1st and 2nd are names
+        patterns.append(WITH_UNIT)
     is_number = np.array([any(each.fullmatch(text) for each in patterns) for text in texts])
     return bool(is_number.mean() > 0.5 or counts[is_number].sum() > counts.sum() / 2)

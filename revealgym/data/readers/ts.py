@@ -35,7 +35,9 @@ def read_ts(path: Path, clock: Clock) -> tuple[np.ndarray, np.ndarray]:
         if (text := line.strip()) and not text.startswith(("#", "%"))
     )
     cases: list[np.ndarray] = []
-    header, labels, longest = _header(lines), [], 0
+    header = _header(lines)
+    labels = []
+    longest = 0
     for number, text in lines:
         with naming(f"line {number}"):
             case, label = _case(text, header, clock)
@@ -49,7 +51,8 @@ def read_ts(path: Path, clock: Clock) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _header(lines: Iterator[tuple[int, str]]) -> Header:
-    header, number = Header(), 0
+    header = Header()
+    number = 0
     for number, text in lines:
         key, *values = text.split()
         with naming(f"line {number}"):
@@ -102,14 +105,16 @@ def _case(text: str, header: Header, clock: Clock) -> tuple[np.ndarray, str]:
         raise RevealError(
             f"it has {len(fields)} channels, not {header.channels}: the file may be truncated"
         )
-    if (declared := (header.classes or "").split()) and not is_declared:
+    declared = (header.classes or "").split()
+    if declared and not is_declared:
         raise RevealError(
             f"the label {label[:40]!r} is not among those of @classLabel "
             f"({some_of(declared)}): the file may be truncated"
         )
     limits.check_at_most(len(fields), limits.MAX_CHANNELS, "channels")
     cells = _unstamped(fields, clock) if header.is_stamped else [f.split(",") for f in fields]
-    if len(lengths := sorted(set(map(len, cells)))) > 1:
+    lengths = sorted(set(map(len, cells)))
+    if len(lengths) > 1:
         raise RevealError(
             f"its channels are ragged, with {lengths[0]} to {lengths[-1]} points: "
             "pad the short ones with ?"
@@ -133,13 +138,15 @@ def _points(cells: list[str]) -> np.ndarray:
             for cell in filter(is_word, cells):
                 raise RevealError(f"{cell.strip()[:40]!r} is neither a number nor NaN") from None
             values = np.array([*map(number_in, cells)], np.float32)
-    if (infinite := np.isinf(values)).any():
+    infinite = np.isinf(values)
+    if infinite.any():
         raise RevealError(f"{cells[int(infinite.argmax())].strip()!r} is too large for float32")
     return values
 
 
 def _unstamped(fields: list[str], clock: Clock) -> list[list[str]]:
-    channels, starts = [], set()
+    channels = []
+    starts = set()
     for field in fields:
         pairs = STAMPED.findall(field)
         if not pairs or STAMPED.sub("", field).strip(", \t"):
