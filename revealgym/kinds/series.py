@@ -119,7 +119,7 @@ def usual_reach(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             for _ in range(WILD_VALUES):
                 farthest = distances.max(initial=0)
                 distances = distances[distances < farthest]
-                rest = (distances).max(initial=0)
+                rest = distances.max(initial=0)
                 if 0 < WILD_GAP * rest < farthest and 2 * len(distances) > len(values):
                     reaches[channel] = rest
     return centres, reaches

@@ -61,6 +61,21 @@ def test_it_downloads_once_into_the_cache(full_data, only_a_mirror):
     assert (fashion.load_full().split("fit")[1] == downloaded.split("fit")[1]).all()
 
 
+def test_a_download_that_is_cut_ends_in_the_same_error(only_a_mirror):
+    class Cutting(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nff\r\nab")
+
+        do_HEAD = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), Cutting) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        only_a_mirror(server.server_port)
+        with pytest.raises(RevealError, match=r"downloading it failed \(IncompleteRead"):
+            fashion.load_full()
+        server.shutdown()
+
+
 def test_a_silent_server_ends_in_an_error_that_names_each_way(only_a_mirror, monkeypatch):
     monkeypatch.setattr(fashion, "TIMEOUT_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:

@@ -77,3 +77,24 @@ def test_workers_follow_a_change_of_working_folder(tmp_path, monkeypatch):
         folder.mkdir()
         monkeypatch.chdir(folder)
         assert set(run_jobs({"a": Path.cwd, "b": Path.cwd}, 2, print).values()) == {folder}
+
+
+def test_forked_workers_play_behind_an_estimator_that_uses_openmp():
+    script = """
+import gymnasium as gym, numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+from revealgym.data import from_table
+from revealgym.game import make_game
+
+rows = np.random.default_rng(0).normal(size=(60, 2))
+data = from_table(rows, rows[:, 0] > 0)
+boosting = HistGradientBoostingClassifier(max_iter=5)
+game = make_game("TableReveal-v0", dataset=data, classifier=boosting)
+makers = [lambda: gym.make("TableReveal-v0", game=game)] * 2
+envs = gym.vector.AsyncVectorEnv(makers, context="fork")
+envs.reset(seed=0)
+print(envs.step([2, 2])[4]["revealed"].tolist())
+"""
+    threads = os.environ | {"OMP_NUM_THREADS": "2"}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=threads, timeout=120)
+    assert printed.strip() == b"[1.0, 1.0]"

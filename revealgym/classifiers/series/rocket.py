@@ -153,7 +153,7 @@ def load_rocket(folder: Path) -> Rocket:
     about, arrays = read_arrays(folder / FILE, "rocket")
     try:
         stored = arrays
-        arrays = {"kernels.reach": np.full(len(arrays["kernels.mean"]), NO_REACH)} | (stored)
+        arrays = {"kernels.reach": np.full(len(arrays["kernels.mean"]), NO_REACH)} | stored
         kernels = Kernels(*(arrays[f"kernels.{field.name}"] for field in fields(Kernels)))
         identity = saved_identity(folder, about, arrays)
         times = arrays["times"]
