@@ -87,7 +87,8 @@ def benchmark(
         scored.record.transform = getattr(transform, "__name__", type(transform).__name__)
     if built_in and limit is not None and limit < len(clean.dataset.split("train")[1]):
         for row in scored.record.policies:
-            if row.name in built_in and not is_shipped(row.name, built_in[row.name]):
+            policy = built_in.get(row.name)
+            if policy and policy.trained_on and not is_shipped(row.name, policy):
                 row.fitted_on = limit
     return Run(scored, built_in, everyone)
 

@@ -33,8 +33,8 @@ WITH_TABLES: dict[str, dict[str, Any]] = {
 }
 # A fitted classifier's probabilities can be wrong, and an agent that is paid by them finds where.
 WITH_FITTED_TABLES: dict[str, dict[str, Any]] = {
-    "ppo": {"total_steps": 2_000_000, "smoothing": 0.3},
-    "dqn": {"smoothing": 0.3},
+    "ppo": {"total_steps": 2_000_000, "smoothing": 0.7},
+    "dqn": {"smoothing": 0.7},
 }
 PATCH_STEPS = {"ppo": 3_000_000, "dqn": 2_000_000}
 TOTAL_STEPS = {"ppo": (2_000_000, 6_000_000), "dqn": (1_000_000, 2_000_000)}  # short, long

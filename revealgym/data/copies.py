@@ -27,7 +27,7 @@ def originals_of(parts: list[np.ndarray]) -> np.ndarray:
     )
     if counts.max() == 1 or len(firsts) < FEWEST_DISTINCT:
         return positions
-    by_chance = _expected_repeats(parts, firsts)
+    by_chance = _expected_repeats(parts, firsts, counts)
     is_rare = by_chance < 1
     expected = by_chance[is_rare].sum() / 2  # each pair was counted from both ends
     found = (counts[is_rare] - 1).sum()
@@ -47,29 +47,32 @@ def count_known(examples: np.ndarray, known: np.ndarray, may_repeat: bool) -> in
     return count if count > limit else 0
 
 
-def _expected_repeats(parts: list[np.ndarray], firsts: np.ndarray) -> np.ndarray:
+def _expected_repeats(
+    parts: list[np.ndarray], firsts: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
     """How often each distinct example would come up again by chance.
 
-    The model is a Markov chain over the cells, counted on the other distinct examples.
+    The model is a Markov chain over the cells, counted on all examples that differ from it.
     """
     flat = [part.reshape(len(part), -1) for part in parts]
-    expected = np.full(len(firsts), float(sum(map(len, parts))))
+    expected = np.full(len(firsts), float(counts.sum()))
+    others = counts.sum() - counts
     previous = np.zeros(len(firsts), np.int64)
     for cell in range(flat[0].shape[1]):
         values = np.concatenate([part[:, cell] for part in flat])[firsts]
         codes = np.unique(values, return_inverse=True)[1]
         if codes.max() == 0:
             continue
-        alone = (_others_with(codes) + UNSEEN) / (len(codes) - 1 + UNSEEN)
-        together = _others_with(previous * len(codes) + codes)
-        expected *= (together + alone) / (_others_with(previous) + 1)
+        alone = (_others_with(codes, counts) + UNSEEN) / (others + UNSEEN)
+        together = _others_with(previous * len(codes) + codes, counts)
+        expected *= (together + alone) / (_others_with(previous, counts) + 1)
         previous = codes
         if expected.max() < NEGLIGIBLE:
             break
     return expected
 
 
-def _others_with(keys: np.ndarray) -> np.ndarray:
-    """For each key, how many other entries have the same."""
-    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return counts[inverse] - 1
+def _others_with(keys: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """For each distinct example, how many examples that differ from it have its key."""
+    inverse = np.unique(keys, return_inverse=True)[1]
+    return np.bincount(inverse, counts)[inverse] - counts

@@ -45,6 +45,9 @@ def with_test(data: Dataset, given: Dataset) -> Dataset:
     names = np.array(given.classes)
     if all(name.isdecimal() for name in given.classes):
         names = names.astype(np.int64)
+        has_numbers_as_names = any(name.isdecimal() for name in data.classes)
+        if not has_numbers_as_names and names.max() < len(data.classes):
+            names = np.array(data.classes)[names]  # they count as the other splits' labels do
     (labels,), _ = as_labels({"test": names[numbers]}, data.classes)
     changed = data.with_split("test", examples, labels)
     changed.name = f"{data.name} with the test split {given.name}"

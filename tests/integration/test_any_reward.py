@@ -70,7 +70,7 @@ def test_a_fitter_nears_the_optimum_of_the_reward_that_it_was_given(name, method
     assert least < share < 1.0001
     if method in ("threshold", "window") and name != "a deadline":
         blind = fit(Game(dataset=COINS.data), tmp_path)
-        assert (COINS.value(blind, **terms) - fixed) / (optimum - fixed) <= share
+        assert (COINS.value(blind, transfer=True, **terms) - fixed) / (optimum - fixed) <= share
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -98,11 +98,15 @@ def test_the_accuracy_guarantee_holds_over_many_calibration_sets():
     game, random = make_game("RowReveal-v0"), np.random.default_rng(0)
     traces, accuracies, found = game.traces(np.arange(len(game)))[..., :10], {}, []
     for _ in range(200):
-        pair = traces[rows := random.integers(len(game), size=600)], game.labels[rows]
-        drawn = Game(dataset=from_traces(*pair, val=pair, test=pair))
+        rows = random.integers(len(game), size=600)
+        others = np.setdiff1d(np.arange(len(game)), rows)[:40]
+        val, test = ((traces[part], game.labels[part]) for part in np.split(others, 2))
+        drawn = Game(dataset=from_traces(traces[rows], game.labels[rows], val=val, test=test))
         policy = policies.calibrate_accuracy(drawn, 0.85, delta=0.1)
         if policy.threshold not in accuracies:  # on the population that the sets are drawn from
-            accuracies[policy.threshold] = evaluate(policy, "RowReveal-v0", "train").accuracy
+            accuracies[policy.threshold] = evaluate(
+                policy, "RowReveal-v0", "train", transfer=True
+            ).accuracy
         found.append(accuracies[policy.threshold])
     assert (np.array(found) < 0.85).mean() <= 0.1
     assert np.mean(found) < 0.88
@@ -126,6 +130,7 @@ def test_a_run_under_a_cost_can_be_repeated_from_its_results(tmp_path, monkeypat
 
     main(f"sweep {game} --alphas 0.9 0.1 0.5".split())
     hasty, middle, patient = json.loads((tmp_path / "out/sweep/sweep.json").read_text())["runs"]
-    assert middle["policies"][0] | {"vs_best": 0} == record["policies"][0] | {"vs_best": 0}
+    aside = {"vs_best": None, "fitted_on": None}
+    assert middle["policies"][0] | aside == record["policies"][0] | aside
     for early, late in zip(hasty["policies"], patient["policies"], strict=True):
         assert early["mean_revealed"] < late["mean_revealed"]

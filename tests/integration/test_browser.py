@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 
 import gymnasium as gym
@@ -322,13 +323,16 @@ def test_a_reader_learns_whether_the_lead_is_real(priced, visit):
     record, page = priced[0].record, visit(priced[1])
     assert f"{record.best} earns most. It was picked on this same split" in page.inner_text("main")
     assert "at-once answers before anything shows" in page.inner_text("#about")
-    for gap in "vs_best", "vs_fixed_k":
-        wanted = [
-            difference(getattr(row, gap), record.digits) or "0 (reference)"
-            for row in record.policies
-        ]
-        assert [row[-1] for row in cells(page, "leaderboard")][: len(wanted)] == wanted
-        page.select_option("#reference", label="fixed-k")
+    wanted = [difference(row.vs_best, record.digits) or "0 (reference)" for row in record.policies]
+    assert [row[-1] for row in cells(page, "leaderboard")][: len(wanted)] == wanted
+    page.select_option("#reference", label="fixed-k")
+    for row, shown in zip(record.policies, cells(page, "leaderboard"), strict=False):
+        if row.name == "fixed-k":
+            continue
+        # A reader picks this reference after seeing the table, so its intervals hold jointly.
+        mean, low, high = map(float, re.findall(r"[-+]?\d+\.\d+", shown[-1]))
+        assert mean == pytest.approx(row.vs_fixed_k.mean, abs=1e-3)
+        assert high - low >= np.ptp(row.vs_fixed_k.ci95) - 2e-3
     best = priced[0].results[record.best].mean_reward
     assert record.policies[0].vs_best.mean == pytest.approx(record.policies[0].mean_reward - best)
 

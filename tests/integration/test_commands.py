@@ -39,7 +39,7 @@ def test_the_benchmark_writes_what_the_harness_measures(capsys):
     assert [bound["name"] for bound in record["bounds"]] == ["hindsight-oracle"]
     assert record["classifier_sha256"] == Game().classifier.identity.sha256
     assert (record["format_version"], record["env_id"], record["images"]) == (
-        3,
+        4,
         "PixelReveal-v0",
         200,
     )
@@ -63,6 +63,7 @@ def test_the_benchmark_writes_what_the_harness_measures(capsys):
 @pytest.mark.filterwarnings(
     "ignore:the classifier causal .* whole test .*(near chance|numbered otherwise)"
 )
+@pytest.mark.filterwarnings("ignore:.*near chance")
 def test_test_labels_choose_nothing():
     images, labels = Game().examples[:300], Game().labels[:300]
     fitted = []
@@ -124,10 +125,10 @@ def test_bad_input_exits_with_its_cause(command, message, capsys):
     assert Path("a-file").read_text() == "kept"
 
 
-def test_a_limited_run_says_that_shipped_agents_had_more_images(capsys):
-    for policy, warned in (("ppo", True), ("fixed-k", False)):
+def test_a_limited_run_marks_the_policies_that_it_fitted_on_less(capsys):
+    for policy, warned in (("ppo", False), ("fixed-k", True), ("at-once", False)):
         main(["benchmark", "--env", "RowReveal-v0", "--limit", "20", "--policies", policy])
-        assert ("saw 20 images" in capsys.readouterr().out) == warned
+        assert ("fitted on only 20" in capsys.readouterr().out) == warned
 
 
 def test_a_new_process_prints_the_version_and_no_traceback():
@@ -171,6 +172,7 @@ def test_a_person_plays_beside_the_policies(monkeypatch, capsys):
     assert {"ppo", "fixed-k"} < {row[0] for row in table}
 
 
+@pytest.mark.filterwarnings("ignore:.*never to commit")
 def test_the_leaderboard_averages_seeds_and_ships_the_best_on_val():
     plan = "--classifiers causal --env-ids RowReveal-v0 --seeds 2 --total-steps 20000 --limit 200"
     main(["leaderboard", *plan.split(), "--ship", "shipped"])
@@ -179,7 +181,10 @@ def test_the_leaderboard_averages_seeds_and_ships_the_best_on_val():
         best = max(entry["seeds"], key=lambda run: run["val_reward"])
         shipped = load_policy(f"shipped/{entry['name']}-row-causal.safetensors")
         assert (best["shipped"], weights_sha256(shipped)) == (True, entry["sha256"])
-        assert evaluate(shipped, "RowReveal-v0", limit=200).mean_reward == best["mean_reward"]
+        assert (
+            evaluate(shipped, "RowReveal-v0", limit=200, classifier="causal").mean_reward
+            == best["mean_reward"]
+        )
         mean = np.mean([run["mean_reward"] for run in entry["seeds"]])
         assert (len(entry["seeds"]), entry["mean_reward"]) == (2, pytest.approx(mean))
 

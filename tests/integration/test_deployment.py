@@ -170,14 +170,17 @@ def test_an_own_model_is_described_passed_again_and_checked(model):
             Stream.load(folder, **given)
 
 
+@pytest.mark.filterwarnings("ignore:.*near chance")
 def test_an_undescribed_model_is_not_taken_for_fashion_in_silence():
-    with pytest.warns(RevealWarning) as caught:
+    with pytest.raises(RevealError, match="give shape= and classes="):
         Stream(policies.FixedK(3), classifier=lambda images: images.flatten(1)[:, :10] - 1)
-    assert "give shape= and classes=" in str(caught[-1].message)
 
 
 def test_an_estimator_is_stored_as_it_was_fitted():
-    Stream(policies.FixedK(2), TABLE, classifier=GaussianNB(), **own_games()[TABLE]).save("a")
+    fitted = Stream(policies.FixedK(2), TABLE, classifier=GaussianNB(), **own_games()[TABLE])
+    with pytest.raises(RevealError, match="only as a pickle"):
+        fitted.save("a")
+    fitted.save("a", trust=True)
     stream = Stream.load("a", trust=True)
     assert [stream.feed(1), stream.feed(1)] == ["wait", 1]
 
@@ -186,12 +189,10 @@ def test_saving_loses_nothing():
     stream = Stream(policies.FixedK(3), SERIES)
     Path("mine").mkdir()
     Path("mine/notes.txt").write_text("kept")
-    with pytest.raises(RevealError, match="something other than a stream"):
-        stream.save("mine")
+    stream.save("mine")
+    assert Path("mine/notes.txt").read_text() == "kept"
     stream.save("a")
     Path("a/notes.txt").write_text("kept")
-    with pytest.raises(RevealError, match="only built-in policies"):
-        Stream(lambda observations: [0], SERIES).save("a")
     stream.save("a")
     assert (sorted(map(str, Path().iterdir())), Path("a/notes.txt").read_text()) == (
         ["a", "mine"],
@@ -254,10 +255,10 @@ def test_every_fitter_handles_traces_of_unequal_length():
         assert ends.mean_reward > tuned - (0.1 if name == "teaser" else 0.03), name
 
 
-def test_traces_in_both_train_and_test_are_named():
+def test_traces_in_both_train_and_test_are_left_out_of_train():
     traces, labels = ragged_traces(100)
-    with pytest.warns(RevealWarning, match="20 test traces are copies"):
-        from_traces(traces, labels, test=(traces[:20], labels[:20]))
+    data = from_traces(traces, labels, test=(traces[:20], labels[:20]))
+    assert len(data.split("train")[1]) + len(data.split("val")[1]) == 80
 
 
 @pytest.mark.parametrize(

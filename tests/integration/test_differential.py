@@ -118,12 +118,14 @@ def draw_images(random, env_id):
 
 def draw_series(random):
     channels, length, classes = (int(random.integers(*ends)) for ends in ((1, 3), (9, 20), (2, 5)))
-    series = random.normal(size=(40, channels, length)) + (np.arange(40) % classes)[:, None, None]
+    series = random.normal(size=(40, channels, length))
     series[random.random(series.shape) < 0.05] = np.nan
     read = linear(random, channels, classes)
     classifier = ["rocket", GaussianNB(), lambda prefixes: read(prefixes.mean(2))][
         random.integers(3)
     ]
+    if not callable(classifier):  # a random function would tell the classes apart, misnumbered
+        series += (np.arange(40) % classes)[:, None, None]
     keywords = {"dataset": labelled(from_series, series, classes), "classifier": classifier}
     game = Drawn(SERIES, keywords, length, classes, [])
     draw_waits(random, game, [1] * length, [2, 3, 4])

@@ -85,7 +85,9 @@ def test_a_recurrent_agent_plays_alike_behind_wrappers_and_samples_by_its_seed()
 
 
 def test_a_saved_agent_samples_with_its_own_chances():
-    one_in_four = NetworkPolicy([np.zeros((1, 16, 1))], [np.full((1, 1, 1), -np.log(3))], "tanh")
+    one_in_four = NetworkPolicy(
+        [np.zeros((1, 16, 1))], [np.full((1, 1, 1), -np.log(3))], "tanh", algorithm="ppo"
+    )
     assert (evaluate(one_in_four, ROWS, "val", sample=True).revealed == 0).mean() == pytest.approx(
         0.25, abs=0.03
     )

@@ -50,6 +50,7 @@ def test_a_short_resumed_run_beats_raster_order(algo, tmp_path, repeats):
     assert algo == "dqn" or sum(repeats) == 0  # DQN explores blindly, which amounts to a wait
 
 
+@pytest.mark.filterwarnings("ignore:.*never to commit")
 def test_maskable_ppo_trains_unchanged_and_is_scored_with_masks(tmp_path, repeats):
     MaskablePPO("MlpPolicy", gym.make(PATCHES), n_steps=64, seed=0).learn(64)
     model = MaskablePPO("MlpPolicy", make_vec_env(PATCHES, 8), n_steps=32, seed=0).learn(512)

@@ -41,12 +41,12 @@ def test_a_classifier_counts_the_scored_images_that_it_was_fitted_on(full_data):
     grown = from_arrays(images, labels, classes=before.classes)
     fitted = {image.tobytes() for image in before.split("fit")[0]}
     count = sum(image.tobytes() in fitted for image in grown.split("test")[0])
-    with pytest.warns(UserWarning, match=f"fitted on {count} of the 121 test"):
+    with pytest.raises(RevealError, match=f"fitted on {count} of the 121 test"):
         Game(dataset=grown, classifier=folder, split="test")
     assert Stream(FixedK(0), classifier=folder).classes == before.classes
 
     images, labels = fashion.load_full(full_data).split("fit")
-    with pytest.warns(UserWarning, match="fitted on 30 of the 30 test"):
+    with pytest.raises(RevealError, match="fitted on 30 of the 30 test"):
         Game(
             dataset={"train": load_dataset().split("val"), "test": (images[:30], labels[:30])},
             split="test",
@@ -211,5 +211,5 @@ def test_an_interrupted_study_resumes(few, tmp_path, monkeypatch):
 
 def test_a_model_that_holds_another_game_is_named():
     model = PPO("MlpPolicy", make_vec_env(ROWS, classifier="plain"))
-    with pytest.warns(UserWarning, match="another classifier_sha256, fill"):
+    with pytest.raises(RevealError, match=r"trained on another game.*classifier"):
         evaluate(model, ROWS, limit=2)

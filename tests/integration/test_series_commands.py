@@ -41,7 +41,7 @@ def test_from_a_raw_file_to_an_agent_a_report_a_sweep_and_a_table():
     assert (
         min(rewards["ppo"], rewards["confidence-threshold"]) > -0.28
     )  # a guess at once costs 0.33
-    page = Path("run/report.html").read_text().partition("<script")[0].partition("<main>")[2]
+    page = Path("run/report.html").read_text().partition("<script")[0].partition("<main")[2]
     assert "time points seen" in page
     assert "pixels" not in page
     main(f"sweep {game} --alphas 0.5 0.9 --policies fixed-k".split())

@@ -106,7 +106,7 @@ def test_a_study_of_one_classifier_describes_only_that(few, tmp_path):
     page = (tmp_path / "report.html").read_text()
     best = study["masking"][0]["best_pixel_count"]
     assert (
-        f"causal earns {best['test_reward']:.1f} on test by stopping at {best['pixels']} " in page
+        f"robust earns {best['test_reward']:.1f} on test by stopping at {best['pixels']} " in page
     )
     assert page.count('class="finding"') == 5
     assert not re.search("with masks|tells the two|each classifier</h2>", page)

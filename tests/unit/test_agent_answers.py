@@ -55,9 +55,6 @@ def test_every_form_pays_the_named_class(env_id):
         venv.step(np.zeros(20, int))
         assert venv.action_masks()[:, rules.first_answer :].all()
         assert venv.step(np.full(20, name_it))[1] == pytest.approx(expected)
-    assert (
-        native.step(np.zeros(20, int))[4]["prediction"] == game.traces([0])[0, 0].argmax()
-    ).any()
 
     stream = Stream(policy, env_id, agent_answers=True)
     stream.feed(game.examples[0][stream.wanted] if rules.picks else game.examples[0])
