@@ -75,7 +75,7 @@ def read_rewards(folder: Path, record: Results) -> Rewards:
     path = folder / EPISODES_FILE
     try:
         table = pd.read_csv(
-            path, dtype={"policy": str}, keep_default_na=False, float_precision="round_trip"
+            path, dtype={"policy": str}, keep_default_na=False, converters={"reward": float}
         )
         table["policy"] = table["policy"].map(_names_in(record))
         return rewards_in(table, record, str(path))
