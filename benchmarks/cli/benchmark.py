@@ -81,7 +81,9 @@ class BenchmarkCommand(OwnPolicyFlags):
             scored += f", changed by {self.transform}"
         print(f"{self.env}, {game.classifier.identity.name}, {scored}")
         print(f"{game.terms}\n\n{run}")
-        print(f"The best is {record.best}.")
+        print(f"{record.best} has the highest mean reward.")
+        if record.best == "at-once":
+            print("Nothing is worth its price here. To weigh errors more, give --reward.")
         has_agent = any(row.name == "ppo" for row in record.policies)
         if self.policies is None and not game.kind.is_temporal and not has_agent:
             print("No agent ships for this game. `revealgym train-agent` trains one for --policy.")
@@ -91,5 +93,7 @@ class BenchmarkCommand(OwnPolicyFlags):
         elif not isinstance(best, Behind):
             is_ours = is_savable(best) and game.classifier.own_model()[1] is None
             flags = f"--deploy {record.best}" + ("" if is_ours else " --trust")
+            if self.split == "test":
+                print("Choose what to deploy with --split val, so that test stays a fair score.")
             print(f"To save the best row for Stream.load, repeat this with {flags}")
         print(f"The report is {self.out / 'report.html'}")

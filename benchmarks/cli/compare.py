@@ -38,5 +38,6 @@ class CompareCommand:
         for group in comparison.groups:
             print(f"{printable(paper.caption(group))}\n\n{paper.group_table(group).as_text()}\n")
             if len(group.shown) > 2 and (self.pairs or len(group.shown) <= MOST_PAIRED):
-                print(f"{paper.pair_table(group).as_text()}\n")
+                print("Every pair, with wider intervals that hold for all pairs at once:")
+                print(f"\n{paper.pair_table(group).as_text()}\n")
         print(f"{paper.LEGEND}\nThe table and the figures are in {self.out}")

@@ -77,7 +77,7 @@ class TrainAgentCommand(GameFlags):
         kept = ", ".join(f"{best:.4g}" for best in bests)
         print(f"Kept the best checkpoint, with {kept} on val. Score it with --policy {self.out}")
         if 0 in bests and game.rules.reward == PixelsLeft():
-            print("It earns nothing yet, which usually means that it needs more --total-steps.")
+            print("It earns nothing yet. Give it more --total-steps, or fewer --n-envs.")
 
     def _train_seeds(self, game: Game) -> list[Path]:
         if (self.out / AGENT_FILE).exists():

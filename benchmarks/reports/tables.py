@@ -83,10 +83,12 @@ def marks_of(row: Row) -> str:
 
 
 def notes_on(rows: Sequence[Row]) -> list[str]:
-    """What the marks of these rows mean."""
+    """What the marks of these rows mean, and what else a reader must know of them."""
     notes = []
     if any(row.transferred for row in rows):
         notes.append("† marks a policy that was fitted on another game, and moved to this one.")
+    if any(len(row.seeds) == 2 for row in rows):
+        notes.append("Two seeds say little of their spread, so those intervals are wide: add more.")
     if limits := sorted({row.fitted_on for row in rows if row.fitted_on is not None}):
         notes.append(
             f"‡ marks a policy that was fitted on only {' or '.join(f'{n:,}' for n in limits)} "

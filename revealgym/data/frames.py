@@ -114,7 +114,10 @@ def without_giveaways(
     return kept, note
 
 
-KEEP = "to keep such a column, list the data in columns= of load_dataset, or in --columns"
+KEEP = (
+    "to keep such a column, list the data in columns= of load_dataset, or in --columns. If it "
+    "names the examples, give it as id= or --id"
+)
 
 
 def giveaway(cells: Any, labels: np.ndarray) -> str:

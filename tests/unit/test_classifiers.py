@@ -107,7 +107,7 @@ def test_a_module_in_training_mode_is_frozen_and_left_unchanged():
         (lambda x: x.flatten(1)[:, :10] * torch.nan, "NaN"),
         (lambda x: x.flatten(1)[:, :10].softmax(1), "returns probabilities"),
         (lambda x: torch.randn(len(x), 10), "two answers for one image"),
-        (small_module().forward, "two answers for one image"),
+        (small_module().forward, "holds a network in training mode"),
         (nn.Linear(3, 10), "gave no logits for a batch of shape"),
         (lambda x: None, "gave no logits"),
         (17, "a name, a path or a callable"),
@@ -123,7 +123,7 @@ def test_a_bad_classifier_is_refused_with_its_cause(function, message):
 @pytest.mark.filterwarnings("ignore:.*near chance")
 def test_nan_on_masked_images_alone_is_caught_too():
     def divides_by_brightness(images):
-        return images.flatten(1)[:, 400:410] / images.sum((1, 2, 3))[:, None]
+        return images.flatten(1)[:, 400:410] / images.sum((1, 2, 3))[:, None] - 1
 
     with pytest.raises(RevealError, match="NaN"):
         gym.make("RowReveal-v0", classifier=divides_by_brightness).reset()

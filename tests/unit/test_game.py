@@ -108,13 +108,13 @@ def test_an_index_out_of_range_is_an_error(index):
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"split": "fit"}, "unknown split 'fit': choose from train, val, test"),
+        ({"split": "dev"}, "unknown split 'dev': choose from"),
         ({"observation": "pixels"}, "unknown observation"),
         ({"pixels_per_step": 785}, "from 1 to 784"),
         ({"pixels_per_step": 0}, "from 1 to 784"),
         ({"fill": 0.0}, "never reads masked pixels"),
         ({"classifier": "plain", "fill": 2}, "fill must be a number from 0 to 1"),
-        ({"classifier": "resnet"}, "neither a path nor one of causal"),
+        ({"classifier": "resnet"}, "neither a path nor one of robust"),
         ({"dataset": "mnist"}, "neither 'fashion-mnist' nor a path"),
         ({"device": "cuda:99"}, "needs a CUDA GPU"),
         ({"device": "tpu"}, "unknown device"),

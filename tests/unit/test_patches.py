@@ -123,7 +123,7 @@ def test_bad_keywords_name_their_cause(env_id, keywords, message):
 
 
 def test_an_action_out_of_range_is_an_error():
-    with pytest.raises(RevealError, match=r"2 to 3 \(reveal a patch or a column\), not 4"):
+    with pytest.raises(RevealError, match=r"2 to 3 \(reveal a unit, or name a class\), not 4"):
         steps([4])
 
 

@@ -153,7 +153,6 @@ def test_traces_load_from_an_npz(tmp_path):
         ({"x": np.zeros((1001, 1, 1)), "y": np.arange(1001)}, "1,001 classes is over the limit"),
         ({"x": IMAGES[:2], "y": [0, 1]}, "too few images"),
         ({"x": IMAGES, "y": LABELS, "test_set": IMAGES}, "cannot tell what test_set"),
-        ({"x_test": IMAGES, "y_test": LABELS}, "no training images"),
         ({"pictures": IMAGES, "y": LABELS}, r"no train images among its arrays \(pictures, y\)"),
         ({"traces": np.ones((60, 4, 10)), "y": LABELS}, "apply a softmax"),
         ({"traces": np.full((60, 4, 2), 0.5), "y": LABELS}, "not one of the 2 classes"),

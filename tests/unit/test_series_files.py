@@ -153,7 +153,7 @@ def test_an_error_names_the_file_and_the_cause(tmp_path, suffix, text, cause):
         load(tmp_path, suffix, text)
 
 
-@pytest.mark.parametrize("stray", ["up.", "Total"])
+@pytest.mark.parametrize("stray", ["upp", "Total"])
 def test_a_stray_label_is_reported(stray, tmp_path):
     rows = [f"{label},{i % 5},0.5" for i, label in enumerate(["up", "down"] * 6 + [stray])]
     (tmp_path / "a.csv").write_text("\n".join(["label,t1,t2", *rows]))

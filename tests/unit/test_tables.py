@@ -241,6 +241,7 @@ def test_a_person_buys_by_name_or_number(capsys):
     assert ("'3' is not a move" in printed, "1. dear (20) ////" in printed) == (True, True)
 
 
+@pytest.mark.filterwarnings("ignore:.*never to commit")  # the agent has barely trained
 def test_the_commands_take_prices(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     load_breast_cancer(as_frame=True).frame.iloc[:, 25:].to_csv("a.csv", index=False)
