@@ -1,7 +1,7 @@
 """An agent that reads the raw rows, and learns what to answer and when, together.
 
 An LSTM has one head for the class and one for stopping. It is trained on the expected reward under
-its own chances of stopping, as in ELECTS (Rußwurm and others, 2023). That takes about 7 minutes on
+its own chances of stopping, as in ELECTS (Rußwurm and others, 2023). That takes about 8 minutes on
 one core, and needs the full FashionMNIST.
 """
 
@@ -17,22 +17,25 @@ from revealgym.benchmarks import benchmark
 from revealgym.game import make_game
 
 GAME = {"agent_answers": True, "observation": "input"}
-ROWS = 14  # it answers by then at the latest, which halves the time to train
+ROWS = 12  # it answers by then at the latest, which halves the time to train
 WIDTH, BATCH, LEARNING_RATE = 192, 128, 6e-3
 
 
 class Reader(nn.Module):
     def __init__(self):
         super().__init__()
-        self.row = nn.Sequential(nn.Linear(28, 96), nn.LayerNorm(96), nn.ReLU())
-        self.memory = nn.LSTM(96, WIDTH, batch_first=True)
+        self.near = nn.Sequential(nn.Conv2d(1, 8, (2, 5), (1, 2), (0, 2)), nn.ReLU())
+        self.row = nn.Sequential(nn.Linear(8 * 14, 128), nn.LayerNorm(128), nn.ReLU())
+        self.memory = nn.LSTM(128, WIDTH, batch_first=True)
         self.answer = nn.Sequential(nn.Dropout(0.1), nn.Linear(WIDTH, 10))
         self.stop = nn.Linear(WIDTH, 1)
         nn.init.constant_(self.stop.bias, -2)  # start by waiting
 
     def forward(self, rows):
         """After each row: the logits of the classes, and the logit of stopping."""
-        states, _ = self.memory(self.row((rows / 255).sqrt()))
+        pixels = nn.functional.pad((rows / 255).sqrt(), (0, 0, 1, 0))  # each row with the one above
+        features = self.near(pixels[:, None]).transpose(1, 2).flatten(2)
+        states, _ = self.memory(self.row(features))
         return self.answer(states), self.stop(states)[..., 0]
 
 
@@ -48,18 +51,27 @@ def loss_of(logits, stop_logits, labels, pay):
     return -log_right.mean() - 2 * expected_reward.mean()
 
 
+def varied(images):
+    """A little brighter or darker, and sometimes moved sideways by a pixel."""
+    gains = (0.15 * torch.randn(len(images), 1, 1)).exp()
+    moves = torch.randint(8, (len(images), 1, 1))
+    images = torch.where(moves == 0, images.roll(1, 2), images)
+    images = torch.where(moves == 1, images.roll(-1, 2), images)
+    return (gains * images).clamp(max=255)
+
+
 def trained(game, epochs):
     images = torch.tensor(game.examples[:, :ROWS])
     labels = torch.tensor(game.labels)
     pay = torch.tensor(game.rules.pay(0, 0, game.rules.revealed[1 : ROWS + 1]) / 784)
     network = Reader()
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.15, fused=True)
     updates = epochs * -(-len(labels) // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, updates, pct_start=0.1)
     for _ in range(epochs):
         for batch in torch.randperm(len(labels)).split(BATCH):
             optimiser.zero_grad()
-            loss_of(*network(images[batch]), labels[batch], pay).backward()
+            loss_of(*network(varied(images[batch])), labels[batch], pay).backward()
             nn.utils.clip_grad_norm_(network.parameters(), 1)
             optimiser.step()
             schedule.step()
@@ -81,7 +93,8 @@ def as_agent(network, rules):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--epochs", type=int, default=20)
+    parser.add_argument("--epochs", type=int, default=26)
+    parser.add_argument("--splits", nargs="+", default=["val", "test"], help="the last is saved")
     parser.add_argument("--out", default="out/own-answers")
     flags = parser.parse_args()
     torch.manual_seed(0)
@@ -94,7 +107,7 @@ if __name__ == "__main__":
     print(f"trained for {time.process_time() - started:.0f} s")
     torch.set_flush_denormal(False)
     baselines = ["fixed-k", "confidence-threshold", "ppo"]
-    for split in "val", "test":
+    for split in flags.splits:
         run = benchmark(game, {"own-answers": agent}, baselines=baselines, split=split)
         print(f"{split}: reward {run.table.loc['own-answers', 'mean_reward']:.1f}")
     run.save(flags.out)
