@@ -130,4 +130,7 @@ def _read_member(file: IO[bytes], member: str, size: int, check: Check) -> np.nd
     if math.prod(shape) * dtype.itemsize > size:
         raise RevealError(f"{member} is truncated")
     file.seek(0)
-    return formats.read_array(file, allow_pickle=False)
+    array = formats.read_array(file, allow_pickle=False)
+    owner = array if array.base is None else array.base
+    owner.flags.writeable = False  # so that it need not be copied
+    return array
