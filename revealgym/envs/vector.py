@@ -42,10 +42,10 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         max_episode_steps: int | None = None,
         **keywords: Any,
     ) -> None:
+        self._renderer = Renderer(render_mode)  # first, as Gymnasium 1.2 closes a half-made one
         self.game = Game(GameConfig.of(keywords, caller=RevealVectorEnv))
         self.rules = self.game.rules
         self._episodes = self.game.episodes(num_envs)
-        self._renderer = Renderer(render_mode)
         self.num_envs = num_envs
         self.render_mode = render_mode
         self.max_episode_steps = (

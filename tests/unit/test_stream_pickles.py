@@ -24,6 +24,8 @@ def played(stream, feeds):
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_stream_answers_as_it_did_and_again_once_it_is_saved_anew(name, tmp_path):
+    if "estimator" in name:  # scikit-learn's own pickles do not open in its earlier versions
+        pytest.importorskip("sklearn", minversion="1.9")
     expected = EXPECTED[name]
     old = Stream.load(SAMPLES / name, trust=True)
     old.save(tmp_path, trust=True)
