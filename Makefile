@@ -146,7 +146,7 @@ study: $(VENV)/.installed
 	$(MAKE) docs
 
 speed: $(VENV)/.installed
-	$(BIN)/revealgym speed --scale --out out/speed
+	$(BIN)/revealgym speed --repeats 3 --out out/speed
 	cp out/speed/speed.json benchmarks/results/
 	$(MAKE) docs
 

@@ -21,7 +21,7 @@ def keeps_books(table: Table, column: int, roles: dict[str, int], stands_out: bo
     if table.rows < FEWEST_TO_JUDGE or values.dtype.kind not in "iuf":
         return False
     numbers = values.to_numpy(float, na_value=np.nan)
-    if (numbers % 1 != 0).any():
+    if (numbers != np.rint(numbers)).any():
         return False
     is_distinct = values.is_unique
     if is_distinct and (stands_out or counts_rows(numbers)):

@@ -23,6 +23,8 @@ def typed_column(table: Table, column: int, may_be_numbers: bool) -> pd.Series:
     if may_be_numbers and _looks_like_numbers(texts, np.bincount(codes[codes >= 0])):
         advice = f". Leave numbers and missing marks alone in it or, for categories, {DECLARE}"
         return pd.Series(table.numbers_in(column, advice))
+    if set(texts) == set(cells.dropna().unique()):  # nothing was tidied, so spare the copy
+        return cells
     return pd.Series(np.append(texts, np.array([None]))[codes], dtype=object)
 
 
