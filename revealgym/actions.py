@@ -13,6 +13,8 @@ FIRST_PATCH = 2  # where the agent chooses, action FIRST_PATCH + i reveals unit 
 def check_actions(given: ArrayLike, shape: tuple[int, ...], count: int) -> np.ndarray:
     """`given` as an array of this shape, in a game that has `count` actions."""
     actions = np.asarray(given)
+    if actions.shape == (*shape, 1):  # as some trainers give them
+        actions = actions[..., 0]
     if actions.shape != shape:
         raise RevealError(f"expected actions of shape {shape}, not {actions.shape}")
     if actions.dtype.kind not in "biu":

@@ -34,6 +34,11 @@ class FunctionPolicy(Policy):
 
     def __call__(self, observations: Observations) -> np.ndarray:
         actions = self.function(observations)
+        if isinstance(actions, tuple) and len(actions) == 2 and np.ndim(actions[0]):
+            raise RevealError(
+                "the function returns a tuple: return the actions alone or, if it calls a model's "
+                "predict, give the model itself"
+            )
         return np.asarray(actions.cpu() if hasattr(actions, "cpu") else actions)
 
     def own_object(self) -> object:
@@ -140,6 +145,8 @@ def as_policy(source: object) -> Policy:
         return source
     if isinstance(source, type):
         raise RevealError(f"{source.__name__} is a class: pass an instance of it")
+    if inspect.ismethod(source) and source.__name__ == "predict":
+        source = source.__self__  # which also knows its wrappers and keeps its state
     if hasattr(source, "get_env") and getattr(source, "env", None) is not None:
         from revealgym.policies.foreign.held_wrappers import behind_its_wrappers  # slow to import
 

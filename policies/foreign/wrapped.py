@@ -199,7 +199,7 @@ class _Recording(RevealEnv):
 
     def step(self, action: Any) -> Any:
         observation, reward, self.ended, truncated, info = super().step(action)
-        self.actions.append(int(action))
+        self.actions.append(np.asarray(action).item())
         self.own = probs_in(observation).copy()
         return observation, reward, self.ended, truncated, info
 

@@ -104,7 +104,7 @@ class RevealVectorEnv(VectorEnv[Any, Any, Any]):
         truncated = ~self._everyone
         final = {}
         if self.max_episode_steps:  # as under TimeLimit, where a commit is a step too
-            committed = terminated & self.rules.stops(np.asarray(actions))
+            committed = terminated & self.rules.stops(np.ravel(actions))
             truncated = episodes.state.step + committed >= self.max_episode_steps
         self._done = terminated | truncated
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._done.any():
