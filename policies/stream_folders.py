@@ -20,6 +20,7 @@ from revealgym.classifiers.series import refitting
 from revealgym.classifiers.series.loading import with_prefix_scaling
 from revealgym.classifiers.tables import masked_rows
 from revealgym.config import GameConfig
+from revealgym.data.normalisation import PrefixScaling
 from revealgym.errors import RevealError
 from revealgym.ids import parts_of
 from revealgym.kinds.base import Kind
@@ -211,18 +212,19 @@ def _source_of(folder: Path, stored: Stored, classifier: object, trust: bool) ->
     if not stored.has_own_model:
         return from_folder(folder / CLASSIFIER, name, CPU)
 
+    scaling = PrefixScaling.from_json(stored.signature.get("prefix_scaling"), kind.shape[0])
     estimator = None
     if classifier is None:
         classifier, estimator = _unpickled(folder, stored, name, trust)
     if estimator is not None:
         identity.output_fingerprints.update(stored.signature.get(OUTPUTS, {}))
         source = _restored(identity, kind, prior, classifier, estimator)
-        source.scales_prefixes = bool(stored.signature.get("prefix_scaling"))
+        source.scaling = scaling
         return source
     source = own_model(classifier, kind, stored.classes, trust=trust)
     if stored.prior:
         source.prior = prior  # type: ignore[attr-defined]
-    return with_prefix_scaling(source) if stored.signature.get("prefix_scaling") else source
+    return with_prefix_scaling(source, scaling)
 
 
 def _kind_in(stored: Stored) -> Kind:

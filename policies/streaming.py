@@ -119,7 +119,7 @@ class Stream:
         self._policy = copy.deepcopy(policy)  # so that two streams can share one policy
         self._policy.check(spec)
         # A raw signal may lie far from 0, where float32 would round its shape away.
-        dtype = np.float64 if spec.classifier.scales_prefixes else kind.dtype
+        dtype = np.float64 if spec.classifier.scaling else kind.dtype
         self._example: np.ndarray = np.zeros((1, *kind.shape), dtype)
         # Where the agent picks, there are no traces to be exact to.
         self._reader = spec.classifier.reader(rules, 1, exact=not (incremental or rules.picks))

@@ -55,6 +55,8 @@ def _in_words(key: str, old: object, new: object) -> str:
     if key == "prices":
         return "its prices differ, so give the same prices="
     if key == "prefix_scaling":
+        if isinstance(old, dict):
+            return "its data was normalised in another way, so its prefixes were too"
         return f"its data was loaded with prefix_scaling={bool(old)}"
     if key == "classifier_sha256" and (name := shipped_name(str(old))):
         return f'it needs classifier="{name}", or --classifier {name}'

@@ -53,8 +53,9 @@ class GameSpec:
     @property
     def signature(self) -> Json:
         """What decides the meaning of an observation and a reward. A fitted policy records it."""
+        scaling = self.classifier.scaling
         where_given = {
-            "prefix_scaling": self.classifier.scales_prefixes,
+            "prefix_scaling": scaling and scaling.to_json(),
             OUTPUTS: self.classifier.identity.output_fingerprints,
             "reward_sha256": self.rules.reward_sha256,
         }

@@ -17,6 +17,7 @@ from revealgym.data.roles import Roles
 from revealgym.data.shifts import with_test
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
+from revealgym.kinds.tables import Tables
 from revealgym.policies.methods import METHODS
 from revealgym.rendering.scene import printable
 
@@ -31,8 +32,10 @@ class DataFlags(Roles):
     fit: bool = True
     """Set images aside for train-classifier. With a pretrained classifier, say --no-fit."""
     prefix_scaling: tyro.conf.DisallowNone[bool | None] = None
-    """Scale each prefix of a series by itself. By default, if the file was normalised as a whole.
-    --no-prefix-scaling reads such a file as published results do."""
+    """Standardise each prefix of a series. By default, it gets the steps that the whole series got.
+    --no-prefix-scaling reads a normalised file as published results do."""
+    copies: Literal["find", "keep"] = "find"
+    """Keep copies of an example in one split, or look for none, as published protocols need."""
     device: str = "cpu"
     """Where the classifier runs: cpu or cuda."""
 
@@ -51,6 +54,8 @@ class DataFlags(Roles):
         said["categories"] = listed(self.categories)
         said["classes"] = listed(self.classes)
         said["prefix_scaling"] = self.prefix_scaling
+        said["exclude"] = listed(self.exclude)
+        said["copies"] = self.copies
         return said
 
 
@@ -101,7 +106,7 @@ class GameFlags(DataFlags):
         is_test_alone = self.test is not None and self.dataset is None
         data = dataset_for(self.env, None) if is_test_alone else self.data(self.env)
         if self.test is not None:
-            given = dataset_for(self.env, {"test": self.test}, **self.reading)
+            given = dataset_for(self.env, {"test": self.test}, **self._reading_like(data))
             data = announced(with_test(data, given))
         return Game(replace(config, dataset=data))
 
@@ -110,6 +115,16 @@ class GameFlags(DataFlags):
         """What may name a file that the run reads."""
         given = self.dataset, self.test, self.classifier, self.reward, self.prices, self.bundles
         return [each for each in given if each and os.path.exists(user_path(each))]  # noqa: PTH110
+
+    def _reading_like(self, data: Dataset) -> dict[str, Any]:
+        """The training data has settled which columns are data, and which hold categories."""
+        reading = self.reading
+        if data.channels:
+            reading |= {"columns": data.channels, "exclude": None}
+        if isinstance(data.kind, Tables):
+            reading |= {"columns": data.kind.columns, "exclude": None}
+            reading["categories"] = [each.name for each in data.kind.readers if each.categories]
+        return reading
 
     def _order(self) -> str | list[int]:
         entries = self.order.strip("[] ").replace(",", " ").split()

@@ -70,7 +70,7 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "speed": [_gains_fields],
     "sweep": [_gains_fields],
     "fingerprints": [],
-    "rocket": [_gains_fields, lambda old: old | {"scales_prefixes": False}],
+    "rocket": [_gains_fields, lambda old: old | {"scales_prefixes": False}, _gains_fields],
     "suite": [],
     "set": [_gains_fields],
     "folder": [],

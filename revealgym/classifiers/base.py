@@ -13,6 +13,7 @@ import numpy as np
 from revealgym._support.files import sha256
 from revealgym._support.formats import Json
 from revealgym.data import Dataset
+from revealgym.data.normalisation import PrefixScaling
 from revealgym.errors import RevealError
 from revealgym.kinds.base import Kind
 from revealgym.rules import Rules
@@ -66,7 +67,7 @@ class Source(ABC):
     batch = 1  # examples in one pass; fewer cost as much
     any_order = True  # or else it reads the cells only in the order in which they are stored
     is_portable = True  # whether it survives the move to another process
-    scales_prefixes = False  # whether it reads each prefix of a series scaled by itself
+    scaling: PrefixScaling | None = None  # what it does to each prefix of a series first
 
     @abstractmethod
     def trace(

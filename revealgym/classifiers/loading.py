@@ -97,7 +97,7 @@ def classifier_for(request: Request) -> Source:
     classifier = _resolve(request)
     _check_shape(classifier, data)
     _check_class_order(classifier.identity, data)
-    return with_prefix_scaling(classifier) if data.prefix_scaling else classifier
+    return with_prefix_scaling(classifier, data.scaling)
 
 
 def with_fill(classifier: Source, fill: float | None) -> Source:

@@ -9,11 +9,19 @@ from revealgym.classifiers.base import Source
 from revealgym.classifiers.fitted import rows_of
 from revealgym.classifiers.tables.posterior import Posterior
 from revealgym.data import Dataset, fashion
-from revealgym.data.copies import count_known
+from revealgym.data.copies import count_known, fingerprints
 from revealgym.errors import RevealError, warn
+from revealgym.kinds.traces import Traces
 
-SAMPLE, LEAST = 256, 20  # examples
-NEAR_CHANCE = 0.15  # of the way from chance to perfect
+SAMPLE, LEAST = 512, 20  # examples
+NEAR_CHANCE = 0.6  # the mean area under each class's ROC curve
+# What a model must reach once its classes are renumbered. An untrained one finds a good numbering
+# by luck more easily among many classes than among two.
+GOOD_WITH_TWO, GOOD = 0.7, 0.85
+LEAST_SPREAD = 0.3  # of its log-probabilities; an untrained network's hardly move
+ONLY_FASHION = (
+    "It knows only FashionMNIST: for other data, train one with `revealgym train-classifier`"
+)
 
 # For each data set, the classifiers that have passed on it, by split.
 _passed: weakref.WeakKeyDictionary[Dataset, set[tuple[str, str]]] = weakref.WeakKeyDictionary()
@@ -43,11 +51,9 @@ def check_suitability(classifier: Source, data: Dataset, split: str) -> None:
     passed.add((key, split))
 
 
-def is_near_chance(answers: np.ndarray, labels: np.ndarray) -> bool:
-    """By Cohen's kappa, so that always naming the commonest class is chance too."""
-    size = max(answers.max(), labels.max()) + 1
-    chance = np.bincount(answers, None, size) @ np.bincount(labels, None, size) / len(labels) ** 2
-    return bool((answers == labels).mean() - chance < NEAR_CHANCE * (1 - chance))
+def is_near_chance(probabilities: np.ndarray, labels: np.ndarray) -> bool:
+    """By its ranking, so that neither a rare class nor a cautious model counts against it."""
+    return _mean_auc(probabilities, labels) < NEAR_CHANCE
 
 
 def _was_trained_on(classifier: Source, data: Dataset) -> bool:
@@ -64,40 +70,77 @@ def _check_answers(classifier: Source, data: Dataset, split: str) -> None:
     if split not in data or len(data.groups_of(split)) < LEAST:
         return
     examples, labels = data.split(split)
-    sample = np.random.default_rng(0).permutation(len(labels))[:SAMPLE]
+    sample = _balanced_sample(labels)
     labels = labels[sample]
-    whole = np.array([data.kind.size])
-    answers = classifier.trace(examples[sample], whole)[:, 0].argmax(1)
+    probabilities = classifier.trace(examples[sample], np.array([data.kind.size]))[:, 0]
     score = (
-        f"the classifier {classifier.identity.name} is right on {(answers == labels).mean():.2f} "
-        f"of {len(labels)} whole {split} examples of {data.name}"
+        f"the classifier {classifier.identity.name} has an AUC of "
+        f"{_mean_auc(probabilities, labels):.2f} on {len(labels)} whole {split} examples of "
+        f"{data.name}"
     )
-    if np.ptp(answers) and (swap := _better_numbering(answers, labels, len(data.classes))):
+    is_shipped = classifier.identity.fit_sha256 == fashion.FIT_SHA256
+    if swap := _misnumbered(probabilities, labels):
         raise RevealError(
-            f"{score}, and far more often with the classes numbered otherwise: it answers "
+            f"{score}, and a far higher one with the classes numbered otherwise: it answers "
             f"{data.classes[swap[0]]!r} for {data.classes[swap[1]]!r}. Give the labels as numbers "
             "in the classifier's order, or the names in that order as classes="
+            + f". {ONLY_FASHION}"
+            * is_shipped
         )
-    elif is_near_chance(answers, labels):
-        warn(f"{score}, which is near chance: check its labels, its classes and its input scale")
+    if is_near_chance(probabilities, labels):
+        advice = ONLY_FASHION if is_shipped else "Check its labels, its classes and its input scale"
+        warn(f"{score}, which is near chance. {advice}")
+    if isinstance(data.kind, Traces) and not is_near_chance(examples[sample, 0], labels):
+        warn(
+            "the first row of each trace counts as the prediction before any input, and costs "
+            "nothing, yet it tells the classes apart. If it is a step, put the prior before it"
+        )
 
 
-def _better_numbering(
-    answers: np.ndarray, labels: np.ndarray, classes: int
-) -> tuple[int, int] | None:
-    """An answer and the label that it stands for, if renumbering helps on examples kept apart."""
+def _balanced_sample(labels: np.ndarray) -> np.ndarray:
+    """As many examples of a rare class as of a common one, where it has them."""
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    classes = np.unique(labels)
+    each = max(SAMPLE // len(classes), 4)
+    return np.concatenate([shuffled[labels[shuffled] == label][:each] for label in classes])
+
+
+def _aucs(scores: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """How well each column of `scores` ranks each column of `members` above the rest."""
+    from scipy.stats import rankdata  # slow to import
+
+    sizes = members.sum(0)
+    excess = (rankdata(scores, axis=0) - (len(scores) + 1) / 2).T @ members
+    return 0.5 + excess / np.maximum(sizes * (len(scores) - sizes), 1)
+
+
+def _mean_auc(probabilities: np.ndarray, labels: np.ndarray) -> float:
+    present = np.unique(labels)
+    return float(_aucs(probabilities[:, present], labels[:, None] == present).diagonal().mean())
+
+
+def _misnumbered(probabilities: np.ndarray, labels: np.ndarray) -> tuple[int, int] | None:
+    """An output and the label that it stands for, if it ranks the two the wrong way round."""
     from scipy.optimize import linear_sum_assignment  # slow to import
 
-    gains = np.zeros(len(labels))
-    for learn in (np.arange(len(labels)) % 2 == half for half in (0, 1)):
-        votes = np.eye(classes) / 2  # a class with no votes keeps its number
-        np.add.at(votes, (answers[learn], labels[learn]), 1)
-        renumbered = linear_sum_assignment(votes, maximize=True)[1][answers[~learn]]
-        gains[~learn] = 1.0 * (renumbered == labels[~learn]) - (answers == labels)[~learn]
-    if gains.sum() <= 3 * np.sqrt(np.count_nonzero(gains)):  # three standard errors of a sign test
+    classes = np.arange(probabilities.shape[1])
+    logs = np.log(probabilities.astype(float) + 1e-30)
+    aucs = _aucs(probabilities, labels[:, None] == classes)
+    outputs = linear_sum_assignment(aucs.T + 1e-6 * np.eye(len(classes)), maximize=True)[1]
+    present = np.unique(labels)
+    if aucs[outputs, classes][present].mean() < (GOOD if len(classes) > 2 else GOOD_WITH_TWO):
         return None
-    example = np.flatnonzero(gains > 0)[0]
-    return answers[example], labels[example]
+    for label in present[outputs[present] != present]:
+        output = outputs[label]
+        rows = (labels == label) | (labels == output)
+        is_label = labels[rows] == label
+        log_odds = logs[rows, label] - logs[rows, output]
+        if is_label.all() or log_odds.std() < LEAST_SPREAD:
+            continue
+        deviation = np.sqrt((rows.sum() + 1) / (12 * is_label.sum() * (~is_label).sum()))
+        if _aucs(log_odds[:, None], is_label[:, None]).item() < 0.5 - 3 * deviation:
+            return output, label
+    return None
 
 
 def _refuse_fitted(classifier: Source, data: Dataset, split: str, is_own_data: bool) -> None:
@@ -114,7 +157,7 @@ def _refuse_fitted(classifier: Source, data: Dataset, split: str, is_own_data: b
     # What a data set repeats in its own fit split was judged to be chance when it was loaded.
     if is_own_data and data.ids and not data.has_other_test:
         return
-    count = count_known(examples, identity.fitted(), may_repeat=data.kind.has_names)
+    count = count_known(fingerprints(examples), identity.fitted(), may_repeat=data.kind.has_names)
     if count:
         raise RevealError(
             f"the classifier {identity.name} was fitted on {count:,} of the {len(examples):,} "

@@ -1,14 +1,16 @@
 """Build checked data sets from arrays, traces and torchvision data sets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from revealgym.data import frames, independence, splits
 from revealgym.data.dataset import Dataset, SeriesDataset, TraceDataset
-from revealgym.data.labels import as_groups, as_labels
+from revealgym.data.labels import as_groups, as_labels, as_names
+from revealgym.data.normalisation import scaling_for
+from revealgym.data.roles import Roles, listed
 from revealgym.data.splits import Part
 from revealgym.errors import RevealError, check_choice
 from revealgym.kinds.base import Kind, untracked
@@ -35,8 +37,6 @@ class Found:
     knows_axes: bool = True  # or else channels and time may have been swapped
     ids: dict[str, np.ndarray] = field(default_factory=dict)  # by split, where they were declared
     ids_may_restart: bool = False  # whether one id in two splits may name two things
-    has_chosen_columns: bool = False  # whether the user said which columns are data
-    categories: Sequence[str] = ()  # the columns of a table that were declared to hold them
     notation: Notation = field(default_factory=Notation)
 
 
@@ -50,6 +50,7 @@ def from_arrays(
     name: str = "arrays",
     groups: Any = None,
     fit: bool = True,
+    copies: str = "find",
 ) -> Dataset:
     """A data set from images in memory.
 
@@ -63,11 +64,13 @@ def from_arrays(
         name: What results call the data set.
         groups: The subject or site of each example. Those of one group stay in one split.
         fit: Whether to set images aside for fitting a classifier. A pretrained one needs none.
+        copies: "find" keeps copies of an example in one split, and "keep" looks for none.
 
     Returns:
         A data set for the keyword `dataset=`.
     """
-    return build(Found(_parts((images, labels), val, test, groups), classes), name, fit)
+    found = Found(_parts((images, labels), val, test, groups), classes)
+    return build(found, name, fit=fit, copies=copies)
 
 
 def from_traces(
@@ -79,6 +82,7 @@ def from_traces(
     classes: Sequence[str] | None = None,
     name: str = "traces",
     groups: Any = None,
+    copies: str = "find",
 ) -> Dataset:
     """A data set from a model's probabilities at each step, for any early classification task.
 
@@ -92,11 +96,13 @@ def from_traces(
         classes: The names of all the classes, in the order in which a classifier answers.
         name: What results call the data set.
         groups: The subject or site of each example. Those of one group stay in one split.
+        copies: "find" keeps copies of an example in one split, and "keep" looks for none.
 
     Returns:
         A data set for the keyword `dataset=`.
     """
-    return build(Found(_parts((traces, labels), val, test, groups), classes, Traces), name)
+    found = Found(_parts((traces, labels), val, test, groups), classes, Traces)
+    return build(found, name, copies=copies)
 
 
 def from_series(
@@ -109,6 +115,7 @@ def from_series(
     name: str = "series",
     groups: Any = None,
     prefix_scaling: bool | None = None,
+    copies: str = "find",
 ) -> Dataset:
     """A data set from time series in memory.
 
@@ -122,15 +129,16 @@ def from_series(
         classes: The names of all the classes, in the order in which a classifier answers.
         name: What results call the data set.
         groups: The subject or site of each example. Those of one group stay in one split.
-        prefix_scaling: Whether classifiers get each prefix scaled by itself. By default they do if
-            every series was centred or scaled as a whole.
+        prefix_scaling: True standardises each prefix by itself, and False none. By default, a
+            prefix gets the steps that every series got as a whole.
+        copies: "find" keeps copies of an example in one split, and "keep" looks for none.
 
     Returns:
         A data set for the keyword `dataset=`.
     """
     parts = _parts((series, labels), val, test, groups)
     found = Found(parts, classes, Series, knows_axes=hasattr(series, "columns"))
-    return build(found, name).with_prefix_scaling(prefix_scaling)
+    return build(found, name, copies=copies).with_prefix_scaling(prefix_scaling)
 
 
 def from_table(
@@ -143,6 +151,9 @@ def from_table(
     name: str = "table",
     groups: Any = None,
     categories: Sequence[str] = (),
+    columns: Sequence[str] | None = None,
+    exclude: Sequence[str] = (),
+    copies: str = "find",
 ) -> Dataset:
     """A data set from a table in memory.
 
@@ -157,51 +168,73 @@ def from_table(
         name: What results call the data set.
         groups: The subject or site of each example. Those of one group stay in one split.
         categories: Columns that hold categories, beside those whose type is not a number's.
+        columns: The columns that are data, if not all.
+        exclude: The columns to leave out.
+        copies: "find" keeps copies of an example in one split, and "keep" looks for none.
 
     Returns:
         A data set for the keyword `dataset=`.
     """
-    parts = _parts((table, labels), val, test, groups)
-    named = {split: (as_frame(rows), *about) for split, (rows, *about) in parts.items()}
-    return build(Found(named, classes, Tables, categories=categories), name)
+    found = Found(_parts((table, labels), val, test, groups), classes, Tables)
+    said = Roles(columns=listed(columns), exclude=listed(exclude), categories=listed(categories))
+    return build(found, name, said, copies=copies)
 
 
-def build(found: Found, name: str, fit: bool = True) -> Dataset:
+def build(
+    found: Found, name: str, said: Roles | None = None, *, fit: bool = True, copies: str = "find"
+) -> Dataset:
     """The one point that all data passes."""
+    said = said or Roles()
+    check_choice("copies", copies, ("find", "keep"))
     for split in found.parts:
         check_choice("split", split, dict.fromkeys(splits.SPLIT_WORDS.values()))
     if not found.parts:
         raise RevealError(f"found no {found.kind.many}")
-    arrays = {split: tuple(map(untracked, part)) for split, part in found.parts.items()}
-    raw = frames.matched(arrays, found.kind.has_names)
-    notes = list(found.notes)
-    if not found.has_chosen_columns:
-        raw, note = frames.without_giveaways(raw, found.kind.has_names, found.categories)
-        notes.append(note)
-    kind, classes, given = _converted(found, raw)
-    given, on_copies = independence.separated(given, found.ids_may_restart)
+    found = _with_data_columns(found, said)
+    raw = frames.matched(found.parts, found.kind.has_names)
+    kind, classes, given = _converted(found, raw, said.categories or ())
+    finds_copies = copies == "find"
+    given, on_copies = independence.separated(
+        given, are_rows=kind.has_names, finds_copies=finds_copies
+    )
+    given = {split: given[split] for split in raw if split in given}
     parts = splits.complete(given, kind, needs_fit=kind.has_fit_split and fit)
 
     holder = next((h for h in (SeriesDataset, TraceDataset) if h.holds is found.kind), Dataset)
-    labelled = {split: (part.examples, part.labels) for split, part in parts.items()}
-    data = holder(name, classes, labelled, kind)
-    data.groups = {split: part.groups for split, part in parts.items() if part.groups is not None}
-    data.ids = {split: part.ids for split, part in parts.items()}
+    data = holder(name, classes, {}, kind).with_parts(parts)
     data.val_is_carved = "val" in parts and "val" not in given
+    data.finds_copies = finds_copies
     data.scale = found.scale or found.kind.scale_of([part[0] for part in raw.values()])
     data.channels = found.channels
-    data.prefix_scaling = kind.was_normalised(data.split(data.first_split)[0])
-    data.notes = [note for note in (*notes, *on_copies) if note]
+    if kind.is_temporal:
+        data.scaling = scaling_for(data.split(data.first_split)[0])
+    data.notes = [note for note in (*found.notes, *on_copies) if note]
     return data
 
 
-def _converted(found: Found, raw: dict[str, Pair]) -> tuple[Kind, list[str], dict[str, Part]]:
+def _with_data_columns(found: Found, said: Roles) -> Found:
+    """A reader of tables has chosen its columns already."""
+    parts = {split: tuple(map(untracked, part)) for split, part in found.parts.items()}
+    if found.kind.has_names:
+        parts = {split: (as_frame(rows), *about) for split, (rows, *about) in parts.items()}
+    found = replace(found, parts=parts)
+    examples = parts.get("train", next(iter(parts.values())))[0]
+    if found.has_columns or not frames.is_frame(examples):
+        return found
+    from revealgym.data.readers.frames_with_labels import with_data_columns  # it needs pandas
+
+    return with_data_columns(found, said)
+
+
+def _converted(
+    found: Found, raw: dict[str, Pair], categories: Sequence[str]
+) -> tuple[Kind, list[str], dict[str, Part]]:
     """The kind, the names of the classes, and each split in the one form that the game reads."""
     train_first = sorted(raw, key=lambda split: split != "train")
     given = [raw[split][0] for split in train_first]
     kind: Kind
     if issubclass(found.kind, Tables):
-        kind, checked = found.kind.of(given, found.notation, found.categories)
+        kind, checked = found.kind.of(given, found.notation, categories)
     else:
         kind, checked = found.kind.of(given)
     examples = dict(zip(train_first, checked, strict=True))
@@ -217,8 +250,9 @@ def _converted(found: Found, raw: dict[str, Pair]) -> tuple[Kind, list[str], dic
         for what, each in ("labels", numbers), ("groups", groups):
             if each is not None and len(each) != count:
                 raise RevealError(f"{split} has {count:,} {kind.many} but {len(each):,} {what}")
-        ids = found.ids.get(split, np.arange(count))
-        parts[split] = Part(examples[split], numbers, ids, groups)
+        ids = as_names(found.ids[split]) if split in found.ids else np.arange(count)
+        has_ids = split in found.ids and not found.ids_may_restart
+        parts[split] = Part(examples[split], numbers, ids, has_ids, groups)
     if len({values.shape[1:] for values in checked}) > 1:
         shapes = ", ".join(f"{split} {examples[split].shape[1:]}" for split in raw)
         raise RevealError(f"the splits have mixed sizes: {shapes}")

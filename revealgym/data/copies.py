@@ -1,12 +1,11 @@
-"""Recognise copies of an example, and tell them from examples that are equal by chance."""
+"""Recognise exact copies of an example."""
 
 import hashlib
 
 import numpy as np
 
-UNSEEN = 0.5  # the count of a value that no other example has
-NEGLIGIBLE = 1e-9  # expected repeats
-FEWEST_DISTINCT = 10  # with fewer, nothing tells a copy from a value that comes up often
+FEW_COPIES = 10
+FEWEST_DISTINCT = 10  # among fewer, every example is a value that comes up often
 
 
 def fingerprints(examples: np.ndarray) -> np.ndarray:
@@ -15,64 +14,37 @@ def fingerprints(examples: np.ndarray) -> np.ndarray:
     return np.frombuffer(b"".join(digests), "<i8")
 
 
-def originals_of(parts: list[np.ndarray]) -> np.ndarray:
-    """For each example of these parts in turn, the position of the first of its copies.
+def is_common_value(prints: np.ndarray) -> np.ndarray:
+    """Whether so many examples equal each one that they are no copies, as rows of zeros are not."""
+    if len(np.unique(prints)) < FEWEST_DISTINCT:
+        return np.ones(len(prints), bool)
+    return _set_sizes(prints) > max(FEW_COPIES, len(prints) // 100)
 
-    An example that has no copy, or whose repeats chance explains, gets its own position.
+
+def originals_of(prints: np.ndarray) -> np.ndarray:
+    """The position of each example's first copy. A common value keeps its own position."""
+    _, firsts, sets = np.unique(prints, return_index=True, return_inverse=True)
+    return np.where(is_common_value(prints), np.arange(len(prints)), firsts[sets])
+
+
+def count_known(prints: np.ndarray, known: np.ndarray, may_repeat: bool) -> int:
+    """How many examples are copies of known ones.
+
+    Examples that `may_repeat`, as rows do, count only if they repeat the known ones far more often
+    than those repeat each other.
     """
-    prints = np.concatenate([fingerprints(part) for part in parts])
-    positions = np.arange(len(prints))
-    _, firsts, distinct, counts = np.unique(
-        prints, return_index=True, return_inverse=True, return_counts=True
-    )
-    if counts.max() == 1 or len(firsts) < FEWEST_DISTINCT:
-        return positions
-    by_chance = _expected_repeats(parts, firsts, counts)
-    is_rare = by_chance < 1
-    expected = by_chance[is_rare].sum() / 2  # each pair was counted from both ends
-    found = (counts[is_rare] - 1).sum()
-    if found <= 3 * expected + 3 * np.sqrt(expected):  # generous, as the model is rough
-        return positions
-    return np.where(is_rare[distinct], firsts[distinct], positions)
-
-
-def count_known(examples: np.ndarray, known: np.ndarray, may_repeat: bool) -> int:
-    """How many have a known fingerprint. If examples `may_repeat`, 0 where chance explains it."""
-    count = int(np.isin(fingerprints(examples), known).sum())
-    if not may_repeat:
+    is_common = is_common_value(known)
+    prints = prints[~np.isin(prints, known[is_common])]
+    known = known[~is_common]
+    count = int(np.isin(prints, known).sum())
+    if not may_repeat or not count:
         return count
-    repeats = np.unique(known, return_counts=True)[1]
-    by_chance = repeats[repeats > 1].sum() / max(len(known), 1) * len(examples)
-    limit = by_chance + 4 * np.sqrt(by_chance) + max(0.01 * len(examples), 2)
-    return count if count > limit else 0
+    rate = (_set_sizes(known) > 1).mean()
+    by_chance = rate * len(prints)
+    deviation = np.sqrt(by_chance * (1 - rate) * (1 + 2 * len(prints) / len(known)))
+    return count if count > by_chance + 4 * deviation + max(0.01 * len(prints), 2) else 0
 
 
-def _expected_repeats(
-    parts: list[np.ndarray], firsts: np.ndarray, counts: np.ndarray
-) -> np.ndarray:
-    """How often each distinct example would come up again by chance.
-
-    The model is a Markov chain over the cells, counted on all examples that differ from it.
-    """
-    flat = [part.reshape(len(part), -1) for part in parts]
-    expected = np.full(len(firsts), float(counts.sum()))
-    others = counts.sum() - counts
-    previous = np.zeros(len(firsts), np.int64)
-    for cell in range(flat[0].shape[1]):
-        values = np.concatenate([part[:, cell] for part in flat])[firsts]
-        codes = np.unique(values, return_inverse=True)[1]
-        if codes.max() == 0:
-            continue
-        alone = (_others_with(codes, counts) + UNSEEN) / (others + UNSEEN)
-        together = _others_with(previous * len(codes) + codes, counts)
-        expected *= (together + alone) / (_others_with(previous, counts) + 1)
-        previous = codes
-        if expected.max() < NEGLIGIBLE:
-            break
-    return expected
-
-
-def _others_with(keys: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """For each distinct example, how many examples that differ from it have its key."""
-    inverse = np.unique(keys, return_inverse=True)[1]
-    return np.bincount(inverse, counts)[inverse] - counts
+def _set_sizes(prints: np.ndarray) -> np.ndarray:
+    _, sets, sizes = np.unique(prints, return_inverse=True, return_counts=True)
+    return sizes[sets]

@@ -1,11 +1,14 @@
 """A data set, split by what each example may be used for."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
+from revealgym.data.normalisation import PrefixScaling
+from revealgym.data.splits import Part
 from revealgym.errors import RevealError, check_choice, some_of
 from revealgym.kinds.base import Kind
 from revealgym.kinds.images import Images
@@ -36,7 +39,8 @@ class Dataset:
     scale = ""  # how its values were given, where the kind converts them: see `Kind.scale_of`
     transformed: tuple[str, ...] = ()  # the splits whose examples were changed on purpose
     has_other_test = False  # whether a user's test split has taken the place of its own
-    prefix_scaling = False  # whether classifiers get each prefix of a series scaled by itself
+    scaling: PrefixScaling | None = None  # what is done to each prefix of a series
+    finds_copies = True
 
     def __init__(
         self,
@@ -49,9 +53,7 @@ class Dataset:
         self.path: str | None = None  # where it was loaded from
         self.notes: list[str] = []  # on how it was read
         self.channels: list[str] = []  # the names of a series' channels, where a table gave them
-        # By split, where some examples are not independent: a number that those share.
-        self.groups: dict[str, np.ndarray] = {}
-        self.ids: dict[str, np.ndarray] = {}  # by split: as declared, or the place in the source
+        self._parts: dict[str, Part] = {}  # of the splits that have ids and groups
         self.classes = list(classes)
         self._splits = dict(splits)
         self.kind = kind or self.holds(next(iter(splits.values()))[0].shape[1:])
@@ -73,8 +75,6 @@ class Dataset:
             cause = "it has too few examples" if name == "val" else "it was loaded without one"
             raise RevealError(f"{self.name} has no {name} split, as {cause}")
         check_choice("split", name, self._splits)
-        if not len(self._splits[name][1]):
-            raise RevealError(f"every example of {name} is also in the test split of {self.name}")
         return self._splits[name]
 
     @property
@@ -82,12 +82,33 @@ class Dataset:
         """The split that a model is tried on: "train", unless there is only a test split."""
         return "train" if "train" in self else "test"
 
+    @property
+    def groups(self) -> dict[str, np.ndarray]:
+        """By split, where some examples are not independent: a number that those share."""
+        return {s: part.groups for s, part in self._parts.items() if part.groups is not None}
+
+    @property
+    def ids(self) -> dict[str, np.ndarray]:
+        """By split: each example's declared id, or its place in the source."""
+        return {split: part.ids for split, part in self._parts.items()}
+
     def groups_of(self, split: str) -> np.ndarray:
         """The group of each example. One that is independent has a number of its own."""
         return self.groups.get(split, np.arange(len(self.split(split)[1])))
 
     def ids_of(self, split: str) -> np.ndarray:
-        return self.ids.get(split, np.arange(len(self.split(split)[1])))
+        return self.part(split).ids
+
+    def part(self, split: str) -> Part:
+        examples, labels = self.split(split)
+        if split not in self._parts:
+            return Part(examples, labels, np.arange(len(labels)))
+        return replace(self._parts[split], examples=examples)
+
+    @property
+    def prefix_scaling(self) -> bool:
+        """Whether classifiers get each prefix of a series centred or scaled by itself."""
+        return self.scaling is not None
 
     @property
     def fitting_splits(self) -> list[str]:
@@ -127,27 +148,31 @@ class Dataset:
         parts = [f"{self.name}: {sizes}", classes, *self.notes, str(self.kind)]
         if self.scale.isdecimal():
             parts.append(f"white is {int(self.scale):,}")
-        if self.prefix_scaling:
-            parts.append("each prefix is scaled by itself, as normalised series tell their future")
+        if self.scaling:
+            parts.append(f"{self.scaling}, as normalised series tell their future")
         return "; ".join(parts)
 
-    def with_split(self, split: str, examples: np.ndarray, labels: np.ndarray) -> Self:
-        """This data set with other examples, in their kind's form, in one of its splits."""
-        examples.flags.writeable = labels.flags.writeable = False
+    def with_parts(self, parts: Mapping[str, Part], without: Collection[str] = ()) -> Self:
+        """This data set with these splits in place of its own, and `without` some others."""
+        for part in parts.values():
+            part.examples.flags.writeable = part.labels.flags.writeable = False
+        labelled = {split: (part.examples, part.labels) for split, part in parts.items()}
         changed = copy.copy(self)
-        changed._splits = self._splits | {split: (examples, labels)}
-        changed.groups = dict(self.groups)
-        changed.ids = dict(self.ids)
+        changed._splits = self._splits | labelled
+        changed._parts = self._parts | dict(parts)
+        for split in without:
+            del changed._splits[split]
+            changed._parts.pop(split, None)
         return changed
 
     def with_prefix_scaling(self, wanted: bool | None) -> Self:
-        """This data set with prefix scaling on or off. None leaves it as it is."""
-        if wanted is None or wanted == self.prefix_scaling:
+        """This data set with every channel's prefixes standardised, or none. None leaves it."""
+        if wanted is None:
             return self
-        if not self.kind.is_temporal:
+        if wanted and not self.kind.is_temporal:
             raise RevealError(f"only series have prefixes, and {self.name} holds {self.kind.name}")
         changed = copy.copy(self)
-        changed.prefix_scaling = bool(wanted)
+        changed.scaling = PrefixScaling.standard(self.kind.shape[0]) if wanted else None
         return changed
 
     def __deepcopy__(self, memo: object) -> Self:

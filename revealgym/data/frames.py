@@ -4,12 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from revealgym.errors import RevealError, some_of, warn
-
-FEWEST_TO_JUDGE = 8  # rows; in fewer, a column may count up or follow the label by chance
-MOST_CATEGORIES_OF_FEW_ROWS = 10
+from revealgym.errors import RevealError, some_of
 
 
 def is_frame(given: object) -> bool:
@@ -85,75 +80,3 @@ def _with_columns(frame: Any, first: list[Any], split: str) -> Any:
     if not len(set(shared)) == len(first) == len(own):
         raise RevealError(f"the {split} frame's columns differ in {some_of(set(first) ^ set(own))}")
     return frame[first]
-
-
-def without_giveaways(
-    parts: Mapping[str, tuple[Any, ...]], named: bool, declared: Sequence[str] = ()
-) -> tuple[dict[str, tuple[Any, ...]], str]:
-    """The parts without the columns that could only leak the label, and a note that names those."""
-    frame, labels, *_ = parts.get("train", (None, None))
-    if not is_frame(frame) or np.ndim(labels) != 1 or len(labels) != len(frame):
-        return dict(parts), ""
-    reasons = {}
-    for name, cells in frame.items():
-        is_numbered_cell = not named and re.search(r"\d", str(name))
-        if not is_numbered_cell and str(name) not in declared:
-            reasons[name] = giveaway(cells, np.asarray(labels))
-    reasons = {name: reason for name, reason in reasons.items() if reason}
-    if not reasons:
-        return dict(parts), ""
-    note = "left out " + ", ".join(f"{str(name)!r}, which {why}" for name, why in reasons.items())
-    if len(reasons) == frame.shape[1]:
-        raise RevealError(f"{note}, and no column remains: {KEEP}")
-    warn(f"{note}: {KEEP}")
-    kept = {}
-    for split, (examples, *about) in parts.items():
-        if not is_frame(examples):
-            raise RevealError(f"{note}, so give {split} as a data frame too")
-        kept[split] = examples.drop(columns=list(reasons), errors="ignore"), *about
-    return kept, note
-
-
-KEEP = (
-    "to keep such a column, list the data in columns= of load_dataset, or in --columns. If it "
-    "names the examples, give it as id= or --id"
-)
-
-
-def giveaway(cells: Any, labels: np.ndarray) -> str:
-    """Why a pandas Series is no data, or "" if it is. Its accuracy alone never decides."""
-    if len(cells) < FEWEST_TO_JUDGE or np.ndim(cells.iloc[0]):
-        return ""
-    if cells.dtype.kind == "M":
-        return "holds dates, and no numbers"
-    codes, distinct = cells.factorize()
-    values = len(distinct) + (codes.min() < 0)
-    if cells.dtype.kind in "iuf":
-        if len(distinct) == len(cells) and counts_rows(distinct.to_numpy(float)):
-            return "counts the rows"
-    elif len(distinct) > max(np.count_nonzero(codes >= 0) / 2, MOST_CATEGORIES_OF_FEW_ROWS):
-        return "names each row" if isinstance(distinct[0], str | bytes) else ""
-    if 1 < values <= len(cells) / 4 and _pair_off(codes + 1, values, labels):
-        return "is a code of the label"
-    return ""
-
-
-def counts_rows(distinct: np.ndarray) -> bool:
-    """Whole numbers that lie too close together to be all different by chance."""
-    if (distinct % 1 != 0).any() or np.ptp(distinct) > 2**53:
-        return False
-    step = np.gcd.reduce(np.diff(np.sort(distinct)).astype(np.int64))
-    places = np.ptp(distinct) / step + 1
-    # The birthday problem: measurements would all differ with a chance of exp(-n² / 2 places).
-    return bool(places == len(distinct) or len(distinct) ** 2 / (2 * places) > 10)
-
-
-def _pair_off(codes: np.ndarray, values: int, labels: np.ndarray) -> bool:
-    """Whether each code has one label, and each label one code."""
-    label_of = np.empty(codes.max() + 1, labels.dtype)
-    label_of[codes] = labels
-    try:
-        has_one_label = (label_of[codes] == labels).all()
-    except TypeError:  # a missing label, which is refused later
-        return False
-    return bool(has_one_label and len(set(label_of[np.unique(codes)].tolist())) == values)

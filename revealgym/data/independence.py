@@ -5,12 +5,12 @@ numbers. Splits, folds, intervals and guarantees read that array, and nothing el
 """
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from revealgym.data.copies import originals_of
+from revealgym.data.copies import count_known, fingerprints, is_common_value, originals_of
 from revealgym.data.splits import Part
 from revealgym.errors import RevealError, some_of
 
@@ -18,34 +18,80 @@ KEPT_FIRST = ("test", "val", "train", "fit")  # a copy stays in the first of the
 SPLIT_ANEW = "keep each in one split, or give one file and let it be split"
 
 
-def separated(parts: dict[str, Part], ids_may_restart: bool) -> tuple[dict[str, Part], list[str]]:
-    """The parts with numbered groups and no copy in two splits, and notes on what was found."""
-    _refuse_shared({split: part.groups for split, part in parts.items()}, "groups", SPLIT_ANEW)
-    if not ids_may_restart:
-        named = {split: part.ids for split, part in parts.items() if not _count_rows(part.ids)}
-        _refuse_shared(named, "ids", f"{SPLIT_ANEW}. If they name other things, rename them")
-    order = [split for split in KEPT_FIRST if split in parts]
-    originals = originals_of([parts[split].examples for split in order])
-    found = {}
+def separated(
+    parts: Mapping[str, Part],
+    *,
+    are_rows: bool,
+    finds_copies: bool,
+    new: Sequence[str] = KEPT_FIRST,
+) -> tuple[dict[str, Part], list[str]]:
+    """Every split passes through here, however it was given.
+
+    Args:
+        parts: The splits.
+        are_rows: Whether the examples are rows of a table, which may be equal by chance.
+        finds_copies: Whether to look for copies.
+        new: The splits that have not been through here before.
+
+    Returns:
+        The parts with numbered groups and no copy in two splits, and notes on what was found.
+    """
+    _refuse_shared({split: part.group_names for split, part in parts.items()}, "groups", SPLIT_ANEW)
+    named = {s: part.ids for s, part in parts.items() if part.has_ids and not _count_rows(part.ids)}
+    _refuse_shared(named, "ids", f"{SPLIT_ANEW}. If they name other things, rename them")
+
+    found = dict(parts)
     notes = []
-    start = 0
-    for split in order:
-        part = parts[split]
-        own = originals[start : start + len(part)]
-        is_new = own >= start
-        start += len(part)
-        if not is_new.all():
-            notes.append(f"left out {(~is_new).sum():,} of {split} that another split repeats")
-            if split == "val" and not is_new.any():
-                continue  # a new one is carved out of train
-            _refuse_emptied(split, is_new)
-            part = part.take(np.flatnonzero(is_new))
-        copies = np.unique(own[is_new], return_inverse=True)[1]
-        if repeats := len(part) - 1 - copies.max():
-            notes.append(f"{repeats:,} copies in {split} stay with their originals")
-        groups = _joined(part.groups, np.unique(part.ids, return_inverse=True)[1])
-        found[split] = replace(part, groups=_joined(groups, copies))
-    return {split: found[split] for split in parts if split in found}, notes
+    prints = {split: fingerprints(part.examples) for split, part in parts.items() if finds_copies}
+    for split in [each for each in KEPT_FIRST if each in new and each in parts]:
+        if finds_copies and split in found:
+            for other, is_new in _not_copied(split, found, prints, are_rows).items():
+                notes.append(f"left out {(~is_new).sum():,} of {other} that {split} repeats")
+                prints[other] = prints[other][is_new]
+                found[other] = found[other].take(np.flatnonzero(is_new))
+                if not is_new.any():
+                    _refuse_emptied(other)
+                    del found[other]
+        if split in found:
+            found[split], copies = _grouped(found[split], prints.get(split), are_rows)
+            if copies:
+                notes.append(f"{copies:,} copies in {split} stay with their originals")
+    return found, notes
+
+
+def _not_copied(
+    split: str, parts: Mapping[str, Part], prints: Mapping[str, np.ndarray], are_rows: bool
+) -> dict[str, np.ndarray]:
+    """For each later split that `split` was cut from, which of its examples remain."""
+    later = [each for each in KEPT_FIRST[KEPT_FIRST.index(split) + 1 :] if each in parts]
+    if are_rows:
+        later = [each for each in later if not _are_told_apart(parts[split], parts[each])]
+    if not later:
+        return {}
+    known = np.concatenate([prints[each] for each in later])
+    if not count_known(prints[split], known, may_repeat=are_rows):
+        return {}
+    copied = np.setdiff1d(prints[split], known[is_common_value(known)])
+    is_new = {each: ~np.isin(prints[each], copied) for each in later}
+    return {each: remains for each, remains in is_new.items() if not remains.all()}
+
+
+def _are_told_apart(one: Part, other: Part) -> bool:
+    """Whether declared groups or ids say that no example is in both."""
+    if one.group_names is not None and other.group_names is not None:
+        return True
+    return one.has_ids and other.has_ids and not np.isin(one.ids, other.ids).any()
+
+
+def _grouped(part: Part, prints: np.ndarray | None, are_rows: bool) -> tuple[Part, int]:
+    """The part with its groups numbered, and the number of copies among them."""
+    groups = _joined(part.group_names, part.ids)
+    is_declared = part.group_names is not None or (are_rows and part.has_ids)
+    if prints is None or is_declared:
+        return replace(part, groups=groups), 0
+    originals = originals_of(prints)
+    copies = len(part) - len(np.unique(originals))
+    return replace(part, groups=_joined(groups, originals)), copies
 
 
 def _refuse_shared(names: Mapping[str, np.ndarray | None], what: str, advice: str) -> None:
@@ -61,14 +107,12 @@ def _refuse_shared(names: Mapping[str, np.ndarray | None], what: str, advice: st
 
 def _count_rows(ids: np.ndarray) -> bool:
     """Such ids start again in each file."""
-    if ids.dtype.kind in "iu":
-        return True
     first = 1 if ids[0] == "1" else 0
     return bool((ids == np.arange(first, first + len(ids)).astype(str)).all())
 
 
-def _refuse_emptied(split: str, is_new: np.ndarray) -> None:
-    if not is_new.any():
+def _refuse_emptied(split: str) -> None:
+    if split != "val":  # a new val is carved out of train
         raise RevealError(
             f"every example of {split} is a copy of one in another split: give the examples once, "
             "and the other splits are drawn from them"
@@ -76,7 +120,8 @@ def _refuse_emptied(split: str, is_new: np.ndarray) -> None:
 
 
 def _joined(groups: np.ndarray | None, links: np.ndarray) -> np.ndarray | None:
-    """Numbers for the groups, with examples that share a number in `links` together too."""
+    """Numbers for the groups, with examples that share an entry of `links` together too."""
+    links = np.unique(links, return_inverse=True)[1]
     has_links = links.max() + 1 < len(links)
     if groups is None:
         return links if has_links else None

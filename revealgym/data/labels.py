@@ -11,11 +11,10 @@ from numpy.typing import ArrayLike
 from revealgym import limits
 from revealgym._support.spelling import merged_spellings, spelling_of
 from revealgym.errors import RevealError, some_of, warn
+from revealgym.kinds.columns import MISSING_IN_ANY_CASE
 
-# What tables put where a label is missing.
-MISSING = ("", "nan", "n/a", "#n/a", "null", "na", "<na>", "?")
 USUAL_CLASS = 5  # examples; among classes of this size, one of a single example looks wrong
-NO_GROUP = ("", "nan", "n/a", "#n/a", "null", "none", "<na>", "?")
+NO_GROUP = [*(MISSING_IN_ANY_CASE - {"na"}), "none"]  # NA may be a region
 DECLARE = "list all the classes in classes= or --classes"
 
 
@@ -57,11 +56,19 @@ def as_groups(given: ArrayLike) -> np.ndarray:
     groups = np.asarray(given, object)
     if groups.ndim != 1:
         raise RevealError(f"groups must have one entry for each example, not shape {groups.shape}")
-    groups = np.array([str(group).strip() for group in groups])
+    groups = as_names(groups)
     missing = np.isin(np.char.lower(groups), NO_GROUP)
     if missing.any():
         raise RevealError(f"example {missing.argmax()} has no group")
     return groups
+
+
+def as_names(given: np.ndarray) -> np.ndarray:
+    """Ids or groups as text. pandas makes 101.0 of 101 in a column with a gap."""
+    names = np.char.strip(given.astype(str))
+    whole, point, decimals = np.char.partition(names, ".").T
+    is_whole = (point == ".") & (decimals == "0") & np.char.isdecimal(whole)
+    return np.where(is_whole, whole, names)
 
 
 def natural_order(name: str) -> list[int | str]:
@@ -73,7 +80,7 @@ def natural_order(name: str) -> list[int | str]:
 
 def _merged(counts: dict[str, int]) -> dict[str, str]:
     """The class of each label that was found. What may be no class at all is refused."""
-    doubtful = [name for name in counts if spelling_of(name) in MISSING]
+    doubtful = [name for name in counts if spelling_of(name) in MISSING_IN_ANY_CASE]
     negative = [name for name in counts if re.fullmatch(r"-\d+", name)]
     is_scale = len(counts) <= 3 and negative == ["-1"]  # as -1, 0 and 1 are
     if len(negative) == 1 and len(counts) > 2 and not is_scale:

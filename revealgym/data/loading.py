@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -16,7 +17,7 @@ from revealgym._support.files import user_path
 from revealgym.data import cbf, cube, diagnoses, fashion, frames
 from revealgym.data.building import Found, build
 from revealgym.data.dataset import Dataset
-from revealgym.data.roles import Roles
+from revealgym.data.roles import Roles, listed
 from revealgym.data.samples import from_samples
 from revealgym.errors import RevealError, check_choice
 from revealgym.ids import IDS, parts_of
@@ -41,6 +42,8 @@ def load_dataset(
     prefix_scaling: bool | None = None,
     categories: Sequence[str] | None = None,
     classes: Sequence[str] | None = None,
+    exclude: Sequence[str] | None = None,
+    copies: str = "find",
 ) -> Dataset:
     """Load a data set, and carve out the splits that it lacks.
 
@@ -59,12 +62,14 @@ def load_dataset(
             images, "subfolder" if each subfolder of a class is one, or else "none".
         columns: The columns that are data, if not all the others.
         fit: Whether to set images aside for fitting a classifier. A pretrained one needs none.
-        prefix_scaling: Whether classifiers get each prefix of a series scaled by itself. By
-            default they do if every series was centred or scaled as a whole, because a prefix
-            would then tell of later values. False reads such a file as published results do.
+        prefix_scaling: By default, each prefix of a series gets the centring or scaling that
+            every series got as a whole, because it would else tell of later values. True
+            standardises each prefix, and False reads the file as published results do.
         categories: The columns of a table that hold categories, whatever they look like.
         classes: The names of all the classes, in the order in which a classifier answers. They
             settle labels that would be refused as doubtful.
+        exclude: The columns to leave out.
+        copies: "find" keeps copies of an example in one split, and "keep" looks for none.
 
     Returns:
         A data set for the keyword `dataset=`. Its `summary` says how it was read.
@@ -72,17 +77,17 @@ def load_dataset(
     kinds = {each.name: each for each in (resolve_name(parts.kind) for parts in IDS.values())}
     if kind is not None:
         check_choice("kind", kind, kinds)
-    listed = _listed(columns)
-    if listed == ():
+    if listed(columns) == ():
         raise RevealError("columns is empty: name the data columns, or leave it out")
     said = Roles(
         label=label,
         id=id,
         time=time,
         group=group,
-        columns=listed,
-        categories=_listed(categories),
-        classes=_listed(classes),
+        columns=listed(columns),
+        exclude=listed(exclude),
+        categories=listed(categories),
+        classes=listed(classes),
     )
     chosen = kinds[kind] if kind else Series if time is not None else None
     if time is not None and (id is None or chosen is not Series):
@@ -98,31 +103,21 @@ def load_dataset(
         if classes is not None and list(map(str, classes)) != source.classes:
             raise RevealError(f"{source.name} has its classes already: leave classes out")
         return source.with_prefix_scaling(prefix_scaling)
-    is_test_alone = isinstance(source, Mapping) and source.keys() == {"test"}
-    if is_test_alone and isinstance(source["test"], str | os.PathLike):  # type: ignore[index]
-        source = source["test"]  # type: ignore[index]
-    if not isinstance(source, str | os.PathLike):
-        found, name = _from_memory(source, chosen or Images, shape, said)
-        return build(_declared(found, shape, said), name, fit).with_prefix_scaling(prefix_scaling)
-    from revealgym.data.readers import choice  # Pillow is slow to import
-
-    path = user_path(source)
-    if not path.exists():
-        raise RevealError(f"the data set {str(source)!r} is neither {fashion.NAME!r} nor a path")
+    in_files = _paths_in(source)
     try:
-        chosen = chosen or (Series if choice.holds_series(path) else Images)
-        _check_shape(chosen, shape)
-        found, name = choice.read_path(path, chosen, shape, said)
-        if not found.has_columns:
-            _refuse_roles(said, "it")
-        if is_test_alone:
-            found = _as_test(found)
-        dataset = build(_declared(found, shape, said), name, fit)
-    except EOFError as error:
-        raise RevealError(f"cannot load {path}: it is truncated") from error
-    except (ValueError, OSError, zlib.error, zipfile.BadZipFile, csv.Error) as error:
-        raise RevealError(f"cannot load {path}: {error}") from error
-    dataset.path = str(source)
+        if in_files:
+            found, name = _from_files(source, in_files, chosen, shape, said)
+        else:
+            found, name = _from_memory(source, chosen or Images, shape, said)
+        dataset = _built(found, name, shape, said, fit, copies)
+    except (ValueError, OSError, EOFError, zlib.error, zipfile.BadZipFile, csv.Error) as error:
+        if not in_files:
+            raise
+        paths = " and ".join(map(str, in_files.values()))
+        cause = "it is truncated" if isinstance(error, EOFError) else error
+        raise RevealError(f"cannot load {paths}: {cause}") from error
+    if len(in_files) == 1:
+        dataset.path = str(*in_files.values())
     return dataset.with_prefix_scaling(prefix_scaling)
 
 
@@ -134,6 +129,40 @@ def dataset_for(env_id: str, source: object, **options: Any) -> Dataset:
     return load_dataset(source, kind=None if kind is Images else kind.name, **options)
 
 
+def _paths_in(source: object) -> dict[str, Path]:
+    """By split, or nothing if the source is in memory."""
+    given = source if isinstance(source, Mapping) else {"train": source}
+    paths = {s: user_path(each) for s, each in given.items() if isinstance(each, str | os.PathLike)}
+    if paths and len(paths) < len(given):
+        raise RevealError("give every split as a path, or none")
+    for split, path in paths.items():
+        if not path.exists():
+            name = str(given[split])
+            raise RevealError(f"the data set {name!r} is neither {fashion.NAME!r} nor a path")
+    return paths
+
+
+def _from_files(
+    source: object,
+    paths: dict[str, Path],
+    kind: type[Kind] | None,
+    shape: Sequence[int] | None,
+    said: Roles,
+) -> tuple[Found, str]:
+    from revealgym.data.readers import choice  # Pillow is slow to import
+
+    first = next(iter(paths.values()))
+    kind = kind or (Series if choice.holds_series(first) else Images)
+    _check_shape(kind, shape)
+    if isinstance(source, Mapping):
+        found, name = choice.read_splits(paths, kind, shape, said)
+    else:
+        found, name = choice.read_path(first, kind, shape, said)
+    if not found.has_columns:
+        _refuse_roles(said, "it")
+    return found, name
+
+
 def _from_memory(
     source: Any, kind: type[Kind], shape: Sequence[int] | None, said: Roles
 ) -> tuple[Found, str]:
@@ -142,7 +171,10 @@ def _from_memory(
     name = "arrays" if isinstance(first, tuple) else type(first).__name__
     _check_shape(kind, shape)
     if not frames.is_frame(first):
-        _refuse_roles(said, "the source")
+        if not kind.has_names:
+            _refuse_roles(said, "the source")
+        elif said.roles:
+            raise RevealError(f"the labels come apart here, so leave {min(said.roles)}= out")
         if kind is Images:
             return from_samples(given), name
         return Found(given, kind=kind, knows_axes=False), name
@@ -151,30 +183,13 @@ def _from_memory(
     return tabular.read_frames(given, tabular.Reading(kind, shape, said)), name
 
 
-def _as_test(found: Found) -> Found:
-    """A source's test split or, if it has one split, that one."""
-    split = "test" if "test" in found.parts else next(iter(found.parts))
-    if split != "test" and len(found.parts) > 1:
-        raise RevealError(f"it has the splits {' and '.join(found.parts)}, and no test split")
-    ids = {"test": found.ids[split]} if split in found.ids else {}
-    return replace(found, parts={"test": found.parts[split]}, ids=ids)
-
-
-def _listed(names: Sequence[str] | None) -> tuple[str, ...] | None:
-    if names is None:
-        return None
-    return (names,) if isinstance(names, str) else tuple(map(str, names))
-
-
-def _declared(found: Found, shape: Sequence[int] | None, said: Roles) -> Found:
+def _built(
+    found: Found, name: str, shape: Sequence[int] | None, said: Roles, fit: bool, copies: str
+) -> Dataset:
     if said.categories and not found.kind.has_names:
         raise RevealError(f"only a table has categories, and this holds {found.kind.name}")
-    return replace(
-        _shaped(found, shape),
-        classes=said.classes or found.classes,
-        categories=said.categories or (),
-        has_chosen_columns=found.has_chosen_columns or said.columns is not None,
-    )
+    found = replace(_shaped(found, shape), classes=said.classes or found.classes)
+    return build(found, name, said, fit=fit, copies=copies)
 
 
 def _refuse_roles(said: Roles, name: str) -> None:

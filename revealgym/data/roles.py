@@ -22,6 +22,8 @@ class Roles:
     subfolder if each subfolder of a class is one, or else none."""
     columns: tuple[str, ...] | None = None
     """The columns that are data, if not all the others."""
+    exclude: tuple[str, ...] | None = None
+    """The columns to leave out."""
     categories: tuple[str, ...] | None = None
     """The columns of a table that hold categories, whatever they look like."""
     classes: tuple[str, ...] | None = None
@@ -33,11 +35,17 @@ class Roles:
         given = {"label": self.label, "id": self.id, "time": self.time, "group": self.group}
         if self.time == FILE_ORDER:
             del given["time"]
+        for role, name in given.items():
+            if isinstance(name, list | tuple):
+                raise RevealError(
+                    f"{role}= names one column, and not {len(name)}: join them into one first, as "
+                    f'frame["{role}"] = frame.groupby({list(name)}).ngroup() does'
+                )
         return {role: str(name) for role, name in given.items() if name is not None}
 
     @property
     def declared(self) -> list[str]:
-        return [*self.roles.values(), *map(str, self.columns or ())]
+        return [*self.roles.values(), *(self.columns or ()), *(self.exclude or ())]
 
 
 def column_named(name: str, names: Sequence[str], role: str) -> int:
@@ -50,3 +58,10 @@ def column_named(name: str, names: Sequence[str], role: str) -> int:
             f"it has {some_of(names, 12)}"
         )
     return found[0]
+
+
+def listed(names: Sequence[object] | None) -> tuple[str, ...] | None:
+    """One name or several, as text."""
+    if names is None:
+        return None
+    return (names,) if isinstance(names, str) else tuple(map(str, names))

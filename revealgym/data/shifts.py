@@ -1,13 +1,13 @@
 """The same data set with other examples to score: transformed ones, or another test split."""
 
-import copy
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from revealgym.data.copies import fingerprints
 from revealgym.data.dataset import Dataset
+from revealgym.data.independence import separated
 from revealgym.data.labels import as_labels
 from revealgym.errors import RevealError, located
 from revealgym.kinds.base import untracked
@@ -19,7 +19,8 @@ def with_transform(data: Dataset, split: str, transform: Transform) -> Dataset:
     """`transform` gets a copy of all the split's examples, and returns as many in the same form."""
     if not callable(transform):
         raise RevealError(f"transform is a function from examples to examples, not {transform!r}")
-    examples, labels = data.split(split)
+    part = data.part(split)
+    examples = part.examples
     try:
         changed = np.asarray(untracked(transform(examples.copy())))
     except Exception as error:
@@ -29,47 +30,41 @@ def with_transform(data: Dataset, split: str, transform: Transform) -> Dataset:
             f"the transform gets all the examples at once, and must return numbers of their shape "
             f"{examples.shape}, not {changed.dtype} of shape {changed.shape}"
         )
-    shifted = data.with_split(split, data.kind.as_changed(examples, changed), labels)
+    changed = data.kind.as_changed(examples, changed)
+    shifted = data.with_parts({split: replace(part, examples=changed)})
     shifted.transformed = (*data.transformed, split)
     return shifted
 
 
 def with_test(data: Dataset, given: Dataset) -> Dataset:
     """`data`, with the test split of `given` in place of its own."""
-    if given.kind != data.kind:
+    test = given.part("test")
+    examples = data.kind.adopted(test.examples, given.kind)
+    if examples is None:
         raise RevealError(
             f"the test split holds {given.kind}, and {data.name} holds {data.kind}: give it with "
             "its own training data, or with a classifier of its own"
         )
-    examples, numbers = given.split("test")
-    names = np.array(given.classes)
-    if all(name.isdecimal() for name in given.classes):
-        names = names.astype(np.int64)
-        has_numbers_as_names = any(name.isdecimal() for name in data.classes)
-        if not has_numbers_as_names and names.max() < len(data.classes):
-            names = np.array(data.classes)[names]  # they count as the other splits' labels do
-    (labels,), _ = as_labels({"test": names[numbers]}, data.classes)
-    changed = data.with_split("test", examples, labels)
+    parts = {split: data.part(split) for split in ("fit", "train", "val") if split in data}
+    test = replace(test, examples=examples, labels=_labels_among(data.classes, given))
+    kept, notes = separated(
+        parts | {"test": test},
+        are_rows=data.kind.has_names,
+        finds_copies=data.finds_copies and given.finds_copies,
+        new=["test"],
+    )
+    changed = data.with_parts(kept, without=parts.keys() - kept.keys())
     changed.name = f"{data.name} with the test split {given.name}"
     changed.has_other_test = True
-    changed.notes = copy.copy(given.notes)
-    changed.groups["test"] = given.groups_of("test")
-    changed.ids["test"] = given.ids_of("test")
-    if not data.kind.has_names:  # the rows of a table may repeat by nature
-        changed = _without_copies(changed, fingerprints(examples))
+    changed.notes = list(dict.fromkeys([*given.notes, *notes]))
     return changed
 
 
-def _without_copies(data: Dataset, scored: np.ndarray) -> Dataset:
-    for split in [each for each in ("train", "val") if each in data]:
-        examples, labels = data.split(split)
-        is_new = ~np.isin(fingerprints(examples), scored)
-        if is_new.all():
-            continue
-        groups = data.groups_of(split)[is_new]
-        ids = data.ids_of(split)[is_new]
-        data = data.with_split(split, examples[is_new], labels[is_new])
-        data.groups[split] = groups
-        data.ids[split] = ids
-        data.notes = [*data.notes, f"left out {(~is_new).sum():,} of {split} that test repeats"]
-    return data
+def _labels_among(classes: list[str], given: Dataset) -> np.ndarray:
+    names = np.array(given.classes)
+    if all(name.isdecimal() for name in given.classes):
+        names = names.astype(np.int64)
+        has_numbers_as_names = any(name.isdecimal() for name in classes)
+        if not has_numbers_as_names and names.max() < len(classes):
+            names = np.array(classes)[names]  # they count as the other splits' labels do
+    return as_labels({"test": names[given.split("test")[1]]}, classes)[0][0]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,14 +37,16 @@ class Part:
     examples: np.ndarray
     labels: np.ndarray
     ids: np.ndarray  # as declared, or else each one's place in its source
-    groups: np.ndarray | None = None
+    has_ids: bool = False  # whether those were declared, and each names one thing in all splits
+    group_names: np.ndarray | None = None  # as declared
+    groups: np.ndarray | None = None  # a number that examples share if they are not independent
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: np.ndarray) -> "Part":
-        groups = None if self.groups is None else self.groups[rows]
-        return Part(self.examples[rows], self.labels[rows], self.ids[rows], groups)
+        arrays = {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+        return replace(self, **{name: each[rows] for name, each in arrays.items()})
 
 
 def words(name: str) -> list[str]:

@@ -68,9 +68,9 @@ class Kind(ABC):
         """The cells of the shortest of these examples, if the others pad theirs."""
         return self.size
 
-    def was_normalised(self, examples: np.ndarray) -> bool:
-        """Whether the first cells of these examples tell of the later ones by their scale."""
-        return False
+    def adopted(self, examples: np.ndarray, theirs: "Kind") -> np.ndarray | None:
+        """Examples that were read by themselves, in this kind's form. None if they have none."""
+        return examples if theirs == self else None
 
     def measure_of(self, units: Units) -> str:
         """What the prices of these units count."""
@@ -195,7 +195,11 @@ def untracked(values: Any) -> Any:
     """A torch tensor that requires a gradient, or lies on a GPU, is no array as it stands."""
     if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
         return [untracked(each) for each in values]
-    return values.detach().cpu().numpy() if hasattr(values, "detach") else values
+    if not hasattr(values, "detach"):
+        return values
+    if "bfloat16" in str(values.dtype):  # NumPy lacks that type
+        values = values.float()
+    return values.detach().cpu().numpy()
 
 
 def stacked(values: Any, many: str = "images") -> np.ndarray:

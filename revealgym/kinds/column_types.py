@@ -11,10 +11,9 @@ import numpy as np
 from revealgym import limits
 from revealgym._support.spelling import merged_spellings
 from revealgym.errors import RevealError, some_of, warn
-from revealgym.kinds.columns import NUMBER, Column, Notation, text_of
+from revealgym.kinds.columns import Column, Notation, text_of
 
 LARGEST = float(np.finfo(np.float32).max)
-FEW_CODES = 10  # more distinct numbers than this, written as text, are probably measurements
 UNLIKELY = 1e-3
 DECLARE = "name the column in categories= or --categories"
 
@@ -25,7 +24,7 @@ def column_for(name: str, cells: Any, notation: Notation, declared: Collection[s
     if cells.dtype.kind in "biuf" and not is_declared:
         return Column(name, (), notation)
     counts = cells.value_counts(sort=False)  # a categorical also lists those that no row has
-    if not is_declared and _holds_numbers(name, list(counts.index)):
+    if not is_declared and all(isinstance(c, Real | Decimal | np.bool_) for c in counts.index):
         return Column(name, (), notation)
 
     texts: Counter[str] = Counter()
@@ -34,28 +33,12 @@ def column_for(name: str, cells: Any, notation: Notation, declared: Collection[s
     if len(texts) > limits.MAX_CATEGORIES:
         raise RevealError(
             f"the column {name!r} has {len(texts):,} categories, over the limit of "
-            f"{limits.MAX_CATEGORIES:,}: if it is an id or free text, leave it out"
+            f"{limits.MAX_CATEGORIES:,}: if it is an id or free text, name it in exclude="
         )
     known = set(texts)
     if not is_declared:
         known = set(merged_spellings(texts, f"in the column {name!r},", DECLARE).values())
     return Column(name, tuple(sorted(known)), notation)
-
-
-def _holds_numbers(name: str, distinct: list[object]) -> bool:
-    """For a column of Python objects, or of text."""
-    numbers = [cell for cell in distinct if isinstance(cell, Real | Decimal | np.bool_)]
-    if len(numbers) == len(distinct):
-        return True
-    as_text = [
-        cell for cell in distinct if isinstance(cell, str) and NUMBER.fullmatch(cell.strip())
-    ]
-    if numbers or len(as_text) > max(len(distinct) / 2, FEW_CODES):
-        raise RevealError(
-            f"the column {name!r} holds {'numbers beside text' if numbers else 'numbers as text'}: "
-            f"convert it with pandas.to_numeric or, if it holds categories, {DECLARE}"
-        )
-    return False
 
 
 def values_in(column: Column, cells: Any, training_rows: int) -> np.ndarray:

@@ -15,6 +15,10 @@ from revealgym.errors import RevealError
 
 # Python's float() also takes 1_000, and words such as "infinity".
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# The one list of missing marks, for every column of every text file.
+MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+MISSING_IN_ANY_CASE = {mark.lower() for mark in MISSING} | {"<na>"}
+MISSING_IN_PANDAS = ("nan", "NaN", "<NA>", "NaT")  # the text of its own missing values
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 
@@ -28,7 +32,7 @@ class Notation:
     def is_missing(self, cell: object) -> bool:
         if isinstance(cell, str):
             return cell.strip() in self.missing
-        return cell is None or str(cell) in ("nan", "NaN", "<NA>", "NaT")
+        return cell is None or str(cell) in MISSING_IN_PANDAS
 
     def number_in(self, cell: object) -> float | None:
         """The cell's number, NaN if it is missing, and None if it is neither."""
@@ -62,6 +66,8 @@ class Column:
 
     def _number_of(self, cell: object) -> float:
         number = self.notation.number_in(cell)
+        if number is None and text_of(cell) in MISSING:  # as pandas leaves some in a frame
+            return math.nan
         if number is None:
             raise RevealError(f"the column {self.name!r} holds numbers, and not {cell!r:.40}")
         return number
@@ -70,7 +76,7 @@ class Column:
         text = text_of(cell)
         if isinstance(cell, str) and text in self._by_text:
             return self._by_text[text]
-        if self.notation.is_missing(cell) or text in ("nan", "<NA>", "NaT"):
+        if self.notation.is_missing(cell) or text in MISSING_IN_PANDAS:
             return math.nan
         if text in self._by_text:
             return self._by_text[text]

@@ -10,6 +10,11 @@ from revealgym import limits
 from revealgym.errors import RevealError
 from revealgym.kinds.base import check_finite
 
+SAY_KIND = (
+    'To read measurements as a table or as series, say kind="table" or kind="series", or give '
+    "such an --env"
+)
+
 
 def as_images(values: Any, unit_scale: bool) -> np.ndarray:
     """uint8 (N, H, W) or (N, H, W, 3) from flat, channels-first or channels-last images."""
@@ -33,8 +38,8 @@ def _check_rounding(sample: np.ndarray) -> None:
     if wiped.sum() > varies.sum() / 5:
         raise RevealError(
             f"images are rounded to 8 bits, which wipes out {wiped.sum():,} of the {wiped.size:,} "
-            "values in each: if they are measurements, load them as a table or as series, and if "
-            "they are pixels, scale or round them to whole numbers from 0 to 255"
+            "values in each: if they are pixels, scale or round them to whole numbers from 0 to "
+            f"255. {SAY_KIND}"
         )
 
 
@@ -47,7 +52,7 @@ def has_unit_scale(parts: Sequence[np.ndarray]) -> bool:
     if low < 0 or high > 255:
         raise RevealError(
             f"pixels run from {low:g} to {high:g}, and must lie in 0 to 255 or 0 to 1: "
-            "undo any normalisation, or scale deeper pixels to that range"
+            f"undo any normalisation, or scale deeper pixels to that range. {SAY_KIND}"
         )
     for part in parts:
         if high > 1 and part.dtype.kind == "f" and part.max() < 2 and (part % 1).any():
@@ -67,7 +72,8 @@ def shape_advice(values: int) -> str:
     size = f"{sides[0]} {sides[0]}" if sides[0] else "H W"
     return (
         f"give shape= or --shape H W for grey. For colour, give --shape {size} 3 if each pixel's "
-        f"three values stand together, or --shape 3 {size} if all reds come first, as in CIFAR"
+        f"three values stand together, or --shape 3 {size} if all reds come first, as in CIFAR. "
+        + SAY_KIND
     )
 
 

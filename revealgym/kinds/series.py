@@ -8,7 +8,6 @@ import numpy as np
 
 from revealgym import limits
 from revealgym.errors import RevealError, warn
-from revealgym.kinds import normalisation
 from revealgym.kinds.base import Kind
 
 WILD_VALUES, WILD_GAP = 3, 100  # so many distinct values, this many times farther out than the rest
@@ -55,9 +54,6 @@ class Series(Kind):
     def shortest(self, examples: np.ndarray) -> int:
         padding = np.isnan(examples[..., ::-1]).all(1).argmin(1)
         return self.size - int(padding.max())
-
-    def was_normalised(self, examples: np.ndarray) -> bool:
-        return normalisation.was_normalised(examples)
 
     def picture(self, example: np.ndarray) -> np.ndarray:
         return _line_plot(example, PLOT)

@@ -113,6 +113,20 @@ class Tables(Kind):
                 )
         return super().as_changed(examples, changed)
 
+    def adopted(self, examples: np.ndarray, theirs: Kind) -> np.ndarray | None:
+        """Their categories are numbered by what they hold, which may be fewer or other ones."""
+        import pandas as pd  # slow to import
+
+        if not isinstance(theirs, Tables) or theirs.columns != self.columns:
+            return None
+        values: np.ndarray = np.empty(examples.shape, self.dtype)
+        for place, (column, known) in enumerate(zip(self.readers, theirs.categories, strict=True)):
+            cells = pd.Series(examples[:, place])
+            if known:
+                cells = cells.map(dict(enumerate(known)))
+            values[:, place] = values_in(column, cells, len(cells))
+        return values
+
     def made_up(self, count: int) -> np.ndarray:
         return super().made_up(count).round()  # a category is a whole number
 
@@ -224,6 +238,7 @@ class Tables(Kind):
 def as_frame(given: Any) -> Any:
     import pandas as pd  # slow to import
 
+    limits.check_array(getattr(given, "shape", ()), 4)  # before pandas copies it
     try:
         frame = given.to_pandas() if hasattr(given, "to_pandas") else pd.DataFrame(given)
     except (TypeError, ValueError, ImportError) as error:

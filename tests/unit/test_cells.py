@@ -42,21 +42,30 @@ def test_none_is_a_category():
     assert loaded(["None", "mild", "severe"]).kind.categories[0] == ("None", "mild", "severe")
 
 
+MANY = [str(number) for number in range(2, 14)]
+
+
 @pytest.mark.parametrize(
     "cells",
     [
-        ["1", "2", "3+"],
-        ["93%", "95%", "97%"],
-        ["1", "2", "1_000"],
-        ["2.5", "−1.5", "−3.5"],
-        ["2.5", "(1.5)", "(3.5)"],
+        [*MANY, "3+"],
+        [f"{number}%" for number in MANY],
+        [*MANY, "1_000"],
+        [*MANY, "−1.5"],
+        [*MANY, "(3.5)"],
+        [f"2:{number:0>2}:05" for number in MANY],
         ["1.234,5", "2.345,6"],
     ],
 )
 def test_a_column_in_doubt_is_refused_until_it_is_declared(cells):
-    with pytest.raises(RevealError, match="categories="):
+    with pytest.raises(RevealError, match=r"categories=\['a'\].*exclude=\['a'\]"):
         loaded(cells)
     assert loaded(cells, categories=["a"]).kind.categories[0] == tuple(sorted(cells))
+    assert loaded(cells, exclude=["a"]).kind.columns == ("b",)
+
+
+def test_a_few_codes_are_categories_whatever_they_look_like():
+    assert loaded(["1", "2", "3+"]).kind.categories[0] == ("1", "2", "3+")
 
 
 def test_declared_codes_keep_their_zeros():

@@ -84,7 +84,7 @@ def test_an_undeclared_long_table_names_the_keywords():
     frame = long_table().rename(columns={"speed": "ch1", "angle": "ch2", "state": "label"})
     with pytest.raises(RevealError, match="id= and time="):
         saved(frame)
-    with pytest.raises(RevealError, match="id='run' and time='t'"):
+    with pytest.raises(RevealError, match=r"'run' is not numbered.*'t' is not.*id= and time="):
         saved(frame.assign(ch3=0.5))
     with pytest.raises(RevealError, match="time= or --time"):
         saved(frame, id="run")
@@ -102,9 +102,11 @@ def test_splits_are_matched_by_column_name():
 def test_a_column_that_counts_rows_or_repeats_the_id_is_named_and_left_out():
     wide, long = wide_table(), long_table()
     wide.insert(0, "...1", range(1, 41))
-    with pytest.warns(RevealWarning, match=r"skipped the columns '\.\.\.1'"):
+    with pytest.warns(RevealWarning, match=r"left out '\.\.\.1', which counts the rows"):
         assert holds(saved(wide), X[:, :1])
-    with pytest.warns(RevealWarning, match="skipped the columns 'number', 'note'"):
+    with pytest.warns(
+        RevealWarning, match="'number', which names each recording, 'note', which has one"
+    ):
         assert holds(saved(long.assign(number=np.arange(480) // 12 * 3, note="ok"), **LONG), X)
 
 
@@ -245,7 +247,7 @@ def test_a_frames_column_that_gives_the_label_away_is_left_out(more, reason):
 
 
 def test_a_channel_that_only_describes_its_recording_is_left_out():
-    with pytest.warns(RevealWarning, match="skipped the columns 'code'"):
+    with pytest.warns(RevealWarning, match="left out 'code', which is a code of the label"):
         assert holds(saved(long_table().assign(code=Y.repeat(12)), **LONG), X)
 
 

@@ -87,6 +87,7 @@ def test_a_missing_label_is_an_error(missing):
         (7 - 4 * COLUMN, [7, 3], ["7", "3"]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:the first row of each trace")
 def test_numbers_meet_the_right_column_of_the_traces(labels, classes, first_two):
     traces = np.eye(len(classes or "ab"))[COLUMN][:, None].repeat(4, 1)
     data = from_traces(traces, labels, classes=classes, test=(traces[:2], labels[:2]))

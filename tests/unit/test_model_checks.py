@@ -17,8 +17,9 @@ from revealgym._support import memory
 from revealgym.benchmarks import evaluate
 from revealgym.classifiers import load_classifier
 from revealgym.classifiers.own.estimators import fitted_clone, probabilities_from
-from revealgym.data import from_arrays, from_table
-from revealgym.errors import RevealError
+from revealgym.data import from_arrays, from_table, from_traces, load_dataset
+from revealgym.errors import RevealError, RevealWarning
+from revealgym.game import make_game
 from revealgym.policies import FixedK
 
 LABELS = np.arange(90) % 2
@@ -143,3 +144,51 @@ def test_a_memory_limit_above_the_process_counts(line, file, tmp_path, monkeypat
     monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
     monkeypatch.setattr(memory, "CGROUP_ROOT", tmp_path)
     assert memory.free_bytes() < 1000
+
+
+class Screen:
+    """It ranks well, and says "ill" more often the lower its `cut` is."""
+
+    def __init__(self, cut, sign=1):
+        self.cut, self.sign = cut, sign
+
+    def classify(self, examples, shown):
+        risk = 1 / (1 + np.exp(-2 * self.sign * (examples[:, 0] - self.cut) * shown[:, 0]))
+        return np.c_[1 - risk, risk]
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("cut", [-1.5, 0, 4])
+def test_a_model_of_a_rare_class_is_judged_by_its_ranking(seed, cut):
+    random = np.random.default_rng(seed)
+    ill = (random.random(2000) < 0.04).astype(int)
+    data = from_table(random.normal(1.6 * ill)[:, None], ill)
+    assert evaluate(
+        FixedK(1), "TableReveal-v0", dataset=data, classifier=Screen(cut)
+    ).revealed.all()
+    with pytest.raises(RevealError, match="numbered otherwise"):
+        evaluate(FixedK(1), "TableReveal-v0", dataset=data, classifier=Screen(cut, -1))
+
+
+@pytest.mark.filterwarnings("ignore:.*near chance")
+@pytest.mark.parametrize("classes", [[0, 7], range(10)], ids=["two", "ten"])
+def test_an_untrained_network_is_never_told_to_renumber_its_classes(classes):
+    images, labels = load_dataset().split("val")
+    data = from_arrays(*(each[np.isin(labels, classes)] for each in (images, labels)), fit=False)
+    for seed in range(12):
+        torch.manual_seed(seed)
+        layers = nn.Flatten(), nn.Linear(784, 32), nn.ReLU(), nn.Linear(32, len(classes))
+        assert len(make_game(dataset=data, classifier=nn.Sequential(*layers), split="test"))
+
+
+def test_two_like_classes_that_are_swapped_are_found():
+    images, labels = load_dataset().split("val")
+    data = from_arrays(images, np.array([6, 1, 2, 3, 4, 5, 0, 7, 8, 9])[labels], fit=False)
+    with pytest.raises(RevealError, match=r"numbered otherwise.*knows only FashionMNIST"):
+        make_game(dataset=data)
+
+
+def test_a_first_exit_that_is_taken_for_the_prior_is_named():
+    second = 0.5 + 0.4 * (LABELS - 0.5)[:, None] + np.random.default_rng(0).random((90, 3)) / 9
+    with pytest.warns(RevealWarning, match="before any input"):
+        make_game(dataset=from_traces(np.stack([1 - second, second], 2), LABELS))

@@ -256,7 +256,7 @@ def test_kaggles_pair_of_files(tmp_path):
 def test_named_columns_may_come_in_any_order_beside_others(tmp_path):
     rows = np.array([[*line.split(","), "note"] for line in table().splitlines()])
     shuffled = rows[:, np.random.default_rng(0).permutation(786)]
-    with pytest.warns(RevealWarning, match="skipped the columns 'note'"):
+    with pytest.warns(RevealWarning, match="left out 'note', which has one value"):
         assert_same(load_text(tmp_path, "\n".join(map(",".join, shuffled))))
 
 

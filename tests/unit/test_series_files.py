@@ -106,7 +106,9 @@ def test_numpy_files(tmp_path):
     assert_is_toy(load_dataset(tmp_path / "all.npz", kind="series", shape=(2, 2)), (2, 2))
     for split in ("TRAIN", "TEST"):
         np.savez(tmp_path / f"Toy_{split}.npz", X=VALUES, y=LABELS)
-    with pytest.warns(RevealWarning, match="skipped 'all.npz'"):
+    assert_is_toy(load_dataset(tmp_path / "Toy_TRAIN.npz", kind="series"))
+    np.savez(tmp_path / "Toy_TEST_v2.npz", X=VALUES, y=LABELS)
+    with pytest.warns(RevealWarning, match="skipped 'Toy_TEST_v2.npz'"):
         assert_is_toy(load_dataset(tmp_path / "Toy_TRAIN.npz", kind="series"))
     np.savez(tmp_path / "long.npz", x=np.zeros((2, limits.MAX_LENGTH + 1), bool), y=[0, 1])
     with pytest.raises(RevealError, match="time points is over the limit"):

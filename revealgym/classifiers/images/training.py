@@ -40,9 +40,9 @@ def train_network(
     _train(out, recipe, data, check_device(device), report)
     images, labels = data.split("val")
     whole = np.array([data.kind.size])
-    answers = predict(load_classifier(out, data, device=device).trace(images, whole)[:, 0])
-    report(f"whole-image accuracy on val: {(answers == labels).mean():.3f}")
-    if is_near_chance(answers, labels):
+    probabilities = load_classifier(out, data, device=device).trace(images, whole)[:, 0]
+    report(f"whole-image accuracy on val: {(predict(probabilities) == labels).mean():.3f}")
+    if is_near_chance(probabilities, labels):
         warn("the classifier ended near chance: check the labels, or train for more epochs")
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from revealgym.classifiers.series.scaling import scaled
+from revealgym.data.normalisation import PrefixScaling
 from revealgym.kinds.series import usual_reach
 
 TAPS, DILATIONS, MOST_CHANNELS = 9, 8, 3  # channels that one kernel reads
@@ -63,6 +63,10 @@ class Kernels:
             )
         return kernels
 
+    def standardised(self, points: np.ndarray) -> np.ndarray:
+        """Points (..., channels) on the training set's scale."""
+        return ((points - self.mean) / self.scale).clip(-self.reach, self.reach)
+
 
 class Scan:
     """The kernels' progress through some series. A step's cost is that of its new points."""
@@ -105,8 +109,7 @@ class Scan:
         """Append points (N, channels, new), and return which times have any value."""
         start = self._pad + self.seen
         new = points.shape[2]
-        values = (points.transpose(0, 2, 1) - self._kernels.mean) / self._kernels.scale
-        values = values.clip(-self._kernels.reach, self._kernels.reach)
+        values = self._kernels.standardised(points.mT)
         joined = np.concatenate([self._values[:, start - 1 : start], values], 1)
         self._values[:, start : start + new] = carried_forward(joined, 1)[:, 1:]
         self.seen += new
@@ -125,7 +128,8 @@ class Scan:
 class ScaledScan:
     """`Scan` for prefixes that are scaled by themselves. Each step changes every earlier value."""
 
-    def __init__(self, kernels: Kernels) -> None:
+    def __init__(self, kernels: Kernels, scaling: PrefixScaling) -> None:
+        self._scaling = scaling
         self._kernels = kernels
         self._weights = np.ascontiguousarray(kernels.weights, np.float32)
         self._biases = kernels.biases.astype(np.float32)
@@ -137,7 +141,10 @@ class ScaledScan:
         size = max(VALUES_AT_ONCE // max(seen * kernels, 1), 1)
         for start in range(0, len(series) if seen else 0, size):
             part = slice(start, start + size)
-            features[part] = self._features(scaled(series[part, :, :seen]))
+            prefixes = self._scaling.apply(series[part, :, :seen])
+            if not self._scaling.is_standard:
+                prefixes = self._kernels.standardised(prefixes.mT).mT
+            features[part] = self._features(prefixes)
         return features.reshape(len(series), -1)
 
     def _features(self, prefixes: np.ndarray) -> np.ndarray:

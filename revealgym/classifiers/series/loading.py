@@ -8,6 +8,7 @@ from revealgym.classifiers.series.refitting import fit_estimators
 from revealgym.classifiers.series.scaling import PrefixScaled
 from revealgym.classifiers.series.stepwise import Stepwise
 from revealgym.data import Dataset
+from revealgym.data.normalisation import PrefixScaling
 from revealgym.errors import warn
 from revealgym.ids import SERIES_STEPS
 from revealgym.units import Units, even_steps
@@ -21,8 +22,8 @@ def fit_on_series(source: Any, data: Dataset, units: Units | None) -> Stepwise:
     return fit_estimators(source, data, times)
 
 
-def with_prefix_scaling(classifier: Source) -> Source:
-    if classifier.scales_prefixes or not isinstance(classifier, Classifier):
+def with_prefix_scaling(classifier: Source, scaling: PrefixScaling | None) -> Source:
+    if scaling is None or classifier.scaling or not isinstance(classifier, Classifier):
         return classifier
     if isinstance(classifier, Stepwise):  # it was fitted earlier, and must answer as it did
         warn(
@@ -31,4 +32,4 @@ def with_prefix_scaling(classifier: Source) -> Source:
             "the classifier again for a score that a live sensor could reach"
         )
         return classifier
-    return PrefixScaled(classifier)
+    return PrefixScaled(classifier, scaling)

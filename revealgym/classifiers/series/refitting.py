@@ -32,7 +32,7 @@ class Estimators(Stepwise):
     def predict(self, prefixes: np.ndarray) -> np.ndarray:
         step = self.steps_at(prefixes.shape[2]).item()
         model = self.fitted[step]
-        prefixes = prefixes_of(prefixes, self.times[step], self.scales_prefixes)
+        prefixes = prefixes_of(prefixes, self.times[step], self.scaling)
         return probabilities_from(model, _inputs(model, prefixes), self.classes)
 
     def own_model(self) -> tuple[object, Json]:
@@ -44,7 +44,7 @@ def restore_estimators(
 ) -> Estimators:
     """The inverse of `own_model`, with nothing of the training series."""
     times = np.array(settings["times"])
-    classifier = Estimators(identity, kind.shape[0], times, prior[None, None], False)
+    classifier = Estimators(identity, kind.shape[0], times, prior[None, None], None)
     classifier.fitted = dict(zip(settings["steps"], models, strict=True))
     classifier.shortest = times[min(classifier.fitted)]
     return classifier
@@ -67,7 +67,7 @@ def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimato
 
     fitted: dict[int, Any] = {}
     for step, seen in enumerate(progress_bar("fitting", times[1:]), 1):
-        inputs = _inputs(estimator, prefixes_of(series, seen, data.prefix_scaling))
+        inputs = _inputs(estimator, prefixes_of(series, seen, data.scaling))
         probabilities = out_of_fold[:, step].copy()
         try:
             for apart in (folds == fold for fold in np.unique(folds)):
@@ -88,7 +88,7 @@ def fit_estimators(estimator: Any, data: Dataset, times: np.ndarray) -> Estimato
         identity, output_fingerprints={identity.fit_sha256[:8]: output_fingerprint(out_of_fold)}
     )
     out_of_fold = pooled(out_of_fold, data, times)
-    classifier = Estimators(identity, series.shape[1], times, out_of_fold, data.prefix_scaling)
+    classifier = Estimators(identity, series.shape[1], times, out_of_fold, data.scaling)
     classifier.fitted = fitted
     classifier.shortest = times[min(fitted)]
     check_answers(classifier, series)

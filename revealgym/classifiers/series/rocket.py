@@ -15,6 +15,7 @@ from revealgym.classifiers.series.kernels import NO_REACH, TAPS, Kernels, Scaled
 from revealgym.classifiers.series.ridge import fit_head
 from revealgym.classifiers.series.stepwise import Stepwise, identity_of, pooled, prefixes_of
 from revealgym.data import Dataset
+from revealgym.data.normalisation import PrefixScaling
 from revealgym.errors import RevealError
 from revealgym.rules import Rules
 from revealgym.state import State
@@ -38,9 +39,9 @@ class Rocket(Stepwise):
         kernels: Kernels,
         weights: np.ndarray,  # (steps, features, K); those of step 0 are 0
         biases: np.ndarray,  # (steps, K)
-        scales_prefixes: bool,
+        scaling: PrefixScaling | None,
     ) -> None:
-        super().__init__(identity, len(kernels.mean), times, out_of_fold, scales_prefixes)
+        super().__init__(identity, len(kernels.mean), times, out_of_fold, scaling)
         self.kernels = kernels
         self.weights = weights
         self.biases = biases
@@ -61,8 +62,8 @@ class Rocket(Stepwise):
         return np.concatenate(parts)
 
     def scan(self, count: int) -> Scan | ScaledScan:
-        if self.scales_prefixes:
-            return ScaledScan(self.kernels)
+        if self.scaling:
+            return ScaledScan(self.kernels, self.scaling)
         return Scan(self.kernels, count, self.kind.size)
 
     def advance(self, scan: Scan | ScaledScan, series: np.ndarray, step: int) -> np.ndarray:
@@ -82,9 +83,8 @@ class Rocket(Stepwise):
     def save(self, folder: Path) -> bool:
         arrays = {f"kernels.{name}": values for name, values in asdict(self.kernels).items()}
         arrays |= {key: getattr(self, name) for key, name in ARRAYS.items()}
-        save_fitted(
-            folder / FILE, "rocket", self.identity, arrays, scales_prefixes=self.scales_prefixes
-        )
+        scaling = self.scaling and self.scaling.to_json()
+        save_fitted(folder / FILE, "rocket", self.identity, arrays, scales_prefixes=scaling)
         return True
 
 
@@ -123,11 +123,11 @@ def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
     (series, labels) = data.fitting()
     classes = len(data.classes)
     count = KERNELS if len(series) <= MANY else KERNELS_FOR_MANY
-    wholes = prefixes_of(series, series.shape[2], data.prefix_scaling)
+    wholes = prefixes_of(series, series.shape[2], data.scaling)
     kernels = Kernels.draw(wholes, count, np.random.RandomState(SEED))
     scan: Scan | ScaledScan
-    if data.prefix_scaling:
-        scan = ScaledScan(kernels)
+    if data.scaling:
+        scan = ScaledScan(kernels, data.scaling)
     else:
         scan = Scan(kernels, len(series), series.shape[2], np.float32)
     heads = [
@@ -145,7 +145,7 @@ def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
         kernels=kernels,
         weights=weights,
         biases=biases,
-        scales_prefixes=data.prefix_scaling,
+        scaling=data.scaling,
     )
 
 
@@ -158,9 +158,9 @@ def load_rocket(folder: Path) -> Rocket:
         identity = saved_identity(folder, about, arrays)
         times = arrays["times"]
         names = identity.class_names
-        scales_prefixes = bool(about["scales_prefixes"])
         (groups, count) = kernels.biases.shape
         channels = len(kernels.mean)
+        scaling = PrefixScaling.from_json(about["scales_prefixes"], channels)
         steps = len(times)
         wanted = {
             "kernels.dilations": (groups,),
@@ -180,4 +180,4 @@ def load_rocket(folder: Path) -> Rocket:
     except (LookupError, TypeError, ValueError) as error:
         raise RevealError(f"{folder / FILE} is damaged: {error!r}") from error
     heads = {name: arrays[key] for key, name in ARRAYS.items()}
-    return Rocket(identity, kernels=kernels, scales_prefixes=scales_prefixes, **heads)
+    return Rocket(identity, kernels=kernels, scaling=scaling, **heads)

@@ -10,9 +10,9 @@ from revealgym._support.files import sha256
 from revealgym.classifiers.base import Classifier, Identity, Source
 from revealgym.classifiers.fitted import fitted_identity, prior_of, rows_of
 from revealgym.classifiers.precomputed import Precomputed
-from revealgym.classifiers.series.scaling import scaled
 from revealgym.data import Dataset
 from revealgym.data.copies import fingerprints
+from revealgym.data.normalisation import PrefixScaling
 from revealgym.errors import RevealError, warn
 from revealgym.kinds.series import Series
 from revealgym.rules import Rules
@@ -49,9 +49,9 @@ class Stepwise(OfSeries):
         channels: int,
         times: np.ndarray,
         out_of_fold: np.ndarray,
-        scales_prefixes: bool,
+        scaling: PrefixScaling | None,
     ) -> None:
-        self.scales_prefixes = scales_prefixes
+        self.scaling = scaling
         self.identity = identity
         self.kind = Series((channels, times.item(-1)))
         self.classes = out_of_fold.shape[2]
@@ -80,10 +80,10 @@ class Stepwise(OfSeries):
         return Precomputed(self.identity, self.kind, units.counts, traces[:, 0]), traces
 
 
-def prefixes_of(series: np.ndarray, seen: int, scales_prefixes: bool) -> np.ndarray:
+def prefixes_of(series: np.ndarray, seen: int, scaling: PrefixScaling | None) -> np.ndarray:
     """The first `seen` points, as a classifier reads them."""
     prefixes = series[:, :, :seen]
-    return scaled(prefixes) if scales_prefixes else prefixes
+    return scaling.apply(prefixes) if scaling else prefixes
 
 
 def pooled(out_of_fold: np.ndarray, data: Dataset, times: np.ndarray) -> np.ndarray:
@@ -93,8 +93,10 @@ def pooled(out_of_fold: np.ndarray, data: Dataset, times: np.ndarray) -> np.ndar
     alike = np.zeros(len(series), np.int64)
     for step, (start, end) in enumerate(pairwise(times), 1):
         new_points = series[:, :, start:end]
-        if data.prefix_scaling:  # rounding must not part prefixes of one shape, nor must -0.0
-            new_points = scaled(series[:, :, :end]).round(3) + 0
+        if data.scaling:  # rounding must not part prefixes of one shape, nor must -0.0
+            new_points = data.scaling.apply(series[:, :, :end])
+            size = np.nanmedian(np.abs(new_points)) or 1
+            new_points = (new_points / size).round(3) + 0
         keys = np.c_[alike, fingerprints(new_points)]
         _, alike, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
         if sizes.max() < ALIKE:
@@ -112,8 +114,9 @@ def warn_of_short_prefixes(name: str, points: int, cause: object) -> None:
 
 def identity_of(name: str, recipe: str, data: Dataset, times: np.ndarray, former: str) -> Identity:
     """0.2.0 had the recipe `former`, and fitted every "val"."""
-    if data.prefix_scaling:
-        return fitted_identity(name, f"{recipe} on scaled prefixes", data, times)
+    if data.scaling:
+        steps = "" if data.scaling.is_standard else f" {data.scaling.to_json()}"
+        return fitted_identity(name, f"{recipe} on scaled prefixes{steps}", data, times)
     identity = fitted_identity(name, recipe, data, times)
     old_splits = ["fit"] if "fit" in data else [each for each in ("train", "val") if each in data]
     old_fit = sha256(*data.fitting(old_splits))

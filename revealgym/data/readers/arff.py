@@ -36,7 +36,7 @@ class Attribute:
 
 
 def read_arff(path: Path, label: str | None = None) -> Table:
-    """Unless it is declared, the label is the attribute named class, or else the last."""
+    """Unless it is declared, the label is the attribute named class or the like, or the last."""
     lines = (
         (number, text)
         for number, line in enumerate(lines_of(path), 1)
@@ -59,8 +59,7 @@ def read_arff(path: Path, label: str | None = None) -> Table:
     cells = np.array(rows, object).reshape(len(rows), len(attributes))
     columns = {at: _typed(cells[:, at], each, numbers) for at, each in enumerate(attributes)}
     names = [attribute.name for attribute in attributes]
-    classes = [at for at, name in enumerate(names) if name.lower() == "class"]
-    guessed = classes[0] if len(classes) == 1 else len(names) - 1
+    guessed = _label_among(attributes)
     frame = pd.DataFrame(columns)
     has_label = frame[names.index(label) if label in names else guessed].notna().to_numpy()
     if has_label.any() and not has_label.all():  # as Weka does, whose files often have a few
@@ -70,6 +69,16 @@ def read_arff(path: Path, label: str | None = None) -> Table:
     table = Table(frame, names, numbers)
     table.label = table.names[guessed]
     return table
+
+
+def _label_among(attributes: list[Attribute]) -> int:
+    """Beside a last attribute that is nominal, a numeric target is a measurement."""
+    for name in "class", "label", "target":
+        for place, attribute in enumerate(attributes):
+            may_be_label = name == "class" or attribute.form in ("nominal", attributes[-1].form)
+            if attribute.name.lower() == name and may_be_label:
+                return place
+    return len(attributes) - 1
 
 
 def _header(lines: Lines) -> list[Attribute]:

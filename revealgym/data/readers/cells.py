@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from revealgym.data.labels import MISSING
 from revealgym.errors import RevealError
+from revealgym.kinds.columns import MISSING_IN_ANY_CASE
 
-GAPS = set(MISSING)
 JITTER = 0.15  # of a step, as stamps are rounded and months differ
 
 
@@ -22,7 +21,7 @@ def number_in(cell: object) -> float:
 
 def is_word(cell: object) -> bool:
     """Neither a number nor a missing one."""
-    return bool(np.isnan(number_in(cell))) and str(cell).strip().lower() not in GAPS
+    return bool(np.isnan(number_in(cell))) and str(cell).strip().lower() not in MISSING_IN_ANY_CASE
 
 
 class Clock:

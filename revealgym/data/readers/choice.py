@@ -1,7 +1,7 @@
 """Choose the reader for a path."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,10 @@ from revealgym.data.building import Found
 from revealgym.data.readers import files, folders, idx, npz, parquet
 from revealgym.data.readers.cells import Clock
 from revealgym.data.readers.files import File, data_files, files_in, parsed, subfolders
-from revealgym.data.readers.guesses import LABEL_NAMES
+from revealgym.data.readers.guesses import LABEL_NAMES, UNLABELLED
 from revealgym.data.readers.opening import lines_of, naming
 from revealgym.data.readers.ts import read_ts
 from revealgym.data.roles import ENDS, Roles
-from revealgym.data.splits import words
 from revealgym.errors import RevealError, warn
 from revealgym.kinds.base import Kind
 from revealgym.kinds.images import Images
@@ -48,9 +47,7 @@ def read_path(path: Path, kind: type[Kind], shape: Shape, said: Roles) -> tuple[
         raise RevealError(f"a {given.suffix} file holds series, not images")
     if given:
         kin = [given, *(file for file in found if file.key[0] == given.key[0] and file != given)]
-        # "Test" may be a part of a name, as in BloodTest.csv.
-        is_whole = len(kin) == 1 and len(words(given.path.stem)) > 1 and given.path.stem.isalnum()
-        is_alone = kind is Images or is_whole or not (given.split or given.suffix == ".data")
+        is_alone = kind is Images or len(kin) == 1 or not (given.split or given.suffix == ".data")
         chosen = {"train": [given]} if is_alone else files.by_split(kin, given)
     elif found:
         chosen = files.set_in(found, folder.resolve().name, by_split_alone=not kind.is_temporal)
@@ -61,10 +58,47 @@ def read_path(path: Path, kind: type[Kind], shape: Shape, said: Roles) -> tuple[
     result, read = _read(chosen, found, kind, shape, said)
     if not given:
         files.report_skipped(arrays, folder, f"{read[0].path.name} was read instead")
-    result.notes.append(files.account_for(found, read, is_named=bool(given)))
-    if kind is not Images and read[0].split == "train" and "test" not in result.parts:
+    files.report_unread(found, read, is_named=bool(given))
+    if kind is not Images and read[0].split == "train" and "test" not in {*result.parts, *chosen}:
         warn(f"{read[0].path.name} has no test file beside it, so a part is held out")
     return result, title if kind is Images else read[0].name or title
+
+
+def read_splits(
+    paths: Mapping[str, Path], kind: type[Kind], shape: Shape, said: Roles
+) -> tuple[Found, str]:
+    """The splits that the user has named, whatever their files are called."""
+    paths = dict(sorted(paths.items(), key=lambda item: item[0] != "train"))
+    given = {split: parsed(path) for split, path in paths.items()}
+    first = next(iter(given.values()))
+    are_files = all(
+        each.path.is_file() and each.suffix in files.SUFFIXES for each in given.values()
+    )
+    may_list_images = kind is Images and (
+        parquet.has_images(first.path) or _names_files(first.path)
+    )
+    if are_files and not may_list_images and (len(given) > 1 or first.suffix != ".npz"):
+        chosen = {split: [file] for split, file in given.items()}
+        found, _ = _read(chosen, data_files(first.path.parent), kind, shape, said)
+        if lacking := paths.keys() - found.parts.keys():
+            raise RevealError(f"{paths[min(lacking)].name} has no labels{UNLABELLED}")
+        return found, first.path.name if kind is Images else first.name or first.path.stem
+
+    each = {split: read_path(path, kind, shape, said) for split, path in paths.items()}
+    whole, name = next(iter(each.values()))
+    joined = replace(whole, parts={}, ids={}, ids_may_restart=True)
+    for split, (found, _) in each.items():
+        own = split if split in found.parts else next(iter(found.parts))
+        if own != split and len(found.parts) > 1:
+            raise RevealError(
+                f"it has the splits {' and '.join(found.parts)}, and no {split} split"
+            )
+        if (found.classes, found.scale) != (whole.classes, whole.scale):
+            raise RevealError("its splits differ in their classes or in the depth of their pixels")
+        joined.parts[split] = found.parts[own]
+        if own in found.ids:
+            joined.ids[split] = found.ids[own]
+    return joined, name
 
 
 def _unwrapped(folder: Path) -> Path:
@@ -160,6 +194,9 @@ def _read(
                 if labels and apart:
                     read.append(labels)
                     found.notes.append(f"labels from {labels.path.name!r}")
+                if not apart and reader.lacks_labels(table):
+                    found.notes.append(f"not read {file.path.name!r}, which has no labels")
+                    continue
                 reader.add(split, table, apart)
             classes.add(tuple(names or ()))
     if len(classes) > 1:

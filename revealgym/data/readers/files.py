@@ -142,21 +142,21 @@ def by_split(files: Sequence[File], given: File | None = None) -> dict[str, list
     return {split: sorted(chosen[split], key=lambda file: file.path) for split in order}
 
 
-def account_for(files: Sequence[File], read: Sequence[File], is_named: bool) -> str:
-    """Warn of the unread files. Beside a named file, other whole data sets only get a note."""
+def report_unread(files: Sequence[File], read: Sequence[File], is_named: bool) -> None:
+    """Beside a named file, only one that may be another split of its data set counts."""
     keys = {file.key for file in read}
-    own = set(words(read[0].name))
     unread = [file for file in files if file.key not in keys]
-    wholes = {f.key[0] for f in unread if f.split == "train" or not (f.split or read[0].split)}
-    others = [f for f in unread if is_named and f.key[0] in wholes and not own & {*words(f.name)}]
-    why = (
-        f"{read[0].path.name} was read instead. The files of one data set differ only in the words "
-    )
-    skipped = [file.path for file in unread if file not in others]
+    if is_named:
+        trained = {file.key[0] for file in unread if file.key[1] == "train"}
+        own = set(words(read[0].name))
+        strays = [file for file in unread if read[0].split and file.key[0] not in trained]
+        unread = [file for file in strays if not file.name or own & set(words(file.name))]
     report_skipped(
-        skipped, read[0].path.parent, why + "train, val and test, and a folder reads them all"
+        [file.path for file in unread],
+        read[0].path.parent,
+        f"{read[0].path.name} was read instead. The files of one data set differ only in the words "
+        "train, val and test, and a folder reads them all",
     )
-    return f"not read {some_of(file.path.name for file in others)}" if others else ""
 
 
 def report_skipped(paths: Sequence[Path], root: Path, why: str) -> None:

@@ -36,7 +36,7 @@ def images_below(folder: Path) -> list[Path]:
 
 
 def read_image_folders(root: Path, said: Roles) -> Found:
-    if said.id or said.columns or said.group not in (None, BY_SUBFOLDER, NO_GROUPS):
+    if said.id or said.columns or said.exclude or said.group not in (None, BY_SUBFOLDER, NO_GROUPS):
         raise RevealError(
             f'folders of images have no columns: group= may be "{BY_SUBFOLDER}" or "{NO_GROUPS}"'
         )

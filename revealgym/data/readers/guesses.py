@@ -11,8 +11,9 @@ from itertools import zip_longest
 import numpy as np
 
 from revealgym.data.labels import natural_order
-from revealgym.data.readers.cells import GAPS, is_word, number_in
+from revealgym.data.readers.cells import is_word, number_in
 from revealgym.errors import RevealError, some_of
+from revealgym.kinds.columns import MISSING_IN_ANY_CASE
 from revealgym.kinds.pixels import shape_advice, square_side
 
 LABEL_NAMES = {"label", "labels", "class", "target", "y", "category", "digit"}
@@ -22,6 +23,7 @@ SEPARATED = re.compile(r"[+-]?(\d[\d.,' ]*|\.\d+)([eE][+-]?\d+)?")
 SAY_END = 'give label="first" or label="last" (--label), or add a header that names it \'label\''
 SAY_LABEL = "say which it is with label= or --label"
 SAY_LONG = "If a row is one time point, name the columns with id= and time=, or --id and --time"
+SAY_GROUP = "If one names subjects, give it as group= or --group. "
 UNLABELLED = ". Scores need labels: move an unlabelled file away, or add a column named 'label'"
 UNDECIDED = f"cannot tell whether the first or the last column is the label: {SAY_END}"
 
@@ -180,7 +182,7 @@ def is_text(cells: Sequence[str] | np.ndarray) -> bool:
 
 def _kinds(cells: np.ndarray) -> int:
     """How many classes the column would have, or 0 if it cannot hold labels."""
-    filled = [cell for cell in cells if cell.lower() not in GAPS]
+    filled = [cell for cell in cells if cell.lower() not in MISSING_IN_ANY_CASE]
     numbers = np.array([number_in(cell) for cell in filled])
     is_whole = bool((numbers[np.isfinite(numbers)] % 1 == 0).all())
     return len(set(filled)) if 2 * len(filled) > len(cells) and (is_whole or is_text(cells)) else 0

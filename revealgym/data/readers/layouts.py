@@ -1,17 +1,18 @@
-"""Give each column of a table a role, and account for those that have none."""
+"""Give each column of a table a role."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from revealgym.data.frames import by_number
-from revealgym.data.readers import bookkeeping, guesses
-from revealgym.data.readers.guesses import INDEX_NAMES, LABEL_NAMES, SAY_LONG, Names
+from revealgym.data.readers import guesses, screening
+from revealgym.data.readers.guesses import INDEX_NAMES, LABEL_NAMES, SAY_GROUP, SAY_LONG, Names
 from revealgym.data.readers.table import Table
 from revealgym.data.roles import Roles, column_named
-from revealgym.errors import RevealError, some_of, warn
+from revealgym.errors import RevealError, some_of
 from revealgym.kinds.base import Kind
 from revealgym.kinds.images import Images
 
@@ -34,6 +35,11 @@ class Reading:
     def is_long(self) -> bool:
         return self.kind.is_temporal and self.said.id is not None
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether a row holds the pixels or the time points of one example."""
+        return not (self.is_long or self.kind.has_names)
+
     def layout(self, table: Table, has_label: bool = True) -> Layout:
         said = ({"label": table.label} if table.label else {}) | self.said.roles
         said = {role: name for role, name in said.items() if has_label or role != "label"}
@@ -41,6 +47,7 @@ class Reading:
         data = [column_named(str(name), table.names, "columns") for name in self.said.columns or ()]
         taken = [*data, *{roles.get("id", -1), roles.get("group", -1)} - {-1}]
         taken += [roles[role] for role in ("label", "time") if role in roles]
+        taken += self.excluded(table)
         if twice := [
             table.names[c]
             for c, count in zip(*np.unique(taken, return_counts=True), strict=True)
@@ -50,27 +57,27 @@ class Reading:
         used = set(taken)
         free = {c: name.lower() for c, name in enumerate(table.names) if c not in used}
         needs_label = has_label and "label" not in roles
-        if not data and (self.kind is Images or (self.kind.is_temporal and not self.is_long)):
+        if not data and self.is_wide:
             find = self._pixels if self.kind is Images else self._points
             data = find(table, free, needs_label)
         if needs_label:
             others = {c: free[c] for c in free.keys() - set(data)}
             roles["label"] = max(others) if table.header is None else guesses.label_among(others)
-        if self.is_long and self.said.time is None:
-            bookkeeping.check_order(table, roles, [] if data else list(free))
+        rest = [column for column in free if column != roles.get("label")]
         if not self.kind.is_temporal and "id" not in roles:
-            for column, name in free.items():
-                if name == "id" and column != roles.get("label"):
-                    roles["id"] = column
+            for column in (c for c in rest if is_the_id(free[c], table.frame[c])):
+                roles["id"] = column
         if not data:
-            data = [c for c in free if c != roles.get("label") and free[c] not in INDEX_NAMES]
-            if self.kind is Images or self.kind.is_temporal:
-                data = [c for c in data if table.holds_numbers(c)]
-        if self.said.columns is None:
-            data = self._without_bookkeeping(table, roles, data)
-        if not data:
-            raise RevealError(f"it has no column of data among {some_of(table.names, 12)}")
+            data = [column for column in rest if column != roles.get("id")]
+            if self.is_wide:
+                data = [c for c in data if free[c] not in INDEX_NAMES and table.holds_numbers(c)]
+        if self.is_wide and self.said.columns is None:
+            data = _without_counters(table, data)
         return Layout(roles, data)
+
+    def excluded(self, table: Table) -> list[int]:
+        names = {name.strip() for name in self.said.exclude or ()}
+        return [column for column, name in enumerate(table.names) if name in names]
 
     def matched(self, table: Table, has_label: bool, first: Table, known: Layout) -> Layout:
         """A later split's layout, with the data columns of the first, by name."""
@@ -89,7 +96,7 @@ class Reading:
         own = self.layout(table, has_label)
         found = [table.names[c] for c in own.data]
         shorter = wanted[: len(found)] if is_wide else wanted
-        if set(found) == set(shorter):
+        if set(shorter) <= set(found):
             return Layout(own.roles, [places[name] for name in shorter])
         lacking = f"it lacks the column {some_of(name for name in wanted if name not in places)}"
         # Time points and pixels are ordered by their numbers, whatever stands before those.
@@ -97,34 +104,25 @@ class Reading:
             raise RevealError(f"{lacking}, which the training data has")
         return own
 
-    def account(self, table: Table, layout: Layout) -> str:
-        """Warn of the columns that have no role, and say in a line which has which."""
-        names = table.names
-        used = {*layout.roles.values(), *layout.data}
-        unused = [c for c in range(table.width) if c not in used]
-        is_wide = self.kind.is_temporal and not self.is_long
-        doubtful = [
-            c
-            for c in (unused if self.said.columns is None else ())
-            if (table.header and names[c].lower() not in INDEX_NAMES)
-            or (is_wide and not table.frame[c].is_unique)
-        ]
-        if is_wide and doubtful and "label" in layout.roles:
-            bookkeeping.refuse_long(table, layout.data, layout.roles["label"], doubtful)
-        if doubtful:
-            warn(
-                f"skipped the columns {some_of((names[c] for c in doubtful), 20)}, which do not "
-                "look like data: say which are data with columns= or --columns"
-                + (f". {SAY_LONG}" if is_wide else "")
-            )
-        said = [f"{role} {names[column]!r}" for role, column in layout.roles.items()]
-        data = [names[c] for c in layout.data]
-        said.append(
-            f"data {some_of(data)}" if len(data) < 6 else f"data {data[0]!r} to {data[-1]!r}"
-        )
-        if unused:
-            said.append(f"not used {some_of(names[c] for c in unused)}")
-        return ", ".join(said)
+    def screened(self, table: Table, layout: Layout, labels: np.ndarray) -> screening.Findings:
+        """What the undeclared columns are, in a table that has one example in each row."""
+        if self.kind.has_names:
+            return screening.screen_table(table, layout.data, labels, self.said)
+        findings = screening.Findings(table, advice=SAY_GROUP)
+        for column in self.unused(table, layout):
+            table.settle_type(column, is_category=False)
+            why_not = screening.why_no_cell(table.names[column], table.frame[column], labels)
+            if why_not and table.header is None:
+                why_not = screening.IS_AN_INDEX
+            findings.note(column, why_not, f"is not numbered as the {self.kind.measure} are")
+        if self.kind.is_temporal:
+            findings.advice = f"{SAY_LONG}. {SAY_GROUP}"
+        return findings
+
+    def unused(self, table: Table, layout: Layout) -> list[int]:
+        """The columns that have no role, and that the user has not left out."""
+        used = {*layout.roles.values(), *layout.data, *self.excluded(table)}
+        return [] if self.said.columns else [c for c in range(table.width) if c not in used]
 
     def _pixels(self, table: Table, free: Names, needs_label: bool) -> list[int]:
         pixels = guesses.numbered_alike(free) if table.header else []
@@ -176,7 +174,7 @@ class Reading:
         if unnamed := [c + 1 for c in range(points[0], points[-1]) if free.get(c) == ""]:
             raise RevealError(f"column {unnamed[0]} has no name: name or delete it")
         stands_out = points[0] not in guesses.numbered_alike(free)
-        if stands_out and bookkeeping.keeps_books(table, points[0], {}, stands_out):
+        if stands_out and screening.is_serial(table.frame[points[0]]):
             points = points[1:]  # as R's "...1"
         return self._in_time_order(table, points)
 
@@ -193,15 +191,25 @@ class Reading:
                 )
         return points
 
-    def _without_bookkeeping(
-        self, table: Table, roles: dict[str, int], data: list[int]
-    ) -> list[int]:
-        """Less the columns that count rows or repeat an id. `account` then names them."""
-        if self.is_long:
-            has_order = self.said.time is not None
-            return bookkeeping.real_channels(table, data, roles, has_order)
-        alike = set(guesses.numbered_alike({c: table.names[c].lower() for c in data}))
-        unlike = set(data) - alike if alike and not self.kind.has_names else set()
-        suspects = data if self.kind.has_names else {*data[:1], *data[-1:], *unlike}
-        odd = {c for c in suspects if bookkeeping.keeps_books(table, c, roles, c in unlike)}
-        return [column for column in data if column not in odd]
+
+def is_the_id(name: str, cells: Any) -> bool:
+    """A measurement may have that name too, as a transistor's drain current has."""
+    return name.lower() == "id" and (cells.dtype.kind != "f" or screening.is_whole(cells))
+
+
+def _without_counters(table: Table, data: list[int]) -> list[int]:
+    """Less the row numbers that stand before or after the pixels or time points."""
+    ends = {*data[:1], *data[-1:]}
+    counters = {c for c in ends if screening.why_a_counter(table.names[c], table.frame[c])}
+    return [column for column in data if column not in counters]
+
+
+def described(table: Table, layout: Layout, left_out: Iterable[int]) -> str:
+    """Which column has which role."""
+    said = [f"{role} {table.names[column]!r}" for role, column in layout.roles.items()]
+    data = [table.names[column] for column in layout.data]
+    said.append(f"data {some_of(data)}" if len(data) < 6 else f"data {data[0]!r} to {data[-1]!r}")
+    used = {*layout.roles.values(), *layout.data, *left_out}
+    if unused := [name for column, name in enumerate(table.names) if column not in used]:
+        said.append(f"not used {some_of(unused)}")
+    return ", ".join(said)

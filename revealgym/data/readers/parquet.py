@@ -81,7 +81,11 @@ def read_images(paths: list[Path], root: Path, said: Roles) -> Found:
     parts: dict[str, tuple[object, ...]] = {s: (images[rows[s]], labels[s]) for s in rows}
     if said.group:
         parts = {split: (*part, groups[split]) for split, part in parts.items()}
-    unused = [name for name in shard.schema_arrow.names if name not in roles.values()]
+    unused = [
+        name
+        for name in shard.schema_arrow.names
+        if name not in (*roles.values(), *(said.exclude or ()))
+    ]
     if unused and said.columns is None:
         warn(f"skipped the columns {some_of(unused)}: label= and columns= choose what is read")
     note = ", ".join(f"{role} {name!r}" for role, name in roles.items())

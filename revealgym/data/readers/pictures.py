@@ -1,9 +1,11 @@
 """Turn image files of any mode and depth into 8-bit greys or colours."""
 
+import contextlib
+import struct
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -143,7 +145,9 @@ def _read(file: Path | IO[bytes], name: object, count: int) -> np.ndarray:
 def _upright(image: Image.Image) -> Image.Image:
     """As a viewer shows it. Pillow's exif_transpose fails on odd tags."""
     image.load()  # which turns a TIFF already
-    tags = image.getexif()
+    tags: Mapping[int, Any] = {}
+    with contextlib.suppress(SyntaxError, ValueError, struct.error):  # the pixels are still whole
+        tags = image.getexif()
     is_inverted = tags.get(ExifTags.Base.PhotometricInterpretation) == WHITE_IS_ZERO
     turn = TURNS.get(tags.get(ExifTags.Base.Orientation, 1))
     if is_inverted and image.mode.startswith("I;16"):  # Pillow inverts only those of 8 bits

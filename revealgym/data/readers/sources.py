@@ -61,7 +61,12 @@ def _read_parquet(paths: Sequence[Path], most_rows: int) -> Table:
     frames = [shard.read().to_pandas() for shard in shards]
     if len({frozenset(frame.columns) for frame in frames}) > 1:
         raise RevealError("its shards do not have the same columns")
-    return Table.of_frame(pd.concat(frames, ignore_index=not any(frames[0].index.names)))
+    frame = pd.concat(frames, ignore_index=not any(frames[0].index.names))
+    # pyarrow restores only those categories that are text.
+    for column in (next(iter(shards)).schema_arrow.pandas_metadata or {}).get("columns", []):
+        if column["pandas_type"] == "categorical" and column["name"] in frame:
+            frame[column["name"]] = frame[column["name"]].astype("category")
+    return Table.of_frame(frame)
 
 
 def _is_header(rows: Rows, reading: Reading) -> bool:

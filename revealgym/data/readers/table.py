@@ -1,13 +1,14 @@
 """`Table`: the typed columns that every table becomes, from a file or from a data frame."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from revealgym.data.readers import guesses
 from revealgym.errors import RevealError
-from revealgym.kinds.columns import Notation, text_of
+from revealgym.kinds.columns import MISSING, Notation, text_of
 
 
 class Table:
@@ -27,6 +28,7 @@ class Table:
         self.names = self.header or [f"column {column + 1}" for column in range(self.width)]
         self.notation = notation or Notation()
         self.is_text_file = notation is not None
+        self._among_numbers = notation or replace(self.notation, missing=MISSING)
         self.label: str | None = None  # the column that its format names as the label
         self.is_ucr = False  # whether it has the form of that archive's files
         self._lines = lines
@@ -70,13 +72,13 @@ class Table:
             return cells.dtype.kind in "biuf"
         return not guesses.is_text(cells.iloc[:: len(cells) // 1000 + 1].to_numpy())
 
-    def numbers(self, columns: Sequence[int]) -> np.ndarray:
-        """float32 (rows, columns), with NaN for a missing value."""
+    def numbers(self, columns: Sequence[int], dtype: type = np.float32) -> np.ndarray:
+        """An array (rows, columns), with NaN for a missing value."""
         chosen = self.frame[list(columns)]
-        values = np.empty(chosen.shape, np.float32)
-        is_typed = np.array([dtype.kind in "biuf" for dtype in chosen.dtypes])
+        values: np.ndarray = np.empty(chosen.shape, dtype)
+        is_typed = np.array([each.kind in "biuf" for each in chosen.dtypes])
         with np.errstate(over="ignore"):
-            values[:, is_typed] = chosen.loc[:, is_typed].to_numpy(np.float32, na_value=np.nan)
+            values[:, is_typed] = chosen.loc[:, is_typed].to_numpy(dtype, na_value=np.nan)
             for at in np.flatnonzero(~is_typed).tolist():
                 values[:, at] = self.numbers_in(columns[at])
         infinite = np.isinf(values).any(1)
@@ -85,24 +87,50 @@ class Table:
             raise RevealError(f"{place} has a value too large for float32")
         return values
 
-    def numbers_in(self, column: int, advice: str = "") -> np.ndarray:
+    def numbers_in(self, column: int) -> np.ndarray:
         """float64, from a column of text."""
         codes, cells = pd.factorize(self.frame[column])
-        numbers = [self.notation.number_in(cell) for cell in cells]
+        numbers = [self._among_numbers.number_in(cell) for cell in cells]
         if None in numbers:
-            code = numbers.index(None)
-            raise RevealError(
-                f"{self.place(int((codes == code).argmax()))}: {cells[code]!r:.40} is neither a "
-                f"number nor NaN, in {self.names[column]!r}{self._about_marks(cells[code])}{advice}"
-            )
+            raise RevealError(f"{self.not_a_number(column)}, in {self.names[column]!r}")
         return np.array([*numbers, np.nan], float)[codes]
+
+    def not_a_number(self, column: int) -> str:
+        """Words on the first cell that is neither a number nor missing, or "" if there is none."""
+        codes, cells = pd.factorize(self.frame[column])
+        for code, cell in enumerate(cells):
+            if self._among_numbers.number_in(cell) is None:
+                place = self.place(int((codes == code).argmax()))
+                return f"{place}: {cell!r:.40} is neither a number nor NaN{self._about_marks(cell)}"
+        return ""
+
+    def settle_type(self, column: int, is_category: bool) -> None:
+        """Turn text that is all numbers into numbers, and tidy the other text of a file.
+
+        A frame's text stays text, unless pandas left it so because of a missing mark.
+        """
+        cells = self.frame[column]
+        if cells.dtype.kind in "biufmM" or cells.dtype.name == "category":
+            return
+        if self.holds_lists(column):
+            return
+        if not is_category and not self.not_a_number(column):
+            stripped = {cell.strip() for cell in cells.unique() if isinstance(cell, str)}
+            if self.is_text_file or not stripped.isdisjoint(MISSING):
+                self.frame[column] = self.numbers_in(column)
+        elif self.is_text_file:
+            codes, texts = self.distinct(column)
+            if set(texts) != set(cells.dropna().unique()):
+                self.frame[column] = pd.Series(
+                    np.append(texts, np.array([None]))[codes], dtype=object
+                )
 
     def _about_marks(self, cell: object) -> str:
         if not guesses.SEPARATED.fullmatch(str(cell).strip()):
             return ""
         return (
-            f". This file's decimal mark is {self.notation.decimal!r}, so write every number with "
-            "that, and with no mark for thousands"
+            f" (write every number with the decimal mark {self.notation.decimal!r}, and with no "
+            "mark for thousands)"
         )
 
     def labels(self, column: int) -> tuple[np.ndarray, np.ndarray]:

@@ -9,14 +9,14 @@ import pandas as pd
 from revealgym import limits
 from revealgym.data import frames
 from revealgym.data.building import Found
-from revealgym.data.readers import guesses
+from revealgym.data.readers import guesses, screening
 from revealgym.data.readers.cells import Clock
-from revealgym.data.readers.layouts import Layout, Reading
-from revealgym.data.readers.long_tables import series_in
+from revealgym.data.readers.layouts import Layout, Reading, described
+from revealgym.data.readers.long_tables import order_of_rows, screen_channels, series_in
 from revealgym.data.readers.opening import naming
 from revealgym.data.readers.table import Table
-from revealgym.data.readers.text_types import typed_column
-from revealgym.errors import RevealError
+from revealgym.data.roles import column_named
+from revealgym.errors import RevealError, some_of, warn
 from revealgym.kinds.series import padded
 
 
@@ -28,7 +28,6 @@ class SplitReader:
         self._reading = reading
         self._clock = clock
         self._first: tuple[Table, Layout] | None = None
-        self._categories: set[str] = set(reading.said.categories or ())
 
     def add(self, split: str, table: Table, apart: Table | None = None) -> None:
         """Put a table's examples into `found`. `apart` holds the labels, if they have a file."""
@@ -48,7 +47,17 @@ class SplitReader:
             elif role != "time":
                 about[role] = table.filled(column, role)
         if reading.is_long:
-            examples, rows = series_in(table, layout, about, self._clock)
+            order = order_of_rows(table, layout, about["id"], reading.said, self._clock)
+        if self._first is None:
+            codes = _label_codes(table, about, None if reading.is_long else apart)
+            if not reading.is_long:
+                findings = reading.screened(table, layout, codes)
+            else:
+                undeclared = [] if reading.said.columns else layout.data
+                findings = screen_channels(table, undeclared, about["id"][0], order, codes)
+            layout = self._settled(table, layout, findings)
+        if reading.is_long:
+            examples, rows = series_in(table, layout.data, about, order)
         else:
             examples = self._examples_in(table, layout.data)
             rows = np.arange(table.rows)
@@ -62,20 +71,41 @@ class SplitReader:
         if "id" in each:
             self._found.ids[split] = each["id"]
 
+    def lacks_labels(self, table: Table) -> bool:
+        """Whether a later table is like the first but has no labels, as in a competition."""
+        if self._first is None or not table.header or "label" not in self._first[1].roles:
+            return False
+        first, layout = self._first
+        name = first.names[layout.roles["label"]]
+        if name in table.names:
+            return bool(table.rows and table.frame[table.names.index(name)].isna().all())
+        return set(table.names) <= set(first.names)
+
     def _layout_of(self, table: Table, has_label: bool) -> Layout:
         reading = self._reading
+        if self._first is None:
+            for name in reading.said.exclude or ():
+                column_named(name, list(dict.fromkeys(table.names)), "exclude")
+            return reading.layout(table, has_label)
+        first, known = self._first
+        layout = reading.matched(table, has_label, first, known)
+        unused = (table.names[column] for column in reading.unused(table, layout))
+        if table.header and (new := [name for name in unused if name not in first.names]):
+            warn(f"skipped the columns {some_of(new)}, which the training data lacks")
+        return layout
+
+    def _settled(self, table: Table, layout: Layout, findings: screening.Findings) -> Layout:
+        """The first table's layout, which the others follow."""
         found = self._found
-        if self._first is not None:
-            layout = reading.matched(table, has_label, *self._first)
-            if table.header != self._first[0].header:
-                reading.account(table, layout)
-            return layout
-        layout = reading.layout(table, has_label)
+        note = findings.settle()
+        layout = Layout(layout.roles, [c for c in layout.data if c not in findings.left_out])
+        if not layout.data:
+            raise RevealError(f"it has no column of data among {some_of(table.names, 12)}")
         self._first = table, layout
-        found.notes.append(reading.account(table, layout))
+        found.notes += [described(table, layout, findings.left_out), note]
         found.has_columns = True
         found.notation = table.notation
-        if reading.is_long:
+        if self._reading.is_long:
             found.ids_may_restart = True
             found.channels = [table.names[column] for column in layout.data]
         return layout
@@ -110,9 +140,12 @@ class SplitReader:
         columns = {}
         for column, model in zip(data, known.data, strict=True):
             name = first.names[model]
-            columns[name] = typed_column(table, column, name not in self._categories)
-            if table is first and columns[name].dtype.kind not in "biuf":
-                self._categories.add(name)
+            holds_numbers = first.frame[model].dtype.kind in "biuf"
+            if table is not first:
+                table.settle_type(column, is_category=not holds_numbers)
+            columns[name] = table.frame[column]
+            if holds_numbers and columns[name].dtype.kind not in "biuf":
+                columns[name] = pd.Series(table.numbers_in(column))
         if len(columns) < len(data):
             raise RevealError("two of its columns have one name")
         return pd.DataFrame(columns)
@@ -127,6 +160,14 @@ def read_frames(given: Mapping[str, Any], reading: Reading) -> Found:
                 raise RevealError("give a data frame for each split")
             reader.add(split, Table.of_frame(frames.as_pandas(given[split])))
     return found
+
+
+def _label_codes(table: Table, about: Mapping[str, Any], apart: Table | None) -> np.ndarray:
+    if "label" in about:
+        return about["label"][0]
+    if apart is None:
+        return np.zeros(table.rows, np.int64)
+    return pd.factorize(_labels_apart(apart, table, np.arange(table.rows)))[0]
 
 
 def _unpacked(table: Table, column: int) -> np.ndarray:

@@ -14,10 +14,8 @@ from revealgym import limits
 from revealgym.data.readers.opening import lines_of, naming, open_text
 from revealgym.data.readers.table import Table
 from revealgym.errors import RevealError
-from revealgym.kinds.columns import NUMBER, Notation
+from revealgym.kinds.columns import MISSING, NUMBER, Notation
 
-# The one set of missing marks, for every column of every text file.
-MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 SEPARATORS = (";", "\t", " ", ",")  # on a tie, the first: beside another mark, commas are decimal
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 200_000
@@ -110,6 +108,8 @@ def _dialect_of(path: Path, suffix: str, is_header: Callable[[Rows], bool]) -> D
 
     header = _trimmed(table[0]) if is_header([_trimmed(cells) for cells in table]) else None
     data = rows[start + bool(header) :]
+    if header and _has_row_names(len(table[0]), table[1:]):
+        header = ["", *header]
     for line, cells in data if header else ():
         if len(_trimmed(cells)) > len(header or ()):
             raise _uneven(line, len(cells), len(header or ()))
@@ -117,6 +117,12 @@ def _dialect_of(path: Path, suffix: str, is_header: Callable[[Rows], bool]) -> D
     before = rows[: start + bool(header)]
     first_line = before[-1][0] if before else 0
     return Dialect(separator, _decimal_of(data), header, first_line, width)
+
+
+def _has_row_names(named: int, rows: Rows) -> bool:
+    """R's write.table gives each row a name, and the header no cell for it."""
+    is_longer = all(len(cells) == named + 1 for cells in rows) and any(row[-1] for row in rows)
+    return is_longer and len({cells[0] for cells in rows}) == len(rows)
 
 
 def _first_lines(path: Path) -> list[str]:
@@ -226,5 +232,5 @@ def _check_cells(path: Path, dialect: Dialect, width: int) -> None:
 def _uneven(line: int, cells: int, width: int) -> RevealError:
     return RevealError(
         f"line {line} has {cells} cells, but the table has {width} columns: the file may be "
-        "truncated, or have commas within numbers or unnamed row names. Pad with NaN"
+        "truncated, or have commas within numbers. Pad a short row with NaN"
     )

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from revealgym import limits
-from revealgym.data.readers.cells import GAPS, Clock, is_word, number_in
+from revealgym.data.readers.cells import Clock, is_word, number_in
 from revealgym.data.readers.opening import lines_of, naming
 from revealgym.errors import RevealError, some_of
+from revealgym.kinds.columns import MISSING_IN_ANY_CASE
 from revealgym.kinds.series import padded
 
 STAMPED = re.compile(r"\(([^(),]*),([^(),]*)\)")
@@ -98,7 +99,7 @@ def _case(text: str, header: Header, clock: Clock) -> tuple[np.ndarray, str]:
     is_declared = bool(label) and f" {' '.join(label.split())} ".casefold() in (
         header.classes or ""
     )
-    if not fields or (not is_declared and ("," in label or label.lower() in GAPS)):
+    if not fields or (not is_declared and ("," in label or label.lower() in MISSING_IN_ANY_CASE)):
         raise RevealError("it has no label after a colon: the file may be truncated")
     header.channels = header.channels or len(fields)
     if len(fields) != header.channels:
