@@ -123,22 +123,17 @@ def _misnumbered(probabilities: np.ndarray, labels: np.ndarray) -> tuple[int, in
     """An output and the label that it stands for, if it ranks the two the wrong way round."""
     from scipy.optimize import linear_sum_assignment  # slow to import
 
-    classes = np.arange(probabilities.shape[1])
-    logs = np.log(probabilities.astype(float) + 1e-30)
-    aucs = _aucs(probabilities, labels[:, None] == classes)
-    outputs = linear_sum_assignment(aucs.T + 1e-6 * np.eye(len(classes)), maximize=True)[1]
     present = np.unique(labels)
-    if aucs[outputs, classes][present].mean() < (GOOD if len(classes) > 2 else GOOD_WITH_TWO):
+    aucs = _aucs(probabilities[:, present], labels[:, None] == present)
+    rows, outputs = linear_sum_assignment(aucs.T, maximize=True)
+    if aucs[outputs, rows].mean() < (GOOD if len(present) > 2 else GOOD_WITH_TWO):
         return None
-    for label in present[outputs[present] != present]:
-        output = outputs[label]
-        rows = (labels == label) | (labels == output)
-        is_label = labels[rows] == label
-        log_odds = logs[rows, label] - logs[rows, output]
-        if is_label.all() or log_odds.std() < LEAST_SPREAD:
-            continue
-        deviation = np.sqrt((rows.sum() + 1) / (12 * is_label.sum() * (~is_label).sum()))
-        if _aucs(log_odds[:, None], is_label[:, None]).item() < 0.5 - 3 * deviation:
+    for label, output in zip(present, present[outputs], strict=True):
+        pair = np.isin(labels, (label, output))
+        is_label = labels[pair, None] == label
+        log_odds = np.diff(np.log(probabilities[pair][:, [output, label]] + 1e-30))
+        variance = (pair.sum() + 1) / (12 * is_label.sum() * max((~is_label).sum(), 1))  # by chance
+        if log_odds.std() > LEAST_SPREAD and _aucs(log_odds, is_label) < 0.5 - 3 * variance**0.5:
             return output, label
     return None
 
@@ -157,7 +152,7 @@ def _refuse_fitted(classifier: Source, data: Dataset, split: str, is_own_data: b
     # What a data set repeats in its own fit split was judged to be chance when it was loaded.
     if is_own_data and data.ids and not data.has_other_test:
         return
-    count = count_known(fingerprints(examples), identity.fitted(), may_repeat=data.kind.has_names)
+    count = count_known(fingerprints(examples), identity.fitted(), data.kind.may_repeat(examples))
     if count:
         raise RevealError(
             f"the classifier {identity.name} was fitted on {count:,} of the {len(examples):,} "

@@ -1,43 +1,23 @@
 """Build checked data sets from arrays, traces and torchvision data sets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from revealgym.data import frames, independence, splits
 from revealgym.data.dataset import Dataset, SeriesDataset, TraceDataset
+from revealgym.data.found import Found, Pair
 from revealgym.data.labels import as_groups, as_labels, as_names
 from revealgym.data.normalisation import scaling_for
 from revealgym.data.roles import Roles, listed
 from revealgym.data.splits import Part
 from revealgym.errors import RevealError, check_choice
 from revealgym.kinds.base import Kind, untracked
-from revealgym.kinds.columns import Notation
-from revealgym.kinds.images import Images
 from revealgym.kinds.series import Series
 from revealgym.kinds.tables import Tables, as_frame
 from revealgym.kinds.traces import Traces
-
-Pair = tuple[Any, ...]  # examples and labels, and perhaps their groups
-
-
-@dataclass
-class Found:
-    """What a reader found: the examples of each split, as they were stored."""
-
-    parts: dict[str, Pair]
-    classes: Sequence[str] | None = None
-    kind: type[Kind] = Images
-    notes: list[str] = field(default_factory=list)  # for the line on what was loaded
-    channels: list[str] = field(default_factory=list)
-    has_columns: bool = False
-    scale: str = ""  # if the reader has converted the values already
-    knows_axes: bool = True  # or else channels and time may have been swapped
-    ids: dict[str, np.ndarray] = field(default_factory=dict)  # by split, where they were declared
-    ids_may_restart: bool = False  # whether one id in two splits may name two things
-    notation: Notation = field(default_factory=Notation)
 
 
 def from_arrays(
@@ -194,9 +174,7 @@ def build(
     raw = frames.matched(found.parts, found.kind.has_names)
     kind, classes, given = _converted(found, raw, said.categories or ())
     finds_copies = copies == "find"
-    given, on_copies = independence.separated(
-        given, are_rows=kind.has_names, finds_copies=finds_copies
-    )
+    given, on_copies = independence.separated(given, kind, finds_copies)
     given = {split: given[split] for split in raw if split in given}
     parts = splits.complete(given, kind, needs_fit=kind.has_fit_split and fit)
 

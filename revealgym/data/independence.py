@@ -13,23 +13,20 @@ import numpy as np
 from revealgym.data.copies import count_known, fingerprints, is_common_value, originals_of
 from revealgym.data.splits import Part
 from revealgym.errors import RevealError, some_of
+from revealgym.kinds.base import Kind
 
 KEPT_FIRST = ("test", "val", "train", "fit")  # a copy stays in the first of these that has it
 SPLIT_ANEW = "keep each in one split, or give one file and let it be split"
 
 
 def separated(
-    parts: Mapping[str, Part],
-    *,
-    are_rows: bool,
-    finds_copies: bool,
-    new: Sequence[str] = KEPT_FIRST,
+    parts: Mapping[str, Part], kind: Kind, finds_copies: bool, new: Sequence[str] = KEPT_FIRST
 ) -> tuple[dict[str, Part], list[str]]:
     """Every split passes through here, however it was given.
 
     Args:
         parts: The splits.
-        are_rows: Whether the examples are rows of a table, which may be equal by chance.
+        kind: What their examples are.
         finds_copies: Whether to look for copies.
         new: The splits that have not been through here before.
 
@@ -45,7 +42,7 @@ def separated(
     prints = {split: fingerprints(part.examples) for split, part in parts.items() if finds_copies}
     for split in [each for each in KEPT_FIRST if each in new and each in parts]:
         if finds_copies and split in found:
-            for other, is_new in _not_copied(split, found, prints, are_rows).items():
+            for other, is_new in _not_copied(split, found, prints, kind).items():
                 notes.append(f"left out {(~is_new).sum():,} of {other} that {split} repeats")
                 prints[other] = prints[other][is_new]
                 found[other] = found[other].take(np.flatnonzero(is_new))
@@ -53,23 +50,23 @@ def separated(
                     _refuse_emptied(other)
                     del found[other]
         if split in found:
-            found[split], copies = _grouped(found[split], prints.get(split), are_rows)
+            found[split], copies = _grouped(found[split], prints.get(split), kind.has_names)
             if copies:
                 notes.append(f"{copies:,} copies in {split} stay with their originals")
     return found, notes
 
 
 def _not_copied(
-    split: str, parts: Mapping[str, Part], prints: Mapping[str, np.ndarray], are_rows: bool
+    split: str, parts: Mapping[str, Part], prints: Mapping[str, np.ndarray], kind: Kind
 ) -> dict[str, np.ndarray]:
     """For each later split that `split` was cut from, which of its examples remain."""
     later = [each for each in KEPT_FIRST[KEPT_FIRST.index(split) + 1 :] if each in parts]
-    if are_rows:
+    if kind.has_names:
         later = [each for each in later if not _are_told_apart(parts[split], parts[each])]
     if not later:
         return {}
     known = np.concatenate([prints[each] for each in later])
-    if not count_known(prints[split], known, may_repeat=are_rows):
+    if not count_known(prints[split], known, kind.may_repeat(parts[split].examples)):
         return {}
     copied = np.setdiff1d(prints[split], known[is_common_value(known)])
     is_new = {each: ~np.isin(prints[each], copied) for each in later}

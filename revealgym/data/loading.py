@@ -15,8 +15,9 @@ import numpy as np
 
 from revealgym._support.files import user_path
 from revealgym.data import cbf, cube, diagnoses, fashion, frames
-from revealgym.data.building import Found, build
+from revealgym.data.building import build
 from revealgym.data.dataset import Dataset
+from revealgym.data.found import Found
 from revealgym.data.roles import Roles, listed
 from revealgym.data.samples import from_samples
 from revealgym.errors import RevealError, check_choice

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from revealgym import limits
-from revealgym.data.building import Found
+from revealgym.data.found import Found
 from revealgym.data.labels import as_labels
 from revealgym.errors import RevealError
 from revealgym.kinds import pixels

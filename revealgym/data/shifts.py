@@ -49,7 +49,7 @@ def with_test(data: Dataset, given: Dataset) -> Dataset:
     test = replace(test, examples=examples, labels=_labels_among(data.classes, given))
     kept, notes = separated(
         parts | {"test": test},
-        are_rows=data.kind.has_names,
+        data.kind,
         finds_copies=data.finds_copies and given.finds_copies,
         new=["test"],
     )

@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 from revealgym.errors import RevealError, check_integer
 from revealgym.units import Units
 
+FEW_LEVELS = 16
+
 
 @dataclass(frozen=True)
 class Kind(ABC):
@@ -67,6 +69,10 @@ class Kind(ABC):
     def shortest(self, examples: np.ndarray) -> int:
         """The cells of the shortest of these examples, if the others pad theirs."""
         return self.size
+
+    def may_repeat(self, examples: np.ndarray) -> bool:
+        """Whether different examples can be equal by chance, as those of a few levels can."""
+        return len(np.unique(examples[:64])) <= FEW_LEVELS
 
     def adopted(self, examples: np.ndarray, theirs: "Kind") -> np.ndarray | None:
         """Examples that were read by themselves, in this kind's form. None if they have none."""

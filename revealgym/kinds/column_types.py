@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection
-from decimal import Decimal
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -24,9 +22,6 @@ def column_for(name: str, cells: Any, notation: Notation, declared: Collection[s
     if cells.dtype.kind in "biuf" and not is_declared:
         return Column(name, (), notation)
     counts = cells.value_counts(sort=False)  # a categorical also lists those that no row has
-    if not is_declared and all(isinstance(c, Real | Decimal | np.bool_) for c in counts.index):
-        return Column(name, (), notation)
-
     texts: Counter[str] = Counter()
     for cell, count in zip(counts.index, counts.tolist(), strict=True):
         texts[text_of(cell)] += count

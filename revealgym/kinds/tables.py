@@ -103,6 +103,9 @@ class Tables(Kind):
         names = tuple(map(str, range(given[0]) if isinstance(given[0], int) else given))
         return cls((len(names),), names, ((),) * len(names))
 
+    def may_repeat(self, examples: np.ndarray) -> bool:
+        return True
+
     def as_changed(self, examples: np.ndarray, changed: np.ndarray) -> np.ndarray:
         for column, values in zip(self.readers, changed.T, strict=True):
             is_code = np.isin(values, range(column.unknown + 1)) | np.isnan(values)

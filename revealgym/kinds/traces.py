@@ -34,6 +34,9 @@ class Traces(Kind):
             for part, gap in zip(checked, gaps, strict=True)
         ]
 
+    def may_repeat(self, examples: np.ndarray) -> bool:
+        return True
+
     def as_changed(self, examples: np.ndarray, changed: np.ndarray) -> np.ndarray:
         return self.checked([changed])[0]
 

@@ -73,6 +73,7 @@ def test_a_stream_answers_as_the_environment(incremental):
     assert stream.revealed == expected.revealed[0]
 
 
+@pytest.mark.filterwarnings("ignore:.*near chance")
 def test_the_callers_random_state_and_module_stay_as_they_were():
     module = own_module()
     before = torch.get_rng_state(), torch.cuda.get_rng_state()

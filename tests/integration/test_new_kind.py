@@ -66,7 +66,7 @@ def test_the_harness_the_environment_and_a_stream_agree():
 def test_the_commands_take_it(capsys):
     main(f"train-agent --env {NOTES} --total-steps 2000 --n-envs 16 --out agent".split())
     main(f"benchmark --env {NOTES} --policies fixed-k best-order --policy agent".split())
-    assert "80 test notes" in capsys.readouterr().out
+    assert "77 test notes" in capsys.readouterr().out
     rows = json.loads(Path("out/benchmark/results.json").read_text())["policies"]
     assert np.max([row["mean_reward"] for row in rows]) > -0.2  # a guess at once costs 0.25
     assert "cents seen" in Path("out/benchmark/report.html").read_text()

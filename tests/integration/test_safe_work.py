@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
 import torch
 from gymnasium import wrappers
@@ -159,14 +160,18 @@ gym.make_vec("PixelReveal-v0", 4096, **game)
 @pytest.mark.parametrize("architecture", ["causal", "plain"])
 def test_the_default_recipe_learns_from_300_digits(architecture):
     digits = load_digits()
-    data = from_arrays(digits.images[:300] / 16, digits.target[:300])
+    order = np.random.default_rng(0).permutation(len(digits.target))
+    images, labels = digits.images[order] / 16, digits.target[order]
+    # All the others are scored, since a test split of 60 swings by several points with rounding.
+    data = from_arrays(images[:300], labels[:300], test=(images[300:], labels[300:]))
     folder = train_classifier("net", Recipe(architecture), data, report=len)
     assert evaluate(FixedK(64), dataset=data, classifier=folder).accuracy >= 0.9
 
 
-def test_a_run_that_ends_near_chance_says_so(colour):
+def test_a_run_that_ends_near_chance_says_so():
+    noise = from_arrays(np.random.default_rng(0).random((1500, 5, 7)), np.arange(1500) % 3)
     with pytest.warns(UserWarning, match="near chance"):
-        train_classifier("net", Recipe("plain", epochs=1), colour)
+        train_classifier("net", Recipe("plain", epochs=1), noise)
 
 
 def test_a_benchmark_keeps_the_results_of_another_game(capsys):

@@ -45,7 +45,9 @@ except (KeyboardInterrupt, ValueError) as error:
 @pytest.mark.parametrize("ending", ["ValueError", "KeyboardInterrupt", "Terminated"])
 def test_an_error_or_a_signal_ends_the_workers(ending, tmp_path):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command = [sys.executable, "-c", SLEEPERS]
+    # A shell in the background starts its programs with Ctrl-C ignored.
+    with_ctrl_c = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    command = [sys.executable, "-c", with_ctrl_c + SLEEPERS]
     with subprocess.Popen(command, cwd=tmp_path, text=True, process_group=0, **pipes) as parent:
         workers = [int(parent.stdout.readline()) for _ in range(2)]
         if ending == "ValueError":

@@ -99,15 +99,15 @@ def test_splits_are_matched_by_column_name():
         saved(long_table(), long_table().drop(columns="angle"), **LONG)
 
 
-def test_a_column_that_counts_rows_or_repeats_the_id_is_named_and_left_out():
+def test_a_column_that_counts_rows_is_named_and_left_out():
     wide, long = wide_table(), long_table()
     wide.insert(0, "...1", range(1, 41))
     with pytest.warns(RevealWarning, match=r"left out '\.\.\.1', which counts the rows"):
         assert holds(saved(wide), X[:, :1])
     with pytest.warns(
-        RevealWarning, match="'number', which names each recording, 'note', which has one"
+        RevealWarning, match="'number', which counts the rows, 'note', which has one"
     ):
-        assert holds(saved(long.assign(number=np.arange(480) // 12 * 3, note="ok"), **LONG), X)
+        assert holds(saved(long.assign(number=np.arange(480), note="ok"), **LONG), X)
 
 
 def test_the_flags_declare_the_same(capsys):

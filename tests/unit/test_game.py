@@ -90,7 +90,7 @@ def test_steps_outside_an_episode_are_errors():
         env.step(0)
 
 
-@pytest.mark.parametrize("action", [2, -1, 0.5, "wait", None, [0], np.array([1, 0]), 2**70])
+@pytest.mark.parametrize("action", [2, -1, 0.5, "wait", None, [[0]], np.array([1, 0]), 2**70])
 def test_an_invalid_action_is_an_error_and_changes_nothing(action):
     env = gym.make("PixelReveal-v0", **by_hand())
     env.reset()

@@ -145,7 +145,7 @@ def test_temperature_scaling_undoes_a_known_distortion():
     traces, labels = Coins().data.split("train")
     sharpened = traces.astype(float) ** np.linspace(2, 4, traces.shape[1])[:, None]
     pair = sharpened / sharpened.sum(2, keepdims=True), labels
-    game = Game(dataset=from_traces(*pair))
+    game = Game(dataset=from_traces(*pair, copies="keep"))
     temperature = fit_temperature(game)
     assert temperature.temperatures[-1] == pytest.approx(4, rel=0.05)
     observations = game.traces(np.arange(100))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from revealgym import limits
-from revealgym.data.building import Found
+from revealgym.data.found import Found
 from revealgym.data.readers import files, folders, idx, npz, parquet
 from revealgym.data.readers.cells import Clock
 from revealgym.data.readers.files import File, data_files, files_in, parsed, subfolders

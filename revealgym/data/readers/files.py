@@ -147,10 +147,9 @@ def report_unread(files: Sequence[File], read: Sequence[File], is_named: bool) -
     keys = {file.key for file in read}
     unread = [file for file in files if file.key not in keys]
     if is_named:
-        trained = {file.key[0] for file in unread if file.key[1] == "train"}
         own = set(words(read[0].name))
-        strays = [file for file in unread if read[0].split and file.key[0] not in trained]
-        unread = [file for file in strays if not file.name or own & set(words(file.name))]
+        others = [file for file in unread if read[0].split == "train" != file.key[1]]
+        unread = [f for f in others if not f.name or (own and own <= set(words(f.name)))]
     report_skipped(
         [file.path for file in unread],
         read[0].path.parent,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from revealgym import limits
-from revealgym.data.building import Found
+from revealgym.data.found import Found
 from revealgym.data.readers.files import entries, files_in, report_skipped, subfolders
 from revealgym.data.readers.pictures import SUFFIXES, read_pictures
 from revealgym.data.roles import Roles

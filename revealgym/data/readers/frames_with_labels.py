@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from revealgym.data import frames
-from revealgym.data.building import Found
+from revealgym.data.found import Found
 from revealgym.data.readers import screening
 from revealgym.data.readers.layouts import is_the_id
 from revealgym.data.readers.table import Table
@@ -37,6 +37,7 @@ def with_data_columns(found: Found, said: Roles) -> Found:
     else:
         findings = screening.Findings(table)
         for column in (c for c in data if not re.search(r"\d", table.names[c])):
+            table.settle_type(column, is_category=False)
             why_not = screening.why_no_data(table.names[column], table.frame[column], codes)
             findings.note(column, why_not)
     note = findings.settle()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from revealgym import limits
-from revealgym.data.building import Found
+from revealgym.data.found import Found
 from revealgym.data.readers.opening import naming, open_bytes
 from revealgym.data.splits import split_named_in, words
 from revealgym.errors import RevealError

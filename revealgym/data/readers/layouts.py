@@ -108,15 +108,14 @@ class Reading:
         """What the undeclared columns are, in a table that has one example in each row."""
         if self.kind.has_names:
             return screening.screen_table(table, layout.data, labels, self.said)
-        findings = screening.Findings(table, advice=SAY_GROUP)
+        advice = f"{SAY_LONG}. {SAY_GROUP}" if self.kind.is_temporal else SAY_GROUP
+        findings = screening.Findings(table, advice=advice)
         for column in self.unused(table, layout):
             table.settle_type(column, is_category=False)
             why_not = screening.why_no_cell(table.names[column], table.frame[column], labels)
             if why_not and table.header is None:
                 why_not = screening.IS_AN_INDEX
             findings.note(column, why_not, f"is not numbered as the {self.kind.measure} are")
-        if self.kind.is_temporal:
-            findings.advice = f"{SAY_LONG}. {SAY_GROUP}"
         return findings
 
     def unused(self, table: Table, layout: Layout) -> list[int]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from revealgym.data.building import Found
+from revealgym.data.found import Found
 from revealgym.data.readers import guesses
 from revealgym.data.readers.files import File, report_skipped
 from revealgym.data.readers.folders import images_below

@@ -53,9 +53,7 @@ def screen_channels(
         values = cells.factorize()[0] if is_text else table.numbers([column], float)[:, 0]
         steps = np.diff(values[order])[follows]
         if not (np.abs(steps) > 0).any() and np.nanmin(values) < np.nanmax(values):
-            names_them = cells.nunique() == ids.max() + 1 and (is_text or screening.is_whole(cells))
-            why_not = "names each recording" if names_them else ""
-            findings.note(column, why_not, "never changes within a recording")
+            findings.note(column, doubt="never changes within a recording")
         elif is_text:
             findings.note(column, doubt=f"is no channel of numbers, as {is_text}")
         elif _is_even(steps):

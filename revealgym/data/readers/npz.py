@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from revealgym import limits
-from revealgym.data.building import Found, Pair
+from revealgym.data.found import Found, Pair
 from revealgym.data.splits import SPLIT_WORDS, split_named_in, words
 from revealgym.errors import RevealError, some_of, warn
 from revealgym.kinds.images import Images

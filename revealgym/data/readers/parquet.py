@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from revealgym import limits
-from revealgym.data.building import Found
+from revealgym.data.found import Found
 from revealgym.data.readers.files import SHARD
 from revealgym.data.readers.guesses import LABEL_NAMES
 from revealgym.data.readers.pictures import read_pictures

@@ -6,6 +6,7 @@ Add no rule: a column that none of these names is data, and the user can declare
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -21,13 +22,13 @@ from revealgym.kinds.columns import text_of
 FEWEST_TO_JUDGE = 8  # rows; in fewer, a column may count up or follow the label by chance
 FEW_CODES = 10  # a column with no more distinct texts holds categories, whatever they look like
 SAMPLE = 2000  # cells that show what a column looks like
-SAVED_INDEX = {"", "unnamed: 0", "__index_level_0__"}  # as pandas names its index in a file
+SAVED_INDEX = {"", "unnamed: 0", "__index_level_0__", "rownames"}  # as pandas and R name it
 IS_AN_INDEX = "numbers the rows"  # and is named so, which needs no warning
 LIKE_A_NUMBER = re.compile(
     rf"{SEPARATED.pattern}"
     r"|[<>≤≥~$€£¥(]? ?[+−–-]?\d[\d.,\s]*[%+°$€£¥)-]?"  # with a sign
     r"|[+-]?\d[\d.,]* ?°?(?:[^\W\d_]|/){1,8}"  # with a unit
-    r"|\d+(:\d\d)+([.,]\d+)?"  # a duration
+    r"|(\d+ days )?\d+(:\d\d)+([.,]\d+)?"  # a duration
 )
 
 
@@ -103,7 +104,8 @@ def why_no_data(name: str, cells: pd.Series, labels: np.ndarray) -> str:
         return "is empty"
     if len(cells) < FEWEST_TO_JUDGE:
         return ""
-    if _is_text(cells) and len(distinct) > max(np.count_nonzero(codes >= 0) / 2, FEW_CODES):
+    is_varied = len(distinct) > max(np.count_nonzero(codes >= 0) / 2, FEW_CODES)
+    if is_varied and cells.dtype.kind not in "biuf":
         if cells.dtype.name == "category":  # whose type is believed, unless nothing repeats
             return "names each row" if len(distinct) == len(cells) else ""
         which = "each row" if len(distinct) == len(cells) else "most rows"
@@ -125,15 +127,12 @@ def why_no_cell(name: str, cells: pd.Series, labels: np.ndarray) -> str:
 
 def why_a_counter(name: str, cells: pd.Series) -> str:
     """The reason to leave out a column that only numbers the rows, or ""."""
-    name_words = words(name)
     if name.lower() in SAVED_INDEX and is_whole(cells):
         return IS_AN_INDEX
     if not is_serial(cells):
         return ""
-    if name_words in (["id"], ["rownames"]):
-        return IS_AN_INDEX
-    if name_words[-1:] == ["id"] or name.lower() == "imageid":
-        return "names each row"
+    if words(name)[-1:] == ["id"]:
+        return IS_AN_INDEX if name.lower() == "id" else "names each row"
     steps = np.diff(cells.to_numpy(float))
     # Some rows may have been taken out since they were counted.
     counts_up = (steps > 0).all() and 2 * np.count_nonzero(steps == 1) >= len(steps)
@@ -156,7 +155,7 @@ def count_pairs(one: np.ndarray, other: np.ndarray) -> int:
 
 def _doubt_as_serial(cells: pd.Series, labels: np.ndarray) -> str:
     """A serial number gives the class away where the examples were collected class by class."""
-    if len(cells) < 2 * FEWEST_TO_JUDGE or not is_serial(cells):
+    if not is_serial(cells):
         return ""
     changes = np.count_nonzero(np.diff(labels[cells.to_numpy().argsort()]))
     if 0 < changes == labels.max() < len(cells) / FEWEST_TO_JUDGE:
@@ -169,20 +168,12 @@ def _doubt_as_text(table: Table, column: int) -> str:
     cells = table.frame[column]
     if cells.dtype.kind in "biuf" or cells.dtype.name == "category" or np.ndim(cells.iloc[0]):
         return ""
-    if cells.dtype.kind == "m":
-        return "holds durations, which need to be numbers"
     distinct = cells.factorize()[1]
-    is_word = [table.notation.number_in(cell) is None for cell in distinct[:SAMPLE]]
-    is_many = len(distinct) > FEW_CODES
-    are_numbers = [not isinstance(cell, str | bytes) for cell in distinct[:SAMPLE]]
-    if all(are_numbers) and not any(is_word):
-        return ""
-    if not any(is_word) and is_many:
-        return "holds numbers as text, which pandas.to_numeric converts"
-    has_marks = table.is_text_file and all(SEPARATED.fullmatch(text_of(cell)) for cell in distinct)
-    is_mixed = any(are_numbers) and not all(are_numbers)
-    if has_marks or is_mixed or (is_many and _share_like_numbers(distinct) > 0.5):
-        return f"looks like numbers, but {table.not_a_number(column) or 'some are text'}"
+    has_marks = table.is_text_file and all(SEPARATED.fullmatch(cell) for cell in distinct)
+    is_mixed = any(isinstance(cell, Real) for cell in distinct)
+    if has_marks or is_mixed or (len(distinct) > FEW_CODES and _share_like_numbers(distinct) > 0.5):
+        cause = table.not_a_number(column) or "it holds numbers as text (see pandas.to_numeric)"
+        return f"looks like numbers, but {cause}"
     if len(distinct) > limits.MAX_CATEGORIES:
         return f"has {len(distinct):,} categories, over the limit of {limits.MAX_CATEGORIES:,}"
     return ""
@@ -191,9 +182,3 @@ def _doubt_as_text(table: Table, column: int) -> str:
 def _share_like_numbers(distinct: pd.Index) -> float:
     sample = distinct[:: len(distinct) // SAMPLE + 1]
     return float(np.mean([bool(LIKE_A_NUMBER.fullmatch(text_of(cell))) for cell in sample]))
-
-
-def _is_text(cells: pd.Series) -> bool:
-    return cells.dtype.kind == "M" or (
-        cells.dtype.kind not in "biufm" and isinstance(cells.dropna().iloc[0], str | bytes)
-    )

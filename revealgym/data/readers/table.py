@@ -110,13 +110,15 @@ class Table:
         A frame's text stays text, unless pandas left it so because of a missing mark.
         """
         cells = self.frame[column]
-        if cells.dtype.kind in "biufmM" or cells.dtype.name == "category":
-            return
-        if self.holds_lists(column):
+        if (
+            cells.dtype.kind in "biufmM"
+            or cells.dtype.name == "category"
+            or self.holds_lists(column)
+        ):
             return
         if not is_category and not self.not_a_number(column):
-            stripped = {cell.strip() for cell in cells.unique() if isinstance(cell, str)}
-            if self.is_text_file or not stripped.isdisjoint(MISSING):
+            stripped = {cell.strip() for cell in cells.unique() if isinstance(cell, str | bytes)}
+            if self.is_text_file or not stripped or not stripped.isdisjoint(MISSING):
                 self.frame[column] = self.numbers_in(column)
         elif self.is_text_file:
             codes, texts = self.distinct(column)

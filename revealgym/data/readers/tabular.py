@@ -8,7 +8,7 @@ import pandas as pd
 
 from revealgym import limits
 from revealgym.data import frames
-from revealgym.data.building import Found
+from revealgym.data.found import Found
 from revealgym.data.readers import guesses, screening
 from revealgym.data.readers.cells import Clock
 from revealgym.data.readers.layouts import Layout, Reading, described
