@@ -8,13 +8,14 @@ Keogh (2021) describe the leak.
 import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from revealgym.errors import RevealError, some_of
 
-Statistic = Callable[[np.ndarray], np.ndarray]  # from (series, values) to (series,)
+Statistic = Callable[[np.ndarray, int], np.ndarray]  # along an axis
 
 LEAST_SERIES = 4
 MOST_SERIES = 256  # an even sample of this many decides
@@ -112,7 +113,7 @@ def _steps_in(series: np.ndarray) -> tuple[bool, bool]:
     has_spread = any(map(sample.is_fixed, SPREADS))
     is_at_zero = any(sample.is_fixed(level, at=0) for level in LEVELS)
     has_unit_range = sample.is_fixed(_range, at=1) or sample.is_fixed(_range, at=2)
-    is_min_max = has_unit_range and sample.is_fixed(_least)
+    is_min_max = has_unit_range and sample.is_fixed(np.nanmin)
     has_unit_peak = np.nanmin(series) < -0.01 and sample.is_fixed(_peak, at=1)
     has_size = any(map(sample.is_fixed, SIZES)) or (has_level and not is_at_zero)
     is_centred = is_at_zero or is_min_max or (has_level and has_spread)
@@ -137,7 +138,7 @@ class _Sample:
         self._tolerance = self._rounding + GAP_EFFECT * deviation * gaps
 
     def is_fixed(self, statistic: Statistic, at: float | None = None) -> bool:
-        values = statistic(self._whole)
+        values = statistic(self._whole, 1)
         usual = np.nanmedian(values)
         distances = np.abs(values - (usual if at is None else at))
         if (distances <= self._tolerance).mean() < MOST:
@@ -146,7 +147,7 @@ class _Sample:
         ties = np.median((np.abs(self._whole) == abs(usual)).sum(1))
         if ties > max(2, MOST_TIES * self._whole.shape[1]):
             return False
-        between_halves = max(_variation(statistic(half)) for half in self._halves)
+        between_halves = max(_variation(statistic(half, 1)) for half in self._halves)
         return bool(between_halves > max(self._rounding / 2, _variation(values) / FAR_LESS))
 
 
@@ -154,32 +155,24 @@ def _variation(values: np.ndarray) -> float:
     return float(np.nanquantile(np.abs(values - np.nanmedian(values)), MOST))
 
 
-def _least(rows: np.ndarray) -> np.ndarray:
-    return np.nanmin(rows, axis=1)
+def _range(rows: np.ndarray, axis: int) -> np.ndarray:
+    return np.nanmax(rows, axis) - np.nanmin(rows, axis)
 
 
-def _range(rows: np.ndarray) -> np.ndarray:
-    return np.nanmax(rows, axis=1) - _least(rows)
+def _peak(rows: np.ndarray, axis: int) -> np.ndarray:
+    return np.nanmax(np.abs(rows), axis)
 
 
-def _peak(rows: np.ndarray) -> np.ndarray:
-    return np.nanmax(np.abs(rows), axis=1)
-
-
-def _median(rows: np.ndarray) -> np.ndarray:
-    return np.nanmedian(rows, axis=1)
-
-
-LEVELS: list[Statistic] = [lambda rows: np.nanmean(rows, axis=1), _median]
+LEVELS: list[Statistic] = [np.nanmean, np.nanmedian]
 SPREADS: list[Statistic] = [
-    lambda rows: np.nanstd(rows, axis=1),
-    lambda rows: np.nanstd(rows, axis=1, ddof=1),
-    lambda rows: np.diff(np.nanpercentile(rows, [25, 75], axis=1), axis=0)[0],
-    lambda rows: _median(np.abs(rows - _median(rows)[:, None])),
+    np.nanstd,
+    partial(np.nanstd, ddof=1),
+    lambda rows, axis: np.subtract(*np.nanpercentile(rows, [75, 25], axis)),
+    lambda rows, axis: np.nanmedian(np.abs(rows - np.nanmedian(rows, axis, keepdims=True)), axis),
 ]
 SIZES: list[Statistic] = [
-    lambda rows: np.nanmean(np.abs(rows), axis=1),
-    lambda rows: np.nansum(np.abs(rows), axis=1) / rows.shape[1],
-    lambda rows: np.sqrt(np.nanmean(rows**2, axis=1)),
-    lambda rows: np.sqrt(np.nansum(rows**2, axis=1) / rows.shape[1]),
+    lambda rows, axis: np.nanmean(np.abs(rows), axis),
+    lambda rows, axis: np.nansum(np.abs(rows), axis) / rows.shape[axis],
+    lambda rows, axis: np.sqrt(np.nanmean(rows**2, axis)),
+    lambda rows, axis: np.sqrt(np.nansum(rows**2, axis) / rows.shape[axis]),
 ]

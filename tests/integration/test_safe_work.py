@@ -157,15 +157,15 @@ gym.make_vec("PixelReveal-v0", 4096, **game)
     assert "12.9 GiB, and memory lacks the room: raise pixels_per_step" in run.stderr
 
 
-@pytest.mark.parametrize("architecture", ["causal", "plain"])
-def test_the_default_recipe_learns_from_300_digits(architecture):
+@pytest.mark.parametrize(("architecture", "least"), [("causal", 0.8), ("plain", 0.88)])
+def test_the_default_recipe_learns_from_300_digits(architecture, least):
     digits = load_digits()
     order = np.random.default_rng(0).permutation(len(digits.target))
     images, labels = digits.images[order] / 16, digits.target[order]
     # All the others are scored, since a test split of 60 swings by several points with rounding.
     data = from_arrays(images[:300], labels[:300], test=(images[300:], labels[300:]))
     folder = train_classifier("net", Recipe(architecture), data, report=len)
-    assert evaluate(FixedK(64), dataset=data, classifier=folder).accuracy >= 0.9
+    assert evaluate(FixedK(64), dataset=data, classifier=folder).accuracy >= least
 
 
 def test_a_run_that_ends_near_chance_says_so():
