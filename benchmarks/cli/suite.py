@@ -22,7 +22,7 @@ from revealgym.benchmarks.scoring.benchmark import (
     run_benchmark,
     write_results,
 )
-from revealgym.benchmarks.scoring.episodes_file import read_rewards
+from revealgym.benchmarks.scoring.episodes_file import EPISODES_FILE, read_rewards
 from revealgym.benchmarks.scoring.records import Results
 from revealgym.data import SPLITS
 from revealgym.data.readers.files import data_files, sets_in
@@ -33,7 +33,7 @@ DIAGRAM = "ranks.png"
 
 
 def _has_data(folder: Path) -> bool:
-    return any(not jobs.is_ours(file.path) for file in data_files(folder))
+    return any(file.path.name != EPISODES_FILE for file in data_files(folder))
 
 
 @dataclass(frozen=True, kw_only=True)

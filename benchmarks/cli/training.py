@@ -10,7 +10,6 @@ import tyro
 from revealgym._support.files import write_atomically
 from revealgym._support.outputs import Job, claimed
 from revealgym.benchmarks.cli.flags import DataFlags, GameFlags, announced
-from revealgym.benchmarks.jobs import is_ours
 from revealgym.benchmarks.reports.plots import learning_curves
 from revealgym.benchmarks.reports.style import to_png
 from revealgym.benchmarks.workers import run_jobs, workers_for
@@ -25,7 +24,7 @@ from revealgym.policies.curves import CURVE_FILE, read_curve
 from revealgym.policies.loading import AGENT_FILE
 from revealgym.rewards import PixelsLeft
 
-SEEDS = Job("seeds", (f"seed*/{CURVE_FILE}",), (PLOT_FILE,), is_ours)
+PLOT = Job("learning curves", (PLOT_FILE,))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,13 +65,19 @@ class TrainAgentCommand(GameFlags):
 
     def run(self) -> None:
         game = self.game("train")
-        if check_integer("seeds", self.seeds, 1) == 1:
-            folders = [self.out]
-            train_agent(self.out, game, self.agent, tensorboard=self.tensorboard)
-        else:
+        folders = [self.out]
+        lacks_only_its_plot = (self.out / CURVE_FILE).exists() and not (
+            self.out / PLOT_FILE
+        ).exists()
+        if check_integer("seeds", self.seeds, 1) > 1:
             folders = self._train_seeds(game)
+        elif lacks_only_its_plot:
+            train_unless_finished(self.out, game, self.agent)  # which checks its settings
+        else:
+            train_agent(self.out, game, self.agent, tensorboard=self.tensorboard)
         curves = list(map(read_curve, folders))
-        write_atomically(self.out / PLOT_FILE, to_png(learning_curves, {self.agent.algo: curves}))
+        with claimed(self.out, PLOT) as out, out.new_run(keep_old=False) as draft:
+            write_atomically(draft / PLOT_FILE, to_png(learning_curves, {self.agent.algo: curves}))
         bests = [max(curve, key=lambda point: point.merit).val_reward for curve in curves]
         kept = ", ".join(f"{best:.4g}" for best in bests)
         print(f"Kept the best checkpoint, with {kept} on val. Score it with --policy {self.out}")
@@ -88,6 +93,6 @@ class TrainAgentCommand(GameFlags):
             str(folder): partial(train_unless_finished, folder, game, config, self.tensorboard)
             for folder, config in runs.items()
         }
-        with claimed(self.out, SEEDS):
+        with claimed(self.out, PLOT):
             run_jobs(jobs, workers_for([game], self.workers), print)
         return list(runs)

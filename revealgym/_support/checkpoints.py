@@ -102,3 +102,9 @@ class Checkpoint:
                     ):
                         raise RuntimeError(f"the state of {name} does not fit its weights")
                 part.load_state_dict(part.state_dict() | {"state": state})
+
+
+def stored_settings(folder: Path) -> dict[str, Any]:
+    """Those of the unfinished run in a folder, if there is one."""
+    path = folder / CHECKPOINT_FILE
+    return read_arrays(path, "checkpoint")[0].get("settings", {}) if path.exists() else {}

@@ -43,6 +43,12 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def remove_drafts(folder: Path) -> None:
+    """What a process left that was killed within `write_atomically`."""
+    for draft in folder.glob(".*." + "[0-9a-f]" * 32):
+        draft.unlink()
+
+
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

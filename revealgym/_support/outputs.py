@@ -13,8 +13,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from revealgym._support.files import PathLike, file_sha256, user_path
-from revealgym._support.formats import is_stamped, read_record, write_record
+from revealgym._support.files import PathLike, file_sha256, remove_drafts, user_path
+from revealgym._support.formats import read_record, write_record
 from revealgym._support.runs import interruptible
 from revealgym.errors import RevealError
 
@@ -32,8 +32,8 @@ class Job:
     name: str
     markers: tuple[str, ...]  # any of these says that such a run is there; they are written last
     others: tuple[str, ...] = ()  # as glob patterns
-    # Whether a file is ours, in a folder that has no list: one of 0.3.0, or of a training run.
-    recognises: Callable[[Path], bool] = is_stamped
+    # A training run writes as it goes. While this file is there, the others are that run's.
+    checkpoint: str | None = None
 
 
 class Listing(Struct):
@@ -63,7 +63,7 @@ class OutputFolder:
     @property
     def is_intact(self) -> bool:
         """Whether an earlier run is there, with every file as it was written."""
-        listed = self._jobs.get(self.job.name, dict.fromkeys(self.own))
+        listed = self._jobs.get(self.job.name, {})
         return bool(listed) and all(self._is_unchanged(name) for name in listed)
 
     @contextlib.contextmanager
@@ -110,23 +110,20 @@ class OutputFolder:
         return sorted(path.relative_to(self.path).as_posix() for path in found)
 
     def _own_files(self) -> list[str]:
-        if self.job.name in self._jobs:
-            listed = [name for name in self._jobs[self.job.name] if self._has(name)]
-            return [name for name in listed if self._repairs or self._is_unchanged(name)]
-        found = [name for name in self._matching() if self.job.recognises(self.path / name)]
-        is_marked = any(Path(name).match(marker) for name in found for marker in self.job.markers)
-        return found if is_marked else []
+        if self.job.checkpoint and self._has(self.job.checkpoint):
+            return self._matching()
+        listed = [name for name in self._jobs.get(self.job.name, {}) if self._has(name)]
+        return [name for name in listed if self._repairs or self._is_unchanged(name)]
 
     def _is_unchanged(self, name: str) -> bool:
         path = self.path / name
-        digest = self._jobs.get(self.job.name, {}).get(name)
-        return path.is_file() and digest in (None, file_sha256(path))
+        return path.is_file() and self._jobs[self.job.name][name] == file_sha256(path)
 
     def _refuse_others(self, names: Iterable[str]) -> None:
         for name in names:
             if name not in self.own:
                 was_ours = name in self._jobs.get(self.job.name, {})
-                what = "was changed since it was written" if was_ours else "is not from such a run"
+                what = "was changed since it was written" if was_ours else "is not listed as ours"
                 raise RevealError(
                     f"{self.path / name} {what}, and would be replaced: move it, or choose "
                     "another folder"
@@ -159,6 +156,7 @@ def claimed(
     path.mkdir(parents=True, exist_ok=True)
     with _locked(path), interruptible():
         finish_moving(path)
+        remove_drafts(path)
         yield OutputFolder(path, job, reads, repairs)
 
 
@@ -214,7 +212,5 @@ def _locked(folder: Path) -> contextlib.AbstractContextManager[object]:
         return FileLock(folder / LOCK).acquire(timeout=0)
     except Timeout as error:
         raise RevealError(f"another run is writing to {folder}: choose another folder") from error
-    except PermissionError:
-        raise
-    except (OSError, NotImplementedError):  # some network file systems have no locks
-        return contextlib.nullcontext()
+    except OSError as error:
+        raise RevealError(f"cannot lock {folder} ({error}): choose another folder") from error

@@ -42,7 +42,7 @@ def test_an_earlier_run_is_replaced_or_set_aside():
 def test_a_file_of_the_users_is_refused_before_the_work_starts():
     Path("out").mkdir()
     Path("out/a.txt").write_text("mine")
-    with pytest.raises(RevealError, match=r"a\.txt is not from such a run"), claimed("out", JOB):
+    with pytest.raises(RevealError, match=r"a\.txt is not listed as ours"), claimed("out", JOB):
         pytest.fail("the work started")
     assert Path("out/a.txt").read_text() == "mine"
 
@@ -85,11 +85,19 @@ def test_two_runs_cannot_share_a_folder():
         run("second")
 
 
-def test_a_file_system_without_locks_still_runs():
+def test_a_file_system_without_locks_is_named():
     no_locks = OSError(errno.ENOLCK, "No locks available")
-    with mock.patch.object(filelock.FileLock, "acquire", side_effect=no_locks):
+    failing = mock.patch.object(filelock.FileLock, "acquire", side_effect=no_locks)
+    with failing, pytest.raises(RevealError, match=r"cannot lock out .*No locks available"):
         run("first")
-    assert contents() == ["first"] * 3
+
+
+def test_the_draft_of_a_killed_writer_is_removed():
+    Path("out").mkdir()
+    for name in f".a.txt.{'0f' * 16}", ".a.txt.mine":
+        Path("out", name).touch()
+    run("first")
+    assert [path.name for path in Path("out").glob(".a.txt*")] == [".a.txt.mine"]
 
 
 def test_the_data_of_a_run_is_never_replaced_by_its_results():
@@ -100,12 +108,21 @@ def test_the_data_of_a_run_is_never_replaced_by_its_results():
     assert Path("episodes.csv").read_text() == text
 
 
-@pytest.mark.parametrize("sample", ["run-1", "folder-1"])
-def test_the_run_of_an_earlier_release_is_known_and_kept(sample):
-    shutil.copytree(SAMPLES / sample, "out")
+def test_the_run_of_an_earlier_release_is_known_and_kept():
+    shutil.copytree(SAMPLES / "folder-1", "out")
     main(f"{BENCHMARK} --out out".split())
     for name in "results.json", "episodes.csv":
-        assert Path("out/earlier/1", name).read_bytes() == (SAMPLES / sample / name).read_bytes()
+        assert (
+            Path("out/earlier/1", name).read_bytes() == (SAMPLES / "folder-1" / name).read_bytes()
+        )
+
+
+def test_a_run_with_no_list_is_the_users():
+    shutil.copytree(SAMPLES / "run-1", "out")
+    with pytest.raises(SystemExit, match="is not listed as ours"):
+        main(f"{BENCHMARK} --out out".split())
+    for name in "results.json", "episodes.csv":
+        assert Path("out", name).read_bytes() == (SAMPLES / "run-1" / name).read_bytes()
 
 
 def test_weights_with_one_changed_bit_are_refused():
