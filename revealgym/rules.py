@@ -88,6 +88,12 @@ class Rules:
         losses = (paid.diagonal() - paid.mean(1)) * self.classes / (self.classes - 1)
         return np.maximum(losses, 1e-9 * max(losses.max(), 1e-9))
 
+    def worst_loss(self, seen: Numbers) -> float:
+        """The most that a wrong answer loses against the right one, after paying this much."""
+        classes = np.arange(self.classes)
+        paid = np.broadcast_to(self.pay(classes[:, None], classes, seen), (self.classes,) * 2)
+        return float((paid.diagonal() - paid.min(1)).max())
+
     def can_pick(self, hidden: np.ndarray) -> np.ndarray:
         """Which of the hidden units (..., units) the agent may still pick."""
         if not self.has_budget:

@@ -50,7 +50,7 @@ class RevealVecEnv(VecEnv):
     @property
     def game_signature(self) -> Json:
         """What a model that holds this environment was trained on."""
-        return self.game.signature
+        return self.game.provenance
 
     def reset(self) -> Observations:
         """Honours `seed()`, and an `index` given through `set_options()`."""

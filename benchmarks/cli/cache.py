@@ -23,8 +23,9 @@ class CacheCommand:
         files = cache.cached_files()
         for path, status in files:
             used = f"{datetime.fromtimestamp(status.st_mtime):%Y-%m-%d %H:%M}"
-            print(f"{path.name}  {status.st_size / 1e6:7.1f} MB when full  last used {used}")
+            size = f"{cache.bytes_on_disk(status) / 1e6:7.1f} of {status.st_size / 1e6:7.1f} MB"
+            print(f"{path.name}  {size}  last used {used}")
         if self.clear and files:
             print("These files are in use, or not yours to remove.")
-        total = sum(status.st_size for _, status in files)
+        total = sum(cache.bytes_on_disk(status) for _, status in files)
         print(f"{folder}: {len(files)} files, {total / 1e9:.2f} of {cache.size_limit() / 1e9:g} GB")

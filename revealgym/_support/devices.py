@@ -2,13 +2,13 @@
 
 import random
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import Any
 
 import numpy as np
 import torch
 
-from revealgym._support.forks import is_forked
+from revealgym._support.forks import is_forked, is_only_thread
 from revealgym.errors import RevealError
 
 
@@ -63,28 +63,21 @@ def fork_safe() -> AbstractContextManager[None]:
 def undisturbing(draws: bool = False) -> Iterator[None]:
     """Run a frozen network in float32, whatever the caller's autocast and precision.
 
-    With `draws`, the random state is put back afterwards. That would also rewind another thread's
-    draws, so code that is known to draw nothing leaves it out.
+    With `draws`, the random state is put back afterwards, unless that could rewind another thread.
     """
-    random_state = torch.random.fork_rng(_started_gpus(), enabled=draws)
-    # A user's code, which is all that draws, keeps the user's default type.
-    with (
-        fork_safe(),
-        random_state,
-        torch.no_grad(),
-        _full_precision(),
-        nullcontext() if draws else in_float32(),
-    ):
+    random_state = torch.random.fork_rng(_started_gpus(), enabled=draws and is_only_thread())
+    with fork_safe(), random_state, torch.no_grad(), _full_precision():
         yield
 
 
 @contextmanager
-def in_float32() -> Iterator[None]:
-    """Our own networks are float32, whatever the caller's default type."""
+def for_training() -> Iterator[None]:
+    """Our own networks learn in float32, whatever the caller's default type and mode."""
     before = torch.get_default_dtype()
     torch.set_default_dtype(torch.float32)
     try:
-        yield
+        with torch.inference_mode(False), torch.enable_grad():
+            yield
     finally:
         torch.set_default_dtype(before)
 

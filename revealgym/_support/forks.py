@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import sys
+import threading
 
 _IMPORTED_IN = os.getpid()
 
@@ -14,6 +15,11 @@ def is_forked() -> bool:
     # A worker may be the first to import the package, through "revealgym:PixelReveal-v0".
     workers = sys.modules.get("multiprocessing")
     return bool(workers and workers.parent_process() and workers.get_start_method() == "fork")
+
+
+def is_only_thread() -> bool:
+    """Whether no other thread could be drawing random numbers. tqdm's monitor draws none."""
+    return sum(type(each).__module__ != "tqdm._monitor" for each in threading.enumerate()) == 1
 
 
 def one_thread_if_forked() -> None:

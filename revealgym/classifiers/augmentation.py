@@ -60,7 +60,7 @@ class RandomMask(torch.nn.Module):
             masked = (
                 (row >= top) & (row < top + rows) & (column >= left) & (column < left + columns)
             )
-        return masked & (applied < config.probability)
+        return masked if config.probability is None else masked & (applied < config.probability)
 
 
 def jitter(

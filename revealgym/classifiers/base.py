@@ -14,6 +14,7 @@ from revealgym._support.files import sha256
 from revealgym._support.formats import Json
 from revealgym.data import Dataset
 from revealgym.data.normalisation import PrefixScaling
+from revealgym.data.ranges import Ranges
 from revealgym.errors import RevealError
 from revealgym.kinds.base import Kind
 from revealgym.rules import Rules
@@ -42,6 +43,7 @@ class Identity:
     former_sha256: str = ""  # what 0.2.0 called it, where its fit was corrected since
     # For a user's code, which no hash covers: the fingerprint of its outputs, by probe.
     output_fingerprints: dict[str, list[float]] = field(default_factory=dict, compare=False)
+    ranges: Ranges = field(default=(), compare=False)  # of the values that it was fitted on
 
     def anonymous(self) -> "Identity":
         """With nothing that tells which examples the classifier was fitted on."""

@@ -9,6 +9,7 @@ from revealgym._support.formats import Json, digest_of, write_arrays
 from revealgym.classifiers.base import Identity
 from revealgym.data import Dataset
 from revealgym.data.copies import fingerprints
+from revealgym.data.ranges import as_ranges, usual_ranges
 
 
 def fitted_identity(name: str, recipe: str, data: Dataset, *settings: np.ndarray) -> Identity:
@@ -18,7 +19,14 @@ def fitted_identity(name: str, recipe: str, data: Dataset, *settings: np.ndarray
     fit = sha256(examples, labels)
     digest = sha256(f"{recipe} {fit}".encode(), *settings, *([] if groups is None else [groups]))
     return Identity(
-        name, digest, False, tuple(data.classes), data.name, fit, fingerprints(examples).copy
+        name,
+        digest,
+        False,
+        tuple(data.classes),
+        data.name,
+        fit,
+        fingerprints(examples).copy,
+        ranges=usual_ranges(data),
     )
 
 
@@ -48,6 +56,7 @@ def save_fitted(
         "classes": identity.class_names,
         "dataset": identity.dataset,
         "fit_sha256": identity.fit_sha256,
+        "ranges": identity.ranges,
     }
     write_arrays(path, kind, about | more | {"arrays_sha256": digest_of(arrays)}, arrays)
 
@@ -56,4 +65,5 @@ def saved_identity(folder: Path, about: Json, arrays: dict[str, np.ndarray]) -> 
     names = tuple(map(str, about["classes"]))
     fitted = arrays["fitted"].copy if len(arrays["fitted"]) else None
     hashes = about["dataset"], about["fit_sha256"], fitted
-    return Identity(folder.resolve().name, about["sha256"], False, names, *hashes)
+    ranges = as_ranges(about.get("ranges", ()))
+    return Identity(folder.resolve().name, about["sha256"], False, names, *hashes, ranges=ranges)

@@ -23,14 +23,15 @@ class Masking:
     """Random masks for training a classifier.
 
     Args:
-        probability: The chance that an image is masked.
+        probability: The chance that an image is masked. By default 1, or in a recipe 0 if the
+            kind and the size are left as they are.
         kind: The last rows, the last pixels in raster order, a band of rows, or a block.
         size: The masked share of the image is uniform between these two.
         fill: The value of masked pixels, in raw units from 0 to 1. It becomes the classifier's own.
         least_visible: A mask shrinks until this many pixels show.
     """
 
-    probability: float = 0.0
+    probability: float | None = None
     kind: MaskKind = "pixel-suffix"
     size: tuple[float, float] = (0.0, 1.0)
     fill: float = 0.0
@@ -38,12 +39,18 @@ class Masking:
 
     def __post_init__(self) -> None:
         with_python_numbers(self)
-        check_number("the masking probability", self.probability, 0, 1)
+        check_number("the masking probability", self.probability or 0, 0, 1)
         check_choice("mask kind", self.kind, get_args(MaskKind))
         check_number("the smallest mask size", self.size[0], 0, 1)
         check_number("the largest mask size", self.size[1], self.size[0], 1)
         check_number("fill", self.fill, 0, 1)
         check_integer("least_visible", self.least_visible, 0)
+
+    def settled(self) -> "Masking":
+        """With the probability that a recipe trains with."""
+        if self.probability is not None:
+            return self
+        return replace(self, probability=float(replace(self, fill=0.0) != Masking()))
 
 
 @dataclass(frozen=True)
@@ -115,7 +122,7 @@ class Recipe:
         check_number("mirror", self.mirror or 0, 0, 1)
         check_number("foresight", self.foresight, 0)
         check_integer("seed", self.seed, 0, 2**32 - 1)
-        if self.architecture != "plain" and self.masking != Masking():
+        if self.architecture != "plain" and self.masking.settled() != Masking(0.0):
             raise RevealError(
                 f"a {self.architecture} network never reads masked pixels: mask with the plain one"
             )

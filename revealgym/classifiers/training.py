@@ -5,7 +5,6 @@ from pathlib import Path
 
 from revealgym._support.checkpoints import CHECKPOINT_FILE
 from revealgym._support.files import PathLike, user_path
-from revealgym._support.formats import is_stamped
 from revealgym._support.outputs import Job, claimed
 from revealgym.classifiers import fingerprints
 from revealgym.classifiers.images.folders import CONFIG, WEIGHTS
@@ -21,7 +20,7 @@ CLASSIFIER = Job(
     "classifier",
     (CONFIG, CHECKPOINT_FILE, *FOLDER_READERS),
     (WEIGHTS, fingerprints.FILE),
-    lambda path: path.name == WEIGHTS or is_stamped(path),
+    CHECKPOINT_FILE,
 )
 
 
@@ -53,11 +52,9 @@ def train_classifier(
         raise RevealError(
             "a classifier of images or tables serves any number of steps: leave steps out"
         )
+    if any((out / name).exists() for name in (CONFIG, *FOLDER_READERS)):
+        raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
     with claimed(out, CLASSIFIER):
-        if any((out / name).exists() for name in (CONFIG, *FOLDER_READERS)):
-            raise RevealError(
-                f"{out} already holds a classifier: remove it, or choose another folder"
-            )
         if type(data.kind) not in FITTERS:
             train_network(out, recipe or Recipe(), data, device, report)
         elif recipe in (None, Recipe()):

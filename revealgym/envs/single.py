@@ -67,7 +67,7 @@ class RevealEnv(gym.Env[Any, Any]):
     @property
     def game_signature(self) -> Json:
         """What a model that holds this environment was trained on, also from another process."""
-        return self.game.signature
+        return self.game.provenance
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -48,15 +48,20 @@ def cached_files() -> list[tuple[Path, os.stat_result]]:
     return sorted(found, key=lambda entry: entry[1].st_mtime)
 
 
+def bytes_on_disk(status: os.stat_result) -> int:
+    """A sparse file takes room only for the traces that it holds."""
+    return min(512 * status.st_blocks, status.st_size) if SPARSE else status.st_size
+
+
 def shrink_to(limit: int) -> None:
     """Remove the least recently used files. A process that has one open keeps its content."""
     files = cached_files()
-    total = sum(status.st_size for _, status in files)
+    total = sum(bytes_on_disk(status) for _, status in files)
     for path, status in files:
         if total > limit or limit == 0:
             with contextlib.suppress(PermissionError):  # Windows keeps a file that is open
                 path.unlink(missing_ok=True)
-                total -= status.st_size
+                total -= bytes_on_disk(status)
 
 
 class TraceFile:

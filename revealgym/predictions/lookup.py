@@ -1,6 +1,6 @@
 """Predictions from the table of traces. When the order is fixed, a step is one lookup."""
 
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 
@@ -20,25 +20,45 @@ class TracePredictions:
     def __init__(self, store: TraceStore, count: int, private: bool = False) -> None:
         self._store = store
         self._steps = store.shape[1]
-        self._table: TraceStore | _Private = _Private(store, count) if private else store
+        self._private = _Private(store, count) if private else None
         self._rows = np.zeros(count, np.int64)  # in the table, with its first two axes as one
+        self._has_started = np.zeros(count, bool)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """In another process, the store has yet to read the traces of the running episodes."""
+        vars(self).update(state)
+        if self._private is None:
+            self._store.ensure(self._rows[self._has_started] // self._steps)
+
+    @property
+    def _table(self) -> "TraceStore | _Private":
+        """A store whose disk has filled may have given up its table in mid-episode."""
+        if self._private is None and not self._store.keeps:
+            self._private = _Private(self._store, len(self._rows))
+            slots = self._has_started.nonzero()[0]
+            indices, steps = np.divmod(self._rows[slots], self._steps)
+            self._private.hold(slots, indices)
+            self._rows[slots] = slots * self._steps + steps
+        return self._private or self._store
 
     def start(self, state: State, slots: np.ndarray) -> None:
         indices = state.index[slots]
-        if isinstance(self._table, _Private):
-            self._table.hold(slots, indices)
-            self._rows[slots] = slots * self._steps
-        else:
+        if self._private is None:
             self._store.ensure(indices)
-            self._rows[slots] = indices * self._steps
+        table = self._table
+        if isinstance(table, _Private):
+            table.hold(slots, indices)
+            indices = slots
+        self._rows[slots] = indices * self._steps
+        self._has_started[slots] = True
 
     def update(self, state: State, moved: np.ndarray) -> None:
         self._rows += moved
 
     def observe(self, state: State, slots: Slots) -> np.ndarray:
         width = self._store.shape[2]
-        rows = self._rows[slots]
         table = self._table.observations.reshape(-1, width)
+        rows = self._rows[slots]
         if len(rows) <= BLOCK:
             return table.take(rows, axis=0)
         observations = np.empty((len(rows), width), np.float32)

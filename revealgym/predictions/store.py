@@ -50,8 +50,8 @@ class TraceStore:
         self.complete = False
 
     def ensure(self, indices: np.ndarray) -> None:
-        """Make these traces ready. Read `observations` afresh afterwards: it may have moved."""
-        if self.complete or np.count_nonzero(self.ready[indices]) == len(indices):
+        """Make these traces ready. Afterwards the table may have moved, or no longer be kept."""
+        if self.complete or not self.keeps or self.ready[indices].all():
             return
         missing = self._not_on_disk(np.unique(indices[~self.ready[indices]]))
         # A pass costs the same however few examples it has, so top it up with others.
@@ -59,7 +59,8 @@ class TraceStore:
             others = np.setdiff1d(np.flatnonzero(~self.ready), missing, assume_unique=True)
             missing = np.concatenate([missing, others[:spare]])
         for batch in self._batches(missing):
-            self._keep(batch, self._compute(batch))
+            if self.keeps:
+                self._keep(batch, self._compute(batch))
         self.complete = bool(self.ready.all())
 
     def compute(self, indices: np.ndarray) -> np.ndarray:
@@ -69,9 +70,9 @@ class TraceStore:
 
     def take(self, indices: np.ndarray) -> np.ndarray:
         """A copy of these traces."""
+        self.ensure(indices.ravel())
         if not self.keeps:
             return self.compute(indices.ravel()).reshape(*indices.shape, *self.shape[1:])
-        self.ensure(indices.ravel())
         return self.observations[indices]
 
     def check_fits(self, purpose: str) -> None:
@@ -118,8 +119,9 @@ class TraceStore:
 
     def read(self, part: np.ndarray, remember: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """The read-only traces at some rising indices, and their top classes."""
-        if remember and self.keeps:
+        if remember:
             self.ensure(part)
+        if remember and self.keeps:
             are_neighbours = part[-1] - part[0] + 1 == len(part)
             span = slice(part[0], part[-1] + 1) if are_neighbours else part
             traces = self.observations[span]
@@ -155,6 +157,8 @@ class TraceStore:
                 self._file.write(indices, traces)
             except OSError:
                 self._move_to_memory()
+        if not self.keeps:
+            return
         if not self._file:
             self.observations[indices] = traces
         self._mark_ready(indices)
@@ -166,8 +170,10 @@ class TraceStore:
 
     def _move_to_memory(self) -> None:
         """Recompute rather than copy: reading a file that has gone bad can kill the process."""
-        self.check_room(self.shape[0], "a cache that has failed")
-        self._file, self.observations = None, np.zeros(self.observations.shape, np.float32)
+        self._file = None
+        self.keeps = self._has_room(self.shape[0])
+        self.ready &= self.keeps
+        self.observations = np.zeros((self.shape[0] * self.keeps, *self.shape[1:]), np.float32)
         for batch in self._batches(np.flatnonzero(self.ready)):
             self.observations[batch] = self._compute(batch)
 

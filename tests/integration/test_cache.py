@@ -174,7 +174,8 @@ def test_its_size_is_bounded_by_dropping_the_least_recently_used(empty_cache, mo
     monkeypatch.setenv("REVEALGYM_CACHE_GB", "0.008")  # two tables of rows
     names = []
     for fill in (0.1, 0.2, 0.1, 0.3):
-        afresh(classifier="plain", fill=fill, unit="row")
+        store.forget_stores()
+        Game(split="val", classifier="plain", fill=fill, unit="row").traces(range(2000))
         names.append(cache.cached_files()[-1][0])
     afresh()  # too large to be cached at all
     assert [path for path, _ in cache.cached_files()] == [names[0], names[3]]
@@ -186,7 +187,7 @@ def test_the_command_shows_and_clears_it_under_a_running_game(expected, empty_ca
     main(["cache"])
     main(["cache", "--clear"])
     shown = capsys.readouterr().out
-    assert shown.index("1 files, 0.10 of 8 GB") < shown.index("0 files")
+    assert shown.index("1 files, 0.00 of 8 GB") < shown.index("0 files")
     assert (game.traces(SOME) == expected).all()
 
 

@@ -54,7 +54,9 @@ def test_a_resumed_run_equals_an_uninterrupted_one(recipe, colour, tmp_path):
 
 
 def test_the_default_recipe_is_the_first_shipped_one_with_noise():
-    assert replace(shipped_recipe("causal"), noise=0.4, local_noise=0.5) == Recipe()
+    assert replace(shipped_recipe("causal"), noise=0.4, local_noise=0.5) == Recipe(
+        masking=Masking(0)
+    )
 
 
 def test_noise_changes_its_share_of_the_images_by_a_few_levels():

@@ -50,7 +50,7 @@ class CausalCNN(nn.Module):
     def trace(self, images: torch.Tensor, revealed: torch.Tensor) -> torch.Tensor:
         """Logits (N, steps, K) with `revealed[step]` pixels visible, for images (N, C, H, W)."""
         count, _, height, width = images.shape
-        features = self.features(images, torch.zeros(count, device=images.device))
+        features = self.features(images, images.new_zeros(count))
         running = self.context(_dense(features.flatten(2), self.project)).flatten(0, 1)
         inputs = features.flatten(0, 1).unbind(1)
         weights = self.project.weight.T.unflatten(0, (width, CHANNELS)).unbind()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+import torch
 from safetensors import SafetensorError
 
 from revealgym._support.devices import undisturbing
@@ -50,10 +51,20 @@ def load_network(folder: Path) -> tuple[Network, Config]:
     return network_in(saved), saved.config
 
 
+class _WithoutDraws(torch.overrides.TorchFunctionMode):
+    """Weights that are about to be loaded need none of the caller's random numbers."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = getattr(func, "__name__", "")
+        if name.endswith(("uniform_", "normal_")):
+            return args[0] if args else kwargs["tensor"]
+        return (torch.zeros if name == "randn" else func)(*args, **(kwargs or {}))
+
+
 def network_in(saved: Saved) -> Network:
     config = saved.config
     try:
-        with undisturbing(draws=True):
+        with undisturbing(), _WithoutDraws():
             size = config.image_shape, len(config.classes)
             network = build_network(config.architecture, *size, config.recipe.get("patch", 0))
             network.load_state_dict(safetensors.torch.load(saved.weights))

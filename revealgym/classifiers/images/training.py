@@ -10,10 +10,9 @@ import torch
 from msgspec import Meta, Struct
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from revealgym._support.checkpoints import CHECKPOINT_FILE, Checkpoint
-from revealgym._support.devices import check_device, has_bfloat16, in_float32, seeded
+from revealgym._support.checkpoints import Checkpoint, stored_settings
+from revealgym._support.devices import check_device, for_training, has_bfloat16, seeded
 from revealgym._support.files import sha256, user_path
-from revealgym._support.formats import read_arrays
 from revealgym._support.progress import progress_bar
 from revealgym.classifiers.fingerprints import save_fingerprints
 from revealgym.classifiers.images import storage
@@ -54,7 +53,7 @@ def _train(
     out: Path, recipe: Recipe, data: Dataset, device: torch.device, report: Callable[[str], object]
 ) -> None:
     recipe = _settled(out, recipe, data)
-    with seeded(recipe.seed, device), in_float32():
+    with seeded(recipe.seed, device), for_training():
         run = _Run(recipe, data, device)
         settings = asdict(recipe) | {"images": sha256(run.images)}
         checkpoint = Checkpoint(out, settings, run.parts)
@@ -81,8 +80,8 @@ def _train(
 
 def _settled(out: Path, recipe: Recipe, data: Dataset) -> Recipe:
     """An unfinished run keeps what it began with, even if this release would choose otherwise."""
-    path = out / CHECKPOINT_FILE
-    stored = read_arrays(path, "checkpoint")[0].get("settings", {}) if path.exists() else {}
+    stored = stored_settings(out)
+    recipe = replace(recipe, masking=recipe.masking.settled())
     if stored and "noise" not in stored:
         recipe = replace(recipe, noise=0.0)
     if (stored.get("epochs"), stored.get("batch_size")) == (recipe.epochs, recipe.batch_size):

@@ -3,12 +3,12 @@
 import copy
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 
-from revealgym._support.forks import one_thread_if_forked
+from revealgym._support.forks import is_only_thread, one_thread_if_forked
 from revealgym.classifiers.own.parameters import class_weights_of, splits_by_group
 from revealgym.errors import RevealError, located
 
@@ -72,7 +72,7 @@ def probabilities_from(model: Any, inputs: np.ndarray, classes: int) -> np.ndarr
     one_thread_if_forked()
     try:
         columns = getattr(model, PRESENT, getattr(model, "classes_", slice(None)))
-        with _own_draws():
+        with _own_draws() if is_only_thread() else nullcontext():
             probabilities[:, columns] = model.predict_proba(inputs)
     except Exception as error:
         raise RevealError(

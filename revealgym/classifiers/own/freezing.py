@@ -37,7 +37,7 @@ FORMS: dict[type, type[Function]] = {Images: ImageFunction, Series: SeriesFuncti
 @undisturbing(draws=True)
 def build(name: str) -> object:
     """The module, function or estimator that "package.module:factory" stands for."""
-    with torch.enable_grad():  # the user's code may train its network
+    with torch.inference_mode(False), torch.enable_grad():  # the user's code may train its network
         built = import_object(name)
         if isinstance(built, type) or not (
             is_estimator(built) or isinstance(built, torch.nn.Module)

@@ -89,6 +89,12 @@ def can_take_copies(estimator: Any) -> bool:
     return not cuts or _outer_cv(estimator) is not None
 
 
+def picks_columns(estimator: Any) -> bool:
+    """Whether it holds a ColumnTransformer."""
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return any(_is(key, "transformers") and value for key, value in parameters.items())
+
+
 def _outer_cv(model: Any) -> str | None:
     """The one parameter that cuts all the rows into folds. Folds within folds have other rows."""
     parameters = model.get_params()

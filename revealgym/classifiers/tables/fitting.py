@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 from sklearn.tree import DecisionTreeClassifier
 from torch.nn import functional as F
 
-from revealgym._support.devices import fork_safe, in_float32
+from revealgym._support.devices import for_training, fork_safe
 from revealgym._support.progress import progress_bar
 from revealgym.classifiers.base import Identity
 from revealgym.classifiers.fitted import prior_of
@@ -41,7 +41,7 @@ def fit_networks(identity: Identity, data: Dataset, kind: Tables, of_cell: np.nd
     )
     prior = prior_of(labels, len(data.classes))
     updates = int(np.clip(EPOCHS * len(members[0]) // BATCH, FEWEST_UPDATES, MOST_UPDATES))
-    with fork_safe(), in_float32(), torch.enable_grad():
+    with fork_safe(), for_training():
         network = _Networks(bins, len(members), prior, random)
         optimiser = torch.optim.AdamW(
             network.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True

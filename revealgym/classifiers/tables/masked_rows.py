@@ -11,7 +11,7 @@ from revealgym.classifiers.base import Classifier, Identity
 from revealgym.classifiers.fitted import prior_of
 from revealgym.classifiers.own.checks import checked
 from revealgym.classifiers.own.estimators import fitted_clone, probabilities_from
-from revealgym.classifiers.own.parameters import can_take_copies
+from revealgym.classifiers.own.parameters import can_take_copies, picks_columns
 from revealgym.classifiers.tables.folds import FOLDS, Folds
 from revealgym.classifiers.tables.masks import random_masks
 from revealgym.data import Dataset
@@ -71,6 +71,11 @@ def restore_estimators(
 def fit_on_masked_rows(
     estimator: Any, identity: Identity, data: Dataset, kind: Tables, of_cell: np.ndarray
 ) -> Folds:
+    if picks_columns(estimator):
+        raise RevealError(
+            "a ColumnTransformer would pick among coded and masked columns, and not among yours: "
+            "leave it out, as numbers come standardised and categories one-hot"
+        )
     rows, labels = data.fitting()
     classes = len(data.classes)
     folds = np.unique(data.folds(FOLDS), return_inverse=True)[1]
