@@ -93,10 +93,13 @@ def endings(game: Game, limit: int | None = None) -> Iterator[Endings]:
         yield Endings.of(game, part, game.store.remembers(len(indices)))
 
 
+def fitting_limit(game: Game, limit: int | None) -> int:
+    """As many examples as FITTING_BYTES allows at once."""
+    return min(game.count(limit), max(FITTING_BYTES // game.store.trace_bytes, 1))
+
+
 def fitting_endings(game: Game, limit: int | None) -> Endings:
-    """As many examples at once as FITTING_BYTES allows."""
-    count = min(game.count(limit), max(FITTING_BYTES // game.store.trace_bytes, 1))
-    return Endings.of(game, game.sample(count))
+    return Endings.of(game, game.sample(fitting_limit(game, limit)))
 
 
 def first_stop(commits: np.ndarray) -> np.ndarray:

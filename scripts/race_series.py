@@ -24,8 +24,8 @@ from revealgym.data import cbf, load_dataset
 from revealgym.game import make_game
 from revealgym.observations import FRACTION, TOP
 from revealgym.policies import ConfidenceThreshold
-from revealgym.policies.methods.threshold import SLOPES, THRESHOLDS
-from revealgym.policies.offline import first_reaching, sweep
+from revealgym.policies.methods.threshold import best_threshold
+from revealgym.policies.offline import Endings, first_stop
 from revealgym.units import even_steps
 
 ENV_ID, FIRST = "SeriesReveal-v0", 8  # points; aeon reads no fewer
@@ -38,14 +38,15 @@ def ours(data):
     """`calibrate_threshold`, but it may not stop before aeon can."""
     train = make_game(ENV_ID, dataset=data)
 
-    def stops(chunk):
-        for slope in SLOPES:
-            scores = ConfidenceThreshold(0, slope).score(
-                chunk.traces[..., TOP], chunk.traces[..., FRACTION]
-            )
-            yield first_reaching(np.where(train.rules.revealed >= FIRST, scores, -1), THRESHOLDS)
+    def arrays(game):
+        endings = Endings.of(game, np.arange(len(game)))
+        tops = np.where(game.rules.revealed >= FIRST, endings.traces[..., TOP], -np.inf)
+        return tops, endings.traces[..., FRACTION], endings.payoffs()
 
-    return -sweep(train.on("test"), None, stops).reward[sweep(train, None, stops).best]
+    policy = ConfidenceThreshold(*best_threshold(*arrays(train)))
+    tops, fractions, payoffs = arrays(train.on("test"))
+    stops = first_stop(policy.score(tops, fractions) >= np.float32(policy.threshold))
+    return -payoffs[np.arange(len(stops)), stops].mean()
 
 
 def theirs(build, data):

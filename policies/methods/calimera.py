@@ -76,7 +76,7 @@ def fit_calimera(game: Game, limit: int | None = None) -> Calimera:
         gram = kernel.T @ kernel + RIDGE * penalty + JITTER * len(rows) * np.eye(size)
         weights[step] = np.linalg.solve(gram, kernel.T @ (value - payoff))
         value = np.where(kernel @ weights[step] <= 0, payoff, value)
-    return Calimera(centres, weights, game.signature)
+    return Calimera(centres, weights, game.provenance)
 
 
 def _features(observations: np.ndarray, rules: Rules) -> np.ndarray:

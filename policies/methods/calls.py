@@ -1,5 +1,6 @@
 """The classifier of a game in which the agent picks, and how often a fit may call it."""
 
+import math
 import time
 
 import numpy as np
@@ -8,7 +9,9 @@ from revealgym.classifiers import Classifier
 from revealgym.errors import RevealError, check_integer, warn
 from revealgym.game import Game
 
-USUAL_SECONDS, FEWEST_WALKS = 240, 8  # of a fit; through whole examples
+FEWEST_WALKS = 8  # through whole examples
+USUAL_VALUES = 2**30  # that a user's model reads in one fit
+LONG_SECONDS = 600
 
 
 def shared_calls(
@@ -22,28 +25,33 @@ def shared_calls(
 
 
 def allowance(game: Game, wanted: int, max_calls: int | None) -> int:
-    """How many examples a fit may classify. Without a cap, a slow classifier is timed for one."""
+    """How many examples a fit may classify. It depends on their size, and never on the clock."""
     classifier = picking_classifier(game)
+    fewest = FEWEST_WALKS * game.rules.picks
     if max_calls is not None:
-        return min(wanted, check_integer("max_calls", max_calls, FEWEST_WALKS * game.rules.picks))
+        return min(wanted, check_integer("max_calls", max_calls, fewest))
     if classifier.is_quick:
         return wanted
+    calls = min(wanted, max(USUAL_VALUES // math.prod(game.kind.shape), fewest))
+    seconds = calls * _seconds_per_call(classifier, game)
+    if seconds > LONG_SECONDS:
+        warn(
+            f"the classifier {classifier.identity.name} is slow, so the {calls:,} calls of this "
+            f"fit take about {seconds / 60:,.0f} minutes: give max_calls for a rougher fit"
+        )
+    return calls
+
+
+def _seconds_per_call(classifier: Classifier, game: Game) -> float:
     seconds = 0.0
     count = 2
     while count <= 256 and seconds < 0.5:  # small batches would overrate the cost of a call
-        examples = game.inputs[np.arange(2 * count) % len(game)]
         count = 2 * count
+        examples = game.inputs[np.arange(count) % len(game)]
         started = time.perf_counter()
         classifier.classify(examples, np.ones((count, *game.kind.cells), bool))
         seconds = time.perf_counter() - started
-    # A power of two, so that most runs on one machine agree.
-    cap = max(2 ** int(np.log2(USUAL_SECONDS * count / seconds)), FEWEST_WALKS * game.rules.picks)
-    if cap < wanted:
-        warn(
-            f"the classifier {classifier.identity.name} is slow, so this fit makes {cap:,} of its "
-            f"usual {wanted:,} calls: give max_calls to fit better, or to repeat it exactly"
-        )
-    return min(cap, wanted)
+    return seconds / count
 
 
 def picking_classifier(game: Game) -> Classifier:

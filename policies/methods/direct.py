@@ -73,13 +73,16 @@ def fit_direct(
     Returns:
         A policy that commits when the networks' mean logit is positive.
     """
+    from revealgym._support.devices import for_training  # torch is slow to import
+
+    climb = for_training()(_climb)
     config = config or DirectConfig()
     endings = fitting_endings(game, limit)
-    policy = _climb(game, endings, config)
+    policy = climb(game, endings, config)
     # Where answering at once pays well, a fast start can get stuck on it.
     policy.reset(game.rules, 1)
     if policy(endings.traces[:1, 0])[0] == COMMIT:
-        slower = _climb(game, endings, replace(config, learning_rate=config.learning_rate / 4))
+        slower = climb(game, endings, replace(config, learning_rate=config.learning_rate / 4))
         results = play({"first": policy, "slower": slower}, game, len(endings.labels))
         return slower if results["slower"].mean_reward > results["first"].mean_reward else policy
     return policy
@@ -123,7 +126,7 @@ def _climb(game: Game, endings: Endings, config: DirectConfig) -> NetworkPolicy:
 
     arrays = ([tensor.detach().numpy() for tensor in part] for part in (weights, biases))
     return standardiser.fold_into(
-        NetworkPolicy(next(arrays), next(arrays), "relu", game.signature, algorithm="direct")
+        NetworkPolicy(next(arrays), next(arrays), "relu", game.provenance, algorithm="direct")
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from revealgym._support.formats import Json
-from revealgym.errors import RevealError
+from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.observations import TOP
 from revealgym.policies.base import Method
@@ -13,28 +13,33 @@ from revealgym.policies.methods.stepwise import Stepwise
 from revealgym.policies.offline import first_stop, fitting_endings
 from revealgym.rewards import TIE
 
-MOST_BINS = 10
+BINS = (*range(1, 11), 14, 20, 32, 64)
+LEAST_IN_A_BIN = 30  # examples, for more than ten bins
 FOLDS = 3
 
 
 @dataclass(eq=False)
 class Economy(Stepwise):
-    """Commit when no later step is expected to pay more, given the bin of the top probability.
+    """Commit when no later step is expected to pay more, given the bin of a probability.
 
     Args:
         edges: Where each bin but the first begins, (steps, bins − 1).
         gains: The best later step's expected reward minus this step's, (steps, bins).
         trained_on: The signature of the game that it was fitted to, which another game is checked
             against.
+        binned: The entry of an observation that falls in bins. It is the top probability or, with
+            two classes, that of the second.
     """
 
     edges: np.ndarray
     gains: np.ndarray
     trained_on: Json | None = None
+    binned: int = TOP
     kind = "economy"
     memoryless = True
 
     def __post_init__(self) -> None:
+        check_integer("binned", self.binned, TOP, 1)
         edges = self.edges.shape
         gains = self.gains.shape
         if len(gains) != 2 or not self.gains.size or edges != (gains[0], gains[1] - 1):
@@ -46,7 +51,7 @@ class Economy(Stepwise):
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         step = self.rows_for(observations)
-        bins = _bins(observations[:, TOP], self.edges[step])
+        bins = _bins(observations[:, self.binned], self.edges[step])
         return (self.gains[step, bins] <= 0).astype(np.int64)
 
 
@@ -61,7 +66,8 @@ def fit_economy(game: Game, limit: int | None = None) -> Economy:
         The fitted policy.
     """
     endings = fitting_endings(game, limit)
-    tops = endings.traces[..., TOP].copy()
+    binned = 1 if game.rules.classes == 2 else TOP
+    tops = endings.traces[..., binned].copy()
     payoffs = endings.payoffs()
     folds = np.random.default_rng(0).permutation(len(tops)) % FOLDS
     steps = np.arange(tops.shape[1])
@@ -74,8 +80,9 @@ def fit_economy(game: Game, limit: int | None = None) -> Economy:
             total += payoffs[np.flatnonzero(held), stops].sum()
         return total
 
-    best = max(range(1, MOST_BINS + 1), key=held_out_pay) if len(tops) >= FOLDS else 1
-    return Economy(*_chain(tops, payoffs, best), game.signature)
+    counts = [count for count in BINS if count <= max(10, len(tops) // LEAST_IN_A_BIN)]
+    best = max(counts, key=held_out_pay) if len(tops) >= FOLDS else 1
+    return Economy(*_chain(tops, payoffs, best), game.provenance, binned)
 
 
 def _chain(tops: np.ndarray, payoffs: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

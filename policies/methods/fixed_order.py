@@ -65,8 +65,8 @@ def fit_random_order(
         game: A game of patches or columns, on the split to fit on.
         limit: Use only this many examples. By default, all of the split.
         seed: Seeds the order. Without it, the order is that of order="random".
-        max_calls: Caps the examples that the classifier reads. By default, they take minutes at
-            most.
+        max_calls: Caps the examples that the classifier reads. By default, large examples
+            get fewer.
 
     Returns:
         The tuned policy.
@@ -89,8 +89,8 @@ def fit_best_order(
     Args:
         game: A game of patches or columns, on the split to fit on.
         limit: Use only this many examples. By default, all of the split.
-        max_calls: Caps the examples that the classifier reads. By default, they take minutes at
-            most.
+        max_calls: Caps the examples that the classifier reads. By default, large examples
+            get fewer.
 
     Returns:
         The fitted policy.
@@ -126,7 +126,7 @@ def fit_best_order(
         unsettled = tops[order[-1]] < settled
         if unsettled.any():
             rows = rows[unsettled]
-    return FixedOrder(order + left, game.signature).with_best_stop(game, limit, tuning)
+    return FixedOrder(order + left, game.provenance).with_best_stop(game, limit, tuning)
 
 
 METHODS = [

@@ -59,8 +59,8 @@ def fit_fixed_panel(
     Args:
         game: A game of columns or patches, on the split to fit on.
         limit: Use only this many examples.
-        max_calls: Caps the examples that the classifier reads. By default, they take minutes at
-            most.
+        max_calls: Caps the examples that the classifier reads. By default, large examples
+            get fewer.
 
     Returns:
         A policy that buys that panel for every example.
@@ -101,7 +101,7 @@ def fit_fixed_panel(
             best_size = len(panel)
             best_reward = found[panel[-1]][0]
     policy = FixedPanel(panel[:best_size])
-    policy.trained_on = game.signature
+    policy.trained_on = game.provenance
     return policy
 
 

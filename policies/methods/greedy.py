@@ -82,13 +82,22 @@ def fit_greedy(
         limit: Use only this many examples. By default, all of the split.
         updates: The number of gradient steps. By default 300 to 6,000, by the size of the problem.
         seed: Seeds the weights and the episodes.
-        max_calls: Caps the examples that the classifier reads. By default, they take minutes at
-            most.
+        max_calls: Caps the examples that the classifier reads. By default, large examples
+            get fewer.
 
     Returns:
         The fitted policy.
     """
-    import torch  # slow to import, and only fitting needs it
+    from revealgym._support.devices import for_training  # torch is slow to import
+
+    with for_training():
+        return _fit(game, limit, updates, seed, max_calls)
+
+
+def _fit(
+    game: Game, limit: int | None, updates: int | None, seed: int, max_calls: int | None
+) -> Greedy:
+    import torch
     from scipy.special import rel_entr
     from torch import nn
 
@@ -146,7 +155,7 @@ def fit_greedy(
     trained = standardiser.fold_into(
         from_layers([(each.weight, each.bias) for each in layers], "relu", "greedy")
     )
-    return Greedy(trained.weights, trained.biases, game.signature).with_best_stop(
+    return Greedy(trained.weights, trained.biases, game.provenance).with_best_stop(
         game, limit, tuning
     )
 

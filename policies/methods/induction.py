@@ -95,7 +95,7 @@ def fit_backward_induction(
             gram = basis @ basis.T + ridge * np.eye(size)
             weights[step] = np.linalg.solve(gram, basis @ (value - payoff))
             value = np.where(weights[step] @ basis <= 0, payoff, value)
-    return BackwardInduction(weights, game.signature, reads_risk)
+    return BackwardInduction(weights, game.provenance, reads_risk)
 
 
 def _basis(observations: np.ndarray, rules: Rules, reads_risk: bool) -> np.ndarray:

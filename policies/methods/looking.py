@@ -13,12 +13,8 @@ from revealgym.episodes import Episodes
 from revealgym.game import Game
 from revealgym.observations import FRACTION, TOP, free_units_of, masked_patches_of, revealed_of
 from revealgym.policies.base import Savable
-from revealgym.policies.methods.threshold import THRESHOLDS, ConfidenceThreshold
-from revealgym.policies.offline import first_reaching
+from revealgym.policies.methods.threshold import ConfidenceThreshold, best_threshold
 from revealgym.rules import Rules
-
-# Steeper than for raster order, because these policies stop within the first tenth of an image.
-SLOPES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
 
 
 @dataclass(eq=False)
@@ -72,24 +68,17 @@ class Looker(Savable):
     def with_best_stop(self, game: Game, limit: int | None, calls: int | None = None) -> Self:
         """This policy with the threshold and slope that earn most along its own paths."""
         self.knows_costs = True
-        totals = np.zeros((len(SLOPES), len(THRESHOLDS)))
-        count = (
-            game.count(limit)
-            if calls is None
-            else min(game.count(limit), calls // (game.rules.picks + 1))
+        steps = game.rules.picks + 1
+        count = game.count(limit) if calls is None else min(game.count(limit), calls // steps)
+        with progress_bar("threshold", total=count * game.rules.picks, unit_scale=True) as bar:
+            walks = [self._walk(game.episodes_on(part), bar.update) for part in game.parts(count)]
+        longest = max(walk[0].shape[1] for walk in walks)
+        certainty, fraction, pay = (
+            np.concatenate([np.pad(a, ((0, 0), (0, longest - a.shape[1])), "edge") for a in arrays])
+            for arrays in zip(*walks, strict=True)
         )
-        bar = progress_bar("threshold", total=count * game.rules.picks, unit_scale=True)
-        for part in game.parts(count):
-            top, fraction, pay = self._walk(game.episodes_on(part), bar.update)
-            for row, slope in enumerate(SLOPES):
-                stops = first_reaching(
-                    ConfidenceThreshold(0, slope).score(top, fraction), THRESHOLDS
-                )
-                totals[row] += np.take_along_axis(pay, stops, 1).sum(0)
-        bar.close()
-        row, level = divmod(int(totals.argmax()), len(THRESHOLDS))
-        threshold = min(float(THRESHOLDS[level]), 1 + SLOPES[row])
-        return replace(self, threshold=threshold, slope=SLOPES[row])
+        threshold, slope = best_threshold(certainty, fraction, pay)
+        return replace(self, threshold=threshold, slope=slope)
 
     def _walk(self, episodes: Episodes, advance: Callable[[int], object]) -> list[np.ndarray]:
         """Never commit. At each step: the certainty, the share seen, and a commit's pay."""

@@ -13,7 +13,9 @@ from revealgym.policies.methods.temperature import StepTemperature, confidence_o
 from revealgym.policies.methods.threshold import ConfidenceThreshold
 from revealgym.policies.offline import endings, first_reaching
 
-LEVELS = np.arange(200, -1, -1) / 200  # in the order of testing, from the latest stop
+# In the order of testing, from the latest stop. A guarantee needs levels that no data has chosen,
+# and a rare class needs many close to 1.
+LEVELS = np.r_[1, (1 - np.geomspace(1e-6, 0.004, 25)).round(7), np.arange(199, -1, -1) / 200]
 
 
 def calibrate_risk(

@@ -117,7 +117,7 @@ def fit_teaser(game: Game, limit: int | None = None) -> Teaser:
     for step, (vectors, dual) in fitted.items():
         centres[step, : len(dual)] = vectors
         weights[step, : len(dual)] = dual
-    policy = Teaser(centres, weights, gammas, levels, trained_on=game.signature)
+    policy = Teaser(centres, weights, gammas, levels, trained_on=game.provenance)
     return replace(policy, streak=_best_streak(policy, endings))
 
 

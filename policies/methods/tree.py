@@ -16,10 +16,14 @@ from revealgym.kinds.tables import Tables
 from revealgym.observations import free_units_of
 from revealgym.policies.base import Method, Savable
 from revealgym.policies.methods.calls import allowance
+from revealgym.policies.methods.looking import for_the_price
 from revealgym.policies.playing import play
+from revealgym.rules import Rules
 from revealgym.spec import GameSpec, Observations
 
-LEAVES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128)
+LEAVES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512)
+TRIAL_LEAVES = (4, 32)  # of the trees that compare sets of columns
+SET_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 32)  # units
 DEEPEST, MOST_PLAYED = 12, 10_000  # levels; rows
 MOST_ROWS, MOST_CATEGORIES = 20_000, 32  # the commonest of a column
 
@@ -88,11 +92,14 @@ class Tree(Savable):
 def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = None) -> Tree:
     """Grow scikit-learn's trees in several sizes, and keep the one that earns most.
 
+    Those trees know no prices. So it first finds which units they should choose from: all, the
+    cheaper ones, or those that tell most for their price.
+
     Args:
         game: A game of TableReveal-v0, on the split to fit on.
         limit: Use only this many examples. By default, all of the split.
-        max_calls: Caps the examples that the classifier reads. By default, they take minutes at
-            most.
+        max_calls: Caps the examples that the classifier reads. By default, large examples
+            get fewer.
 
     Returns:
         The fitted policy.
@@ -114,23 +121,63 @@ def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = No
     inputs = np.transpose([_feature(rows[:, c], value) for c, value in features]).astype(np.float32)
     levels = [np.unique(column[~np.isnan(column)]) for column in rows.T]
     stakes = rules.stakes[labels]  # expensive mistakes weigh more
-    leaf = np.array([-1]), np.zeros((1, 2)), np.zeros((1, 3), np.int64)
-    trees = {"none": Tree(*leaf, game.signature, reads_free=True)}
-    for leaves, rule in progress_bar("trees", list(product(LEAVES, ("gini", "entropy")))):
+    of_feature = rules.units.of_cell[[column for column, _ in features]]
+
+    def grown(units: np.ndarray, leaves: int, criterion: str = "entropy") -> tuple[Any, np.ndarray]:
+        chosen = np.flatnonzero(np.isin(of_feature, units))
         model = DecisionTreeClassifier(
-            criterion=rule,
+            criterion=criterion,
             max_leaf_nodes=leaves,
             min_samples_leaf=5,
             max_depth=DEEPEST,
             random_state=0,
         )
-        grown = model.fit(inputs, labels, stakes / stakes.mean()).tree_
-        trees[f"{leaves} {rule}"] = _as_tree(grown, features, levels, game)
-    each = len(trees) * min(rules.picks, DEEPEST)  # calls for one row
-    results = play(
-        trees, game, max(allowance(game, min(count, MOST_PLAYED) * each, max_calls) // each, 1)
-    )
-    return trees[max(results, key=lambda name: results[name].mean_reward)]
+        return model.fit(inputs[:, chosen], labels, stakes / stakes.mean()).tree_, chosen
+
+    def tree_on(units: np.ndarray, leaves: int, criterion: str = "entropy") -> Tree:
+        nodes, chosen = grown(units, leaves, criterion)
+        return _as_tree(nodes, [features[each] for each in chosen], levels, game)
+
+    usable = np.unique(of_feature)
+    sets = [usable]
+    if np.ptp(rules.units.prices[usable]):
+        gains = np.zeros(rules.picks)
+        for unit in usable:
+            gains[unit] = _information_in(grown(unit, TRIAL_LEAVES[0])[0])
+        sets += _cheaper_sets(usable, gains, rules)
+    sizes = list(product([n for n in LEAVES if n <= max(count // 4, 4)], ("gini", "entropy")))
+    calls_per_row = (len(sets[1:]) * len(TRIAL_LEAVES) + len(sizes) + 3) * min(rules.picks, DEEPEST)
+    calls = allowance(game, min(count, MOST_PLAYED) * calls_per_row, max_calls)
+
+    def place_of_best(trees: list[Tree]) -> int:
+        results = play(dict(enumerate(trees)), game, max(calls // calls_per_row, 1))
+        return max(results, key=lambda place: results[place].mean_reward)
+
+    leaf = np.array([-1]), np.zeros((1, 2)), np.zeros((1, 3), np.int64)
+    trees = [Tree(*leaf, game.provenance, reads_free=True)]
+    units = usable
+    if len(sets) > 1:
+        trials = [tree_on(*each) for each in product(sets, TRIAL_LEAVES)]
+        place = place_of_best(trials)
+        units = sets[place // len(TRIAL_LEAVES)]
+        trees.append(trials[place])
+    for leaves, criterion in progress_bar("trees", sizes):
+        trees.append(tree_on(units, leaves, criterion))
+    return trees[place_of_best(trees)]
+
+
+def _information_in(nodes: Any) -> float:
+    """The entropy that a tree takes away."""
+    entropies = nodes.impurity * nodes.weighted_n_node_samples
+    return float(entropies[0] - entropies[nodes.children_left < 0].sum())
+
+
+def _cheaper_sets(usable: np.ndarray, gains: np.ndarray, rules: Rules) -> list[np.ndarray]:
+    prices = rules.units.prices[usable]
+    ranked = usable[(-for_the_price(gains, rules)[usable]).argsort(kind="stable")]
+    sets = [usable[prices <= cap] for cap in np.quantile(prices, [0.25, 0.5, 0.75, 0.9])]
+    sets += [np.sort(ranked[:size]) for size in SET_SIZES]
+    return list({each.tobytes(): each for each in sets if len(each) < len(usable)}.values())
 
 
 def _values(column: np.ndarray, categories: tuple[str, ...]) -> list[float]:
@@ -170,7 +217,7 @@ def _as_tree(
         np.where(left < 0, -1, columns).astype(np.int64),
         bounds,
         children,
-        game.signature,
+        game.provenance,
         reads_free=True,
     )
 

@@ -1,8 +1,9 @@
 """Stop once the top class has been stable for a while."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import astuple, dataclass, replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -11,15 +12,17 @@ from revealgym.game import Game
 from revealgym.ids import parts_of
 from revealgym.observations import MARGIN, TOP, probabilities_of, starts_of
 from revealgym.policies.base import Method, Savable
-from revealgym.policies.offline import Endings, Sweep, sweep
+from revealgym.policies.methods.levels import Stops
+from revealgym.policies.offline import Endings, Sweep, first_reaching, fitting_endings, sweep
 from revealgym.rules import Rules, predict
 
 NO_VOTE = -1
-FLOORS = np.arange(0, 20) / 20
-# As shares of the episode, so that the grids suit any image and step size.
-WINDOW_SHARES = (1 / 400, 1 / 80, 1 / 32, 1 / 14)
-VOTE_SHARES = (0.6, 1.0)
-WARMUP_SHARES = (0, 1 / 28, 1 / 14, 1 / 7)
+SHARES = (0.4, 0.6, 0.8, 1.0)  # of a window, that must agree
+MARGINS = np.linspace(0, 0.9, 10)  # as quantiles of the leads that occur
+HYSTERESES = (0.0, 0.02, 0.05, 0.1, 0.2, 0.4)
+SIZES, FEWER_SIZES = 24, 8  # of windows and warm-ups to try; the latter where traces are long
+LEAST_GAIN = 2e-4  # as a share of the stakes, for a setting to be worth changing
+FINALISTS = 5  # of a search on a sample, which then meet all the examples
 
 
 @dataclass
@@ -120,79 +123,142 @@ def calibrate_sliding_window(
     limit: int | None = None,
     *,
     candidates: Sequence[SlidingWindow] | None = None,
-    floors: np.ndarray = FLOORS,
+    floors: np.ndarray | None = None,
 ) -> SlidingWindow:
     """Find the window and the confidence floor that earn the most.
 
     Args:
         game: The game, on the split to fit on.
         limit: Use only this many examples. By default, all of the split.
-        candidates: The windows to try. By default, a grid of sizes, votes and warm-ups.
-        floors: The floors to try with each.
+        candidates: The windows to try. By default, a search moves each setting in turn.
+        floors: The floors to try with each, if not all.
 
     Returns:
         The tuned policy.
     """
-    candidates = candidates or window_grid(game.rules.last_step)
-    which, floor = sweep_sliding_window(game, candidates, limit, floors=floors).best
-    return replace(candidates[which], floor=float(floors[floor])).tuned_for(game)
+    endings = fitting_endings(game, limit)
+    stops = Stops.of(endings.payoffs())
+    if not candidates:
+        candidates = _Tuner(endings, stops, stops.sample, floors).search()
+    tuner = _Tuner(endings, stops, slice(None), floors)
+    best = max(candidates, key=tuner.reward)
+    return replace(best, floor=tuner.tuned(best)[1]).tuned_for(game)
 
 
-def window_grid(steps: int, warmups: Sequence[float] = WARMUP_SHARES) -> list[SlidingWindow]:
-    windows = [max(round(share * steps), 1) for share in WINDOW_SHARES]
-    grid = {
-        (window, max(round(votes * window), 1), round(warmup * steps))
-        for window, votes, warmup in product(windows, VOTE_SHARES, warmups)
-    }
-    return [SlidingWindow(*settings) for settings in sorted(grid)]
+class _Tuner:
+    """Finds each window's best floor on some of the examples."""
+
+    def __init__(
+        self, endings: Endings, stops: Stops, examples: slice, floors: np.ndarray | None
+    ) -> None:
+        self._endings = endings
+        self._stops = stops
+        self._examples = examples
+        self._floors = floors
+        self._stability = _Stability(endings.traces[examples], endings.top[examples])
+        self._found: dict[tuple[Any, ...], tuple[float, float]] = {}
+
+    def tuned(self, policy: SlidingWindow) -> tuple[float, float]:
+        """The reward with the best floor, and that floor."""
+        key = astuple(policy)
+        if key not in self._found:
+            scores = self._stability.scores(policy)
+            self._found[key] = self._stops.best_level(scores, 1, self._examples, self._floors)
+        return self._found[key]
+
+    def reward(self, policy: SlidingWindow) -> float:
+        return self.tuned(policy)[0]
+
+    def search(self) -> list[SlidingWindow]:
+        """Start from a grid, and move one setting at a time over its whole range."""
+        rules = self._endings.rules
+        is_sampled = self._examples.step > 1
+        sizes = np.geomspace(1, rules.last_step, FEWER_SIZES if is_sampled else SIZES)
+        sizes = np.unique(sizes.round()).astype(int).tolist()
+        leads = self._endings.traces[self._examples, 1:, MARGIN]
+        margins = [0, *np.quantile(leads, MARGINS[1 :: 1 + is_sampled]).round(4).tolist()]
+        shares = SHARES[1::2] if is_sampled else SHARES
+        best = max((_sized(size, share) for size in sizes for share in shares), key=self.reward)
+        while True:
+            start = best
+            for setting, values in (
+                ("warmup", [0, *sizes]),
+                ("margin", margins),
+                ("window", sizes),
+                ("votes", [round(share * best.window) for share in SHARES]),
+                ("hysteresis", HYSTERESES[:: 1 + is_sampled]),
+            ):
+                challenger = max(_changed(best, setting, values), key=self.reward)
+                if self.reward(challenger) > self.reward(best) + LEAST_GAIN * rules.scale:
+                    best = challenger
+            if best is start:
+                break
+        ranked = sorted(self._found, key=lambda key: -self._found[key][0])
+        return [best, *(SlidingWindow(*key) for key in ranked[: FINALISTS * is_sampled])]
+
+
+def _sized(window: int, share: float) -> SlidingWindow:
+    return SlidingWindow(window, max(round(share * window), 1))
+
+
+def _changed(policy: SlidingWindow, setting: str, values: Sequence[Any]) -> Iterator[SlidingWindow]:
+    """The policy with each of these values, and with some next to its own."""
+    own = getattr(policy, setting)
+    if isinstance(own, int):
+        values = [*values, own - 1, own + 1, round(0.75 * own), round(1.4 * own)]
+    for value in values:
+        if setting == "window":
+            sized = _sized(max(value, 1), policy.votes / policy.window)
+            yield replace(policy, window=sized.window, votes=sized.votes)
+        elif setting == "votes":
+            yield replace(policy, votes=min(max(value, 1), policy.window))
+        else:
+            yield replace(policy, **{setting: max(value, 0)})
+
+
+class _Stability:
+    """Where windows allow a commit along some traces. Arrays are (steps, examples)."""
+
+    def __init__(self, traces: np.ndarray, top: np.ndarray) -> None:
+        self._traces = traces
+        self._top = top
+        self._confidence = np.ascontiguousarray(traces[..., TOP].T)
+        self._ballots = lru_cache(2)(self._count_ballots)
+        self._agreeing = lru_cache(4)(self._count_agreeing)
+
+    def scores(self, policy: SlidingWindow) -> np.ndarray:
+        """The top probability where the policy would commit but for its floor, and else -1."""
+        voting = policy.margin, policy.hysteresis
+        is_stable = self._ballots(*voting)[1] & (
+            self._agreeing(voting, policy.window) >= policy.votes
+        )
+        is_stable[: policy.warmup] = False
+        return np.where(is_stable, self._confidence, np.float32(-1))
+
+    def _count_ballots(self, margin: float, hysteresis: float) -> list[np.ndarray]:
+        policy = SlidingWindow(1, 1, margin=margin, hysteresis=hysteresis)
+        return [np.ascontiguousarray(each.T) for each in policy.ballots(self._traces, self._top)]
+
+    def _count_agreeing(self, voting: tuple[float, float], window: int) -> np.ndarray:
+        """How many of the previous `window` votes equal each step's own."""
+        votes = self._ballots(*voting)[0]
+        count = np.zeros(votes.shape, np.min_scalar_type(window))
+        for lag in range(1, min(window + 1, len(votes))):
+            count[lag:] += (votes[lag:] == votes[:-lag]).view(np.uint8)  # saves a cast
+        return count
 
 
 def sweep_sliding_window(
-    game: Game,
-    candidates: Sequence[SlidingWindow],
-    limit: int | None = None,
-    *,
-    floors: np.ndarray = FLOORS,
+    game: Game, candidates: Sequence[SlidingWindow], floors: np.ndarray, limit: int | None = None
 ) -> Sweep:
     """Outcomes of each candidate with each floor in place of its own, (candidates, floors)."""
 
     def stops(chunk: Endings) -> Iterator[np.ndarray]:
-        top = chunk.traces[..., TOP].copy()
-        ballots = {}
-        agreeing = {}
-        sure = np.stack([_as_bits(top >= floor) for floor in floors.astype(top.dtype)], 1)
+        stability = _Stability(chunk.traces, chunk.top)
         for policy in candidates:
-            voting = policy.margin, policy.hysteresis
-            if voting not in ballots:
-                ballots[voting] = policy.ballots(chunk.traces, chunk.top)
-            votes, may_commit = ballots[voting]
-            if (voting, policy.window) not in agreeing:
-                agreeing[voting, policy.window] = _agreeing(votes, policy.window)
-            stable = may_commit & (agreeing[voting, policy.window] >= policy.votes)
-            stable[:, : policy.warmup] = False
-            yield _first_bit(sure & _as_bits(stable)[:, None])
+            yield first_reaching(np.ascontiguousarray(stability.scores(policy).T), floors)
 
     return sweep(game, limit, stops)
-
-
-def _as_bits(allowed: np.ndarray) -> np.ndarray:
-    """The steps that may end an episode, eight to a byte. The last step always does."""
-    allowed[:, -1] = True
-    return np.packbits(allowed, axis=1, bitorder="little")
-
-
-def _first_bit(bits: np.ndarray) -> np.ndarray:
-    byte = bits.astype(bool).argmax(-1)
-    value = np.take_along_axis(bits, byte[..., None], -1)[..., 0]
-    return 8 * byte + np.bitwise_count((value - 1) & ~value)  # the zeros below its lowest one
-
-
-def _agreeing(votes: np.ndarray, window: int) -> np.ndarray:
-    """How many of the previous `window` votes equal each step's own."""
-    count = np.zeros(votes.shape, np.min_scalar_type(window))
-    for lag in range(1, min(window + 1, votes.shape[1])):
-        count[:, lag:] += (votes[:, lag:] == votes[:, :-lag]).view(np.uint8)  # saves a cast
-    return count
 
 
 METHODS = [

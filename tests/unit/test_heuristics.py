@@ -25,7 +25,7 @@ from revealgym.policies import (
 from revealgym.policies.methods.fixed_k import sweep_fixed_k
 from revealgym.policies.methods.temperature import StepTemperature, confidence_of, fit_temperature
 from revealgym.policies.methods.threshold import SLOPES, sweep_threshold
-from revealgym.policies.methods.window import FLOORS, sweep_sliding_window
+from revealgym.policies.methods.window import sweep_sliding_window
 
 
 def stop(policy, firsts, **keywords):
@@ -120,14 +120,14 @@ def test_the_window_search_equals_the_harness(
     real, window, share, warmup, floor, margin, hysteresis
 ):
     policy = SlidingWindow(window, max(int(share * window), 1), warmup, 0, margin, hysteresis)
-    sweep = sweep_sliding_window(real, [policy])
-    assert at(sweep, 0, floor) == played(replace(policy, floor=FLOORS[floor]), real)
+    sweep = sweep_sliding_window(real, [policy], np.arange(20) / 20)
+    assert at(sweep, 0, floor) == played(replace(policy, floor=floor / 20), real)
 
 
 @for_all(st.integers(0, 100), st.sampled_from(SLOPES), st.booleans())
 def test_the_other_searches_equal_the_harness(real, level, slope, tempered):
     temperature = StepTemperature([0, 1], [3, 0.7]) if tempered else None
-    sweep = sweep_threshold(real, slopes=[slope], temperature=temperature)
+    sweep = sweep_threshold(real, ConfidenceThreshold(0, slope, temperature), np.arange(101) / 100)
     assert at(sweep, 0, level) == played(ConfidenceThreshold(level / 100, slope, temperature), real)
     assert at(sweep_fixed_k(real), level) == played(FixedK(7 * level), real)
 
@@ -136,7 +136,7 @@ def test_calibration_finds_the_known_best():
     wrong_then_right = [[0.4, 0.6], [0.35, 0.65], [0.4, 0.6], [0.9, 0.1], *[[0.9, 0.1]] * 7]
     game = Game(dataset=given(wrong_then_right))
     assert calibrate_fixed_k(game) == FixedK(3)
-    assert calibrate_threshold(game) == ConfidenceThreshold(0.66)
+    assert calibrate_threshold(game) == ConfidenceThreshold(0.8)
     assert hindsight(game).rewards.tolist() == [7]
     assert stop(calibrate_sliding_window(game), [p for p, _ in wrong_then_right]) == 4
 
