@@ -22,7 +22,7 @@ def with_transform(data: Dataset, split: str, transform: Transform) -> Dataset:
     part = data.part(split)
     examples = part.examples
     try:
-        changed = np.asarray(untracked(transform(examples.copy())))
+        changed = np.asarray(untracked(transform(data.kind.for_changing(examples))))
     except Exception as error:
         raise RevealError(f"the transform failed: {located(error)}") from error
     if changed.shape != examples.shape or changed.dtype.kind not in "biuf":

@@ -12,6 +12,7 @@ from revealgym.errors import RevealError, check_integer
 from revealgym.kinds import pixels
 from revealgym.kinds.base import Kind, check_finite, stacked
 from revealgym.kinds.orders import Order, make_order
+from revealgym.kinds.saturating import Saturating
 from revealgym.units import Units
 
 Planes = tuple[int, int, int]  # channels, height and width, as networks take them
@@ -72,6 +73,9 @@ class Images(Kind):
         unit_scale = pixels.has_unit_scale(parts)
         return [pixels.as_images(values, unit_scale) for values in parts]
 
+    def for_changing(self, examples: np.ndarray) -> np.ndarray:
+        return examples.copy().view(Saturating)
+
     def as_changed(self, examples: np.ndarray, changed: np.ndarray) -> np.ndarray:
         """Rounded and clipped, as a camera would."""
         check_finite(changed, "transformed pixels", self.one)
@@ -79,6 +83,15 @@ class Images(Kind):
             raise RevealError(
                 f"the transform got pixels from 0 to 255, and returned none above "
                 f"{changed.max():g}: keep them on the scale from 0 to 255"
+            )
+        some = slice(None, None, len(examples) // 256 + 1)
+        meant = changed[some].astype(float).clip(0, 255)
+        change = np.sqrt(np.square(meant - examples[some]).mean())
+        if np.sqrt(np.square(meant - np.rint(meant)).mean()) > change / 2 > 1e-3:
+            raise RevealError(
+                f"the transform moves a pixel by only {change:.2g}, which rounding to whole levels "
+                "wipes out: pixels run from 0 to 255 here, so multiply a change by 255 if it was "
+                "meant for pixels from 0 to 1"
             )
         return np.ascontiguousarray(np.rint(changed).clip(0, 255), np.uint8)
 
