@@ -134,12 +134,12 @@ class Policy(ABC):
         return game.differences(self.trained_on) if self.trained_on else {}
 
     def tuned_for(self, game: GameSpec) -> Self:
-        self.trained_on = game.signature
+        self.trained_on = game.provenance
         self.fitting = "tuned"
         return self
 
     def certified_for(self, game: GameSpec) -> Self:
-        self.trained_on = game.signature
+        self.trained_on = game.provenance
         self.fitting = "certified"
         return self
 

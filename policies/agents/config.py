@@ -1,6 +1,7 @@
 """The settings of an agent's training run."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
@@ -17,6 +18,7 @@ from revealgym.game import MOST_ENVIRONMENTS, Game
 Algorithm = Literal["ppo", "dqn"]
 
 DQN_ROLLOUT = 2  # steps of each episode
+LEAST_ROLLOUTS = 50
 LONG_EPISODE = 100  # steps
 DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"n_envs": 256, "n_steps": 64, "batch_size": 2048, "learning_rate": 3e-3},
@@ -44,7 +46,8 @@ TOTAL_STEPS = {"ppo": (2_000_000, 6_000_000), "dqn": (1_000_000, 2_000_000)}  # 
 class AgentConfig:
     """How to train an agent. A setting left as None takes a value that suits the game.
 
-    The values below are those for pixels and rows. curve.json records the ones that a run used.
+    The values below are those for pixels and rows. A small `total_steps` gets smaller rollouts
+    and batches. curve.json records the values that a run used.
 
     Args:
         algo: The algorithm.
@@ -148,14 +151,29 @@ class AgentConfig:
         if rules.units.names and not isinstance(game.classifier, Posterior):
             defaults |= WITH_FITTED_TABLES[self.algo]
         full: Any = replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
-        if full.total_steps < full.rollout:  # a small budget gets about four small rollouts
-            n_steps = self.n_steps or min(
-                full.n_steps, max(full.total_steps // 4 // (self.n_envs or 8), 2)
-            )
-            n_envs = self.n_envs or max(full.total_steps // 4 // n_steps, 1)
-            size = self.batch_size or max(min(full.batch_size, n_steps * n_envs), 2)
-            full = replace(full, n_steps=n_steps, n_envs=n_envs, batch_size=size)
+        return self._with_smaller_rollouts(full)
+
+    def _with_smaller_rollouts(self, full: Any) -> "AgentConfig":
+        """A small budget needs about as many updates as a large one."""
+        most = max(full.total_steps // LEAST_ROLLOUTS, min(full.total_steps // 4, 64))
+        is_ppo = self.algo == "ppo"
+        while full.rollout > most:
+            may_shorten = is_ppo and self.n_steps is None and full.n_steps > 2
+            may_narrow = self.n_envs is None and full.n_envs > 1
+            if may_narrow and (full.n_envs > full.n_steps or not may_shorten):
+                full = replace(full, n_envs=full.n_envs // 2)
+            elif may_shorten:
+                full = replace(full, n_steps=full.n_steps // 2)
+            else:
+                break
+            if is_ppo and self.batch_size is None:
+                full = replace(full, batch_size=min(full.batch_size, max(full.rollout // 2, 2)))
         return full
+
+    def continuing(self, stored: Mapping[str, Any]) -> "AgentConfig":
+        """A run keeps the sizes that it began with, even if this release would choose others."""
+        sizes: Any = {key: stored.get(key) for key in ("n_envs", "n_steps", "batch_size")}
+        return replace(self, **{k: size for k, size in sizes.items() if getattr(self, k) is None})
 
     @property
     def rollout(self) -> int:

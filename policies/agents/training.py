@@ -13,10 +13,10 @@ import numpy as np
 from stable_baselines3.common.logger import Logger, make_output_format
 
 from revealgym import signatures
-from revealgym._support.checkpoints import CHECKPOINT_FILE, Checkpoint
-from revealgym._support.devices import in_float32, own_generators, torch_threads
+from revealgym._support.checkpoints import CHECKPOINT_FILE, Checkpoint, stored_settings
+from revealgym._support.devices import for_training, own_generators, torch_threads
 from revealgym._support.files import PathLike, user_path
-from revealgym._support.formats import Json, is_stamped, read_record, write_record
+from revealgym._support.formats import Json, read_record, write_record
 from revealgym._support.outputs import Job, claimed
 from revealgym._support.progress import progress_bar
 from revealgym.errors import RevealError, warn
@@ -40,7 +40,7 @@ AGENT = Job(
     "agent",
     (CURVE_FILE, CHECKPOINT_FILE),
     (AGENT_FILE, PLOT_FILE),
-    lambda path: path.name == PLOT_FILE or is_stamped(path),
+    CHECKPOINT_FILE,
 )
 
 
@@ -69,10 +69,13 @@ def train_agent(
             "these agents commit to the classifier's answer: train without agent_answers. The "
             "agent then plays a game with it too"
         )
-    with claimed(out, AGENT), in_float32(), own_generators():
+    if (user_path(out) / CURVE_FILE).exists():
+        raise RevealError(f"{out} already holds an agent: remove it, or choose another folder")
+    with claimed(out, AGENT), for_training(), own_generators():
         if seed_folders(user_path(out)):
             raise RevealError(f"{out} holds the agents of several seeds: choose another folder")
-        run = _Run(user_path(out), game, (config or AgentConfig()).completed(game), report)
+        config = (config or AgentConfig()).continuing(stored_settings(user_path(out)))
+        run = _Run(user_path(out), game, config.completed(game), report)
         run.log_to(tensorboard)
         _finish(run, report)
     return load_policy(out, game)
@@ -86,7 +89,7 @@ def train_unless_finished(
         with torch_threads(1):
             train_agent(out, game, config, tensorboard=tensorboard, report=lambda line: None)
     elif stored := read_record(out / CURVE_FILE, "curve", Curve).settings:
-        wanted = asdict(config.completed(game))
+        wanted = asdict(config.continuing(stored).completed(game))
         changed = [key for key, value in wanted.items() if stored.get(key, value) != value]
         if changed := changed or _game_changes(stored, game):
             raise RevealError(
@@ -136,8 +139,7 @@ class _Run:
         self.config = config
         self.report = report
         self.val = game.on("val")
-        if (out / CURVE_FILE).exists():
-            raise RevealError(f"{out} already holds an agent: remove it, or choose another folder")
+        self.provenance = game.on("train").provenance
         train = _with_longer_steps(game, config.stride)
         if not game.rules.picks:
             train.store.check_fits("training an agent")
@@ -214,7 +216,7 @@ class _Run:
         policy = self.standardiser.fold_into(greedy_policy(self.model))
         if self.coder:
             policy = ValueNetwork.of(policy, self.coder)
-        policy.trained_on = self.val.signature
+        policy.trained_on = self.provenance
         steps = self.model.num_timesteps
         reward = play({"": policy}, self.val)[""].mean_reward
         regret = None if self.best is None else self.best - value_of(policy, self.val)

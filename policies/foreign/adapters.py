@@ -130,13 +130,15 @@ def is_plain_callable(policy: Policy) -> bool:
     return policy.own_object() is not policy and policy.interface is None
 
 
-def as_policy(source: object) -> Policy:
+def as_policy(source: object, *, masks: bool | None = None) -> Policy:
     """Whatever can act, as a `Policy`.
 
     Args:
         source: A `Policy`; a Stable-Baselines3 model, which keeps the wrappers that it holds; a
             torch module from observations to logits; or a function from a batch of observations
             to a batch of actions.
+        masks: Whether a torch module was trained with the game's action masks. It is needed only
+            if the module asks for a unit that is masked.
 
     Returns:
         The policy.
@@ -156,7 +158,7 @@ def as_policy(source: object) -> Policy:
     if is_module(source):
         from revealgym.policies.foreign.modules import ModulePolicy
 
-        return ModulePolicy(source)  # type: ignore[arg-type]
+        return ModulePolicy(source, masks)  # type: ignore[arg-type]
     if callable(source):
         return FunctionPolicy(source)
     raise RevealError(

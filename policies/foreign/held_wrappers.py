@@ -50,7 +50,9 @@ def behind_its_wrappers(policy: Policy, venv: Any) -> Policy:
             lacking.append(f"{', '.join(names)} ({error})")
     else:
         lacking += names
-    return Behind(policy, wrappers, layers, lacking) if wrappers or layers or lacking else policy
+    if not (wrappers or layers or lacking):
+        return policy
+    return Behind(policy, wrappers, layers, lacking).rendering(venv.render_mode)
 
 
 def _can_be_asked(venv: Any) -> bool:

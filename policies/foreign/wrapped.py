@@ -36,6 +36,13 @@ class Layer(NamedTuple):
 
 def normalising(normaliser: Any) -> Layer:
     """The layer of a `VecNormalize`, whose statistics stay as they are."""
+    statistics = normaliser.obs_rms if normaliser.norm_obs else {}
+    each = statistics.values() if isinstance(statistics, dict) else [statistics]
+    if any(running.count < 1 for running in each):
+        raise RevealError(
+            "the model's VecNormalize has seen nothing, so it lacks the statistics of training: "
+            "load the model with env=VecNormalize.load(path, venv)"
+        )
 
     def change(batch: Observations, starts: np.ndarray) -> Observations:
         return normaliser.normalize_obs(batch)
@@ -54,6 +61,7 @@ class Behind(Policy):
     wrappers: Sequence[Wrapper] = ()
     layers: Sequence[Layer] = ()
     lacking: Sequence[str] = ()  # the wrappers of its training that cannot be repeated
+    render_mode: str = "rgb_array"  # of the environments beneath, for a wrapper that reads frames
     reads_images = True
 
     def __post_init__(self) -> None:
@@ -76,6 +84,10 @@ class Behind(Policy):
         held = replace(held, layers=layers or held.layers)
         return replace(held, wrappers=wrappers, lacking=()) if wrappers else held
 
+    def rendering(self, mode: str | None) -> Self:
+        """No window opens for a score, so only text takes the place of pictures."""
+        return replace(self, render_mode=mode) if mode == "ansi" else self
+
     def check(self, game: GameSpec, given: Interface | None = None) -> None:
         if self.lacking:
             raise RevealError(
@@ -85,7 +97,7 @@ class Behind(Policy):
             )
         given = given or Interface.of(game)
         if self.wrappers and isinstance(game, Game):
-            given = self.interface_of(self.wrap(RevealEnv(game=game)))
+            given = self.interface_of(self.wrap(RevealEnv(self.render_mode, game=game)))
         elif self.wrappers and not given.is_wrapped:
             return  # a stream checks once it has an environment
         for layer in self.layers:
@@ -159,7 +171,7 @@ class Behind(Policy):
     def actions(self, game: Game, indices: np.ndarray) -> list[list[int]]:
         """What reached the game in each example's episode."""
         parts = np.split(indices, range(SIDE_BY_SIDE, len(indices), SIDE_BY_SIDE))
-        inner = [_Recording(game=game) for _ in parts[0]]
+        inner = [_Recording(self.render_mode, game=game) for _ in parts[0]]
         outer = [self.wrap(env) for env in inner]
         played = []
         for part in parts:

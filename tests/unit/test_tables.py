@@ -252,4 +252,4 @@ def test_the_commands_take_prices(tmp_path, monkeypatch, capsys):
     main(f"sweep {game} --policies best-order --alphas 0.5 0.9".split())
     main(f"play {game} --policy tree --gif a.gif".split())
     assert "The budget is 3.5." in capsys.readouterr().out
-    assert '"trained_steps": 1920' in Path("out/benchmark/results.json").read_text()
+    assert '"trained_steps": 1984' in Path("out/benchmark/results.json").read_text()
