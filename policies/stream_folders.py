@@ -3,14 +3,14 @@
 import contextlib
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
 from msgspec import Struct
 
-from revealgym._support.files import write_atomically
-from revealgym._support.formats import Json, is_stamped, read_record, write_record
+from revealgym._support.files import file_sha256, write_atomically
+from revealgym._support.formats import Json, read_record, write_record
 from revealgym._support.outputs import Job, claimed, finish_moving
 from revealgym.classifiers.base import CPU, Identity, Source
 from revealgym.classifiers.images.folders import CONFIG, WEIGHTS
@@ -21,6 +21,7 @@ from revealgym.classifiers.series.loading import with_prefix_scaling
 from revealgym.classifiers.tables import masked_rows
 from revealgym.config import GameConfig
 from revealgym.data.normalisation import PrefixScaling
+from revealgym.data.ranges import Ranges
 from revealgym.errors import RevealError
 from revealgym.ids import parts_of
 from revealgym.kinds.base import Kind
@@ -58,6 +59,9 @@ class Stored(Struct):
     has_own_model: bool
     policy: str
     policy_sha256: str | None = None  # of a user's own network
+    policy_file_sha256: str | None = None
+    ranges: Ranges = ()
+    out_of_range: Literal["refuse", "clip"] = "refuse"
     shortest: int = 0
     needs_prior: bool = False
     # Of a table: how each column reads a cell.
@@ -71,17 +75,11 @@ class Stored(Struct):
     pickles_classifier: bool = False  # as version 1 did, and not the user's objects alone
 
 
-def _is_ours(path: Path) -> bool:
-    """The pickle and a network's weights carry no format."""
-    return path.name in (PICKLE, POLICY_PICKLE, WEIGHTS) or is_stamped(path)
-
-
 _CLASSIFIER_FILES = [f"{CLASSIFIER}/{name}" for name in (CONFIG, WEIGHTS, *FOLDER_READERS)]
 STREAM = Job(
     "stream",
     (FILE,),
     (PICKLE, POLICY_PICKLE, "policy.json", "policy.safetensors", *_CLASSIFIER_FILES),
-    _is_ours,
 )
 
 
@@ -126,6 +124,9 @@ def write_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) ->
         has_own_model=is_own,
         policy=policy_file,
         policy_sha256=policy.sha256,
+        policy_file_sha256=file_sha256(folder / policy_file) if policy_file else None,
+        ranges=setting.ranges,
+        out_of_range=setting.out_of_range,
         estimator=estimator,
     )
     write_record(folder / FILE, "stream", stored)
@@ -150,8 +151,15 @@ def _policy_of(folder: Path, stored: Stored, given: object, trust: bool) -> Poli
     is_own = stored.policy in ("", POLICY_PICKLE)
     if given is not None and not is_own:
         raise RevealError(f"{folder} holds its own policy: leave policy out")
+    path = folder / Path(stored.policy).name
+    if (
+        given is None
+        and path.is_file()
+        and stored.policy_file_sha256 not in (None, file_sha256(path))
+    ):
+        raise RevealError(f"{path} is not the policy that the stream was saved with: save it again")
     if not is_own:
-        return read_policy(folder / Path(stored.policy).name)
+        return read_policy(path)
     if given is None and not stored.policy:
         raise RevealError(f"{folder} was saved without your policy: pass it as policy=")
     if given is None and not trust:
@@ -198,6 +206,8 @@ def load_stream(
         stored.shortest,
         stored.channels,
         stored.needs_prior,
+        stored.ranges,
+        stored.out_of_range,
     )
     return setting, _policy_of(folder, stored, policy, trust)
 

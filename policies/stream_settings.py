@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from revealgym.classifiers.own.estimators import is_estimator
 from revealgym.classifiers.precomputed import Precomputed
 from revealgym.config import GameConfig
 from revealgym.data import Dataset
+from revealgym.data.ranges import Ranges, usual_ranges
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.ids import parts_of
@@ -28,6 +29,8 @@ class Setting:
     shortest: int = 0  # of those
     channels: tuple[str, ...] = ()  # their names
     needs_prior: bool = False  # whether traces differ before any input
+    ranges: Ranges = ()
+    out_of_range: Literal["refuse", "clip"] = "refuse"
 
 
 def setting_of(config: GameConfig, shape: Any, classes: Any) -> Setting:
@@ -49,7 +52,9 @@ def setting_of(config: GameConfig, shape: Any, classes: Any) -> Setting:
     names = _names(known if classes is None else classes)
     if len(names) != own.classes:
         raise RevealError(f"{len(names)} classes are named, and the classifier has {own.classes}")
-    return Setting(resolve(replace(config, classifier=own), None), names)
+    return Setting(
+        resolve(replace(config, classifier=own), None), names, ranges=own.identity.ranges
+    )
 
 
 def _on_data(config: GameConfig) -> Setting:
@@ -65,7 +70,9 @@ def _on_data(config: GameConfig) -> Setting:
     pads = shortest < game.kind.size
     needs_prior = isinstance(game.classifier, Precomputed) and not game.classifier.has_one_prior
     classes = names or data.classes
-    return Setting(game, classes, data.scale, pads, shortest, tuple(data.channels), needs_prior)
+    ranges = game.classifier.identity.ranges or usual_ranges(data)
+    channels = tuple(data.channels)
+    return Setting(game, classes, data.scale, pads, shortest, channels, needs_prior, ranges)
 
 
 def _names(classes: Any) -> list[str]:

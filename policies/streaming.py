@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -12,8 +13,9 @@ from numpy.typing import ArrayLike
 from revealgym._support.files import PathLike, user_path
 from revealgym.actions import COMMIT
 from revealgym.config import GameConfig
+from revealgym.data.ranges import is_far
 from revealgym.episodes import NO_LABEL, Episodes
-from revealgym.errors import RevealError, some_of
+from revealgym.errors import RevealError, check_choice, some_of
 from revealgym.kinds.tables import Tables
 from revealgym.kinds.traces import Traces
 from revealgym.policies.base import Policy
@@ -44,6 +46,8 @@ class Stream:
             table's column names.
         classes: For such a classifier: the names of its outputs, or their number.
         transfer: Play a policy that was fitted in another game.
+        out_of_range: What becomes of a value far beyond all that the classifier was fitted on, as
+            one in another unit is: "refuse" it, or "clip" it to the usual range.
         **keywords: The keywords of the game, which `revealgym.game.Game` lists.
     """
 
@@ -56,10 +60,11 @@ class Stream:
         shape: Sequence[int] | Sequence[str] | None = None,
         classes: Sequence[str] | int | None = None,
         transfer: bool = False,
+        out_of_range: Literal["refuse", "clip"] = "refuse",
         **keywords: Any,
     ) -> None:
         config = GameConfig.of(keywords, env_id, Stream)
-        setting = setting_of(config, shape, classes)
+        setting = replace(setting_of(config, shape, classes), out_of_range=out_of_range)
         player = as_policy(policy)
         changes = player.differences(setting.spec)
         if changes.keys() - {REFITTED} and not (transfer or player.is_transferred):
@@ -79,6 +84,7 @@ class Stream:
         reward: object = None,
         policy: object = None,
         trust: bool = False,
+        out_of_range: Literal["refuse", "clip"] | None = None,
     ) -> Self:
         """Open a folder that `save` wrote, with no data and no fit.
 
@@ -88,12 +94,14 @@ class Stream:
             reward: Your own reward again, if the stream has one.
             policy: Your own policy again, if the folder lacks it.
             trust: Load a pickled model or policy, which can run code.
+            out_of_range: "refuse" or "clip", if not as the stream was saved.
 
         Returns:
             An incremental stream that answers as the saved one did.
         """
         stream = cls.__new__(cls)
         setting, player = load_stream(user_path(folder), classifier, reward, policy, trust)
+        setting = replace(setting, out_of_range=out_of_range or setting.out_of_range)
         stream._begin(player.transferred(), setting, incremental=True)
         return stream
 
@@ -112,7 +120,9 @@ class Stream:
         write_stream(folder, self._setting, self._policy, trust)
 
     def _begin(self, policy: Policy, setting: Setting, incremental: bool) -> None:
+        check_choice("out_of_range", setting.out_of_range, ("refuse", "clip"))
         self._setting = setting
+        self._ranges = np.reshape(setting.ranges, (-1, 2))
         self.classes = setting.classes
         spec = setting.spec
         self._kind, self._rules = kind, rules = spec.kind, spec.rules
@@ -184,7 +194,7 @@ class Stream:
         self._decide()
         return self.answer
 
-    def feed(self, pixels: ArrayLike) -> Answer:
+    def feed(self, pixels: ArrayLike, *, coded: bool | None = None) -> Answer:
         """Take what has arrived.
 
         Args:
@@ -192,6 +202,8 @@ class Stream:
                 255, with three values each for RGB. For series, one time point (channels,) or
                 several (channels, points). For a table, the wanted values, or a dict that has them.
                 For traces, a step's probabilities.
+            coded: Whether a table's categories come as their positions, as in `Dataset.split`. It
+                is needed only for a bare array, where categories are numbers themselves.
 
         Returns:
             "wait", or the number of a class. An answer stands until `reset`.
@@ -206,13 +218,13 @@ class Stream:
         if self._setting.channels and hasattr(pixels, "keys"):
             pixels = _by_channel(pixels, self._setting.channels)
         if not units.may_pick:
-            values = self._kind.fed(pixels, units.cells, self._setting.scale)
+            values = self._kind.fed(pixels, units.cells, self._setting.scale, coded)
             self._receive(values, units.cells, "an example", "call reset() for the next one")
             while self.answer == "wait" and units.counts[state.step.item() + 1] <= self._received:
                 self._move()
         elif self.answer == "wait":
             cells = self._kind.own_order[self.wanted].ravel()
-            values = self._kind.fed(pixels, cells[self._received :], self._setting.scale)
+            values = self._kind.fed(pixels, cells[self._received :], self._setting.scale, coded)
             self._receive(
                 values,
                 cells,
@@ -245,8 +257,29 @@ class Stream:
         end = self._received + len(values)
         if end > len(cells):
             raise RevealError(f"{what} has {len(cells)} {self._kind.measure}: {advice}")
-        self._kind.by_cell(self._example[0])[cells[self._received : end]] = values
+        cells = cells[self._received : end]
+        if len(self._ranges):
+            values = self._within_range(values.astype(float), cells)
+        self._kind.by_cell(self._example[0])[cells] = values
         self._received = end
+
+    def _within_range(self, values: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        """A table has a range for each cell, and a series for each channel."""
+        kind = self._kind
+        owners = cells[:, None] if isinstance(kind, Tables) else np.arange(values.shape[1])
+        low, high = np.moveaxis(self._ranges[owners], -1, 0)
+        far = is_far(values, low, high)
+        if not far.any() or self._setting.out_of_range == "clip":
+            return np.where(far, values.clip(low, high), values)
+        owner = np.broadcast_to(owners, far.shape)[far][0]
+        least, most = self._ranges[owner]
+        names = kind.columns if isinstance(kind, Tables) else self._setting.channels
+        name = repr(names[owner]) if names else f"channel {owner}"
+        raise RevealError(
+            f"{name} is {values[far][0]:g}, far beyond its usual range of {least:g} to {most:g}: "
+            "check its unit, and feed NaN for a missing value. To read such a value as the end of "
+            'that range, give the stream out_of_range="clip"'
+        )
 
     def _move(self) -> None:
         self._episode.step(self._action)

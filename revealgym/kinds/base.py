@@ -52,6 +52,10 @@ class Kind(ABC):
     def check_axes(self) -> None:  # noqa: B027, as most kinds have no axes to swap
         """Refuse an array whose axes were probably given in another order."""
 
+    def for_changing(self, examples: np.ndarray) -> np.ndarray:
+        """The copy that a user's transform is given."""
+        return examples.copy()
+
     def as_changed(self, examples: np.ndarray, changed: np.ndarray) -> np.ndarray:
         """What a user's transform made of these examples, in this kind's form."""
         if np.isinf(changed).any():
@@ -167,7 +171,9 @@ class Kind(ABC):
         """What `arriving` needs to know, to convert values as `checked` converted these."""
         return ""
 
-    def fed(self, given: Any, cells: np.ndarray, scale: str) -> np.ndarray:
+    def fed(
+        self, given: Any, cells: np.ndarray, scale: str, coded: bool | None = None
+    ) -> np.ndarray:
         """What a `Stream` was fed for the next of these cells, as rows for `by_cell`."""
         return self.arriving(np.asarray(given), scale)
 

@@ -208,7 +208,9 @@ class Tables(Kind):
         }
         return {name: each.astype(np.float32) for name, each in values.items()}
 
-    def fed(self, given: Any, cells: np.ndarray, scale: str) -> np.ndarray:
+    def fed(
+        self, given: Any, cells: np.ndarray, scale: str, coded: bool | None = None
+    ) -> np.ndarray:
         """A mapping gives its values by column. Else they come in the order of `cells`."""
         is_named = hasattr(given, "keys")
         if is_named:
@@ -218,12 +220,20 @@ class Tables(Kind):
                     f"the stream wants {some_of(lacking)}: feed None if it is missing"
                 )
             given = [named[self.columns[column]] for column in cells]
-        is_own_row = isinstance(given, np.ndarray | np.generic) and given.dtype == self.dtype
+        may_be_own_row = isinstance(given, np.ndarray | np.generic) and given.dtype == self.dtype
         values = np.array(given, object).ravel()
         for place, column in enumerate(cells[: len(values)]):
             reader = self.readers[column]
             cell = values[place]
-            is_code = is_own_row or (not is_named and _can_only_be_a_code(reader, cell))
+            if coded is None and may_be_own_row and _has_numbers_out_of_place(reader):
+                raise RevealError(
+                    f"a number in {reader.name!r} may be one of its categories "
+                    f"({some_of(reader.categories)}) or the position of one: feed a dict, or say "
+                    "coded=False for your own values and coded=True for a row of Dataset.split"
+                )
+            is_code = coded
+            if coded is None:
+                is_code = not is_named and _can_only_be_a_code(reader, cell)
             values[place] = _as_code(reader, cell) if is_code else _as_value(reader, cell)
         return values[:, None]
 
@@ -265,9 +275,13 @@ def _names_of(frame: Any, declared: Sequence[str]) -> tuple[str, ...]:
 
 
 def _can_only_be_a_code(column: Column, cell: object) -> bool:
-    """A float for a column of words is a position, as the data set's own rows hold it."""
-    has_words = all(column.notation.number_in(text) is None for text in column.categories)
-    return isinstance(cell, float | np.floating) and has_words
+    """A float that can be no other category is a position, as the data set's own rows hold it."""
+    return isinstance(cell, float | np.floating) and not _has_numbers_out_of_place(column)
+
+
+def _has_numbers_out_of_place(column: Column) -> bool:
+    numbers = map(column.notation.number_in, column.categories)
+    return any(number not in (None, place) for place, number in enumerate(numbers))
 
 
 def _as_code(column: Column, cell: float) -> float:

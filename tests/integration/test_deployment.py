@@ -238,8 +238,10 @@ def test_every_fitter_handles_traces_of_unequal_length():
         "reward": Cost(0.8),
     }
     game = make_game(**terms)
-    tuned = evaluate(policies.calibrate_threshold(game), split="train", **terms).mean_reward
-    assert sweep_threshold(game).reward.max() == pytest.approx(tuned)
+    policy = policies.calibrate_threshold(game)
+    tuned = evaluate(policy, split="train", **terms).mean_reward
+    levels = np.append(np.linspace(0, 1 + policy.slope, 200), policy.threshold)
+    assert sweep_threshold(game, policy, levels).reward.max() == pytest.approx(tuned)
     assert (hindsight(game).revealed <= game.rules.untimed[game.lengths]).all()
     for name in (
         "fixed-k",
@@ -272,10 +274,13 @@ def test_a_fitter_keeps_to_its_cap_on_calls(fit):
     assert 50 < model.calls <= 1000
 
 
-def test_a_slow_classifier_gets_a_cap_and_says_so(monkeypatch):
-    monkeypatch.setattr("revealgym.policies.methods.calls.USUAL_SECONDS", 1e-9)
-    with pytest.warns(RevealWarning, match="is slow, so this fit makes 128 of"):
-        policies.fit_greedy(make_game(TABLE, classifier=Mine(), **own_games()[TABLE]))
+def test_a_slow_classifier_is_named_and_its_fit_does_not_depend_on_the_clock(monkeypatch):
+    game = make_game(TABLE, classifier=Mine(), **own_games()[TABLE])
+    usual = policies.fit_best_order(game)
+    monkeypatch.setattr("revealgym.policies.methods.calls.LONG_SECONDS", 1e-9)
+    with pytest.warns(RevealWarning, match="is slow, so the .* calls of this fit take about"):
+        slow = policies.fit_best_order(game)
+    assert (slow.order.tolist(), slow.threshold) == (usual.order.tolist(), usual.threshold)
 
 
 def test_a_stream_of_a_long_table_takes_channels_by_name_and_pads_no_stub():
