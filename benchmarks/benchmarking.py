@@ -58,7 +58,9 @@ def benchmark(
     by_row = _wrappers_by_row(wrappers, rows)
     own = {
         name: [
-            prepared(policy, by_row.get(name, ()), seed + number if sample else None, transfer)
+            prepared(
+                policy, by_row.get(name, ()), seed + number if sample else None, transfer, keywords
+            )
             for number, policy in enumerate(seeds)
         ]
         for name, seeds in rows.items()

@@ -29,8 +29,8 @@ def compare(
             paired with its clean one. Those on other examples or for another reward form groups
             of their own.
         out: A folder for table.tex, table.md and comparison.pdf.
-        reference: The policy that the table's differences are from. By default
-            confidence-threshold if it is among the rows, and otherwise the first.
+        reference: The policy that the table's differences are from. By default the first that is
+            there of best-order, confidence-threshold and any other.
         seed: Seeds the bootstrap intervals.
         rows: The policies to show, in this order. By default, all that can apply.
 

@@ -48,7 +48,8 @@ class Run:
     @property
     def table(self) -> pd.DataFrame:
         """One row for each policy, with the names of results.json as its columns."""
-        return pd.DataFrame(map(_figures_of, self.record.policies)).set_index("policy")
+        table = pd.DataFrame(map(_figures_of, self.record.policies)).set_index("policy")
+        return table.assign(split=self.game.split)
 
     @property
     def episodes(self) -> pd.DataFrame:
@@ -65,8 +66,8 @@ class Run:
 
         Args:
             rows: The policies to show, in this order. By default, all that can apply.
-            reference: The policy that differences are from. By default confidence-threshold if it
-                is among the rows, and otherwise the first.
+            reference: The policy that differences are from. By default the first that is there of
+                best-order, confidence-threshold and any other.
 
         Returns:
             A Matplotlib figure.
@@ -161,8 +162,10 @@ def _figures_of(row: Row) -> Json:
         "regret": float("nan") if row.regret is None else row.regret,
         "seeds": len(row.seeds) or 1,
         "transferred": row.transferred,
+        "in_sample": row.in_sample,
+        "seldom_commits": len(row.seldom_commits),
     }
-    for name in "vs_fixed_k", "vs_threshold", "vs_best":
+    for name in "vs_fixed_k", "vs_threshold", "vs_best_order", "vs_best":
         difference = getattr(row, name)
         figures[name] = difference.mean if difference else float("nan")
         figures[f"{name}_ci95"] = difference and difference.ci95

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from revealgym._support.files import sha256
 from revealgym._support.formats import Json
 from revealgym.classifiers.shipped import SHIPPED
 from revealgym.classifiers.suitability import check_suitability
@@ -22,6 +23,7 @@ from revealgym.errors import RevealError, check_integer
 from revealgym.predictions.live import LivePredictions
 from revealgym.predictions.lookup import TracePredictions
 from revealgym.predictions.store import TraceStore, shared_store
+from revealgym.signatures import SPLIT
 from revealgym.spec import GameSpec, resolve
 
 MOST_ENVIRONMENTS = 2**24
@@ -86,6 +88,16 @@ class Game(GameSpec):
     def keywords(self) -> Json:
         """The keywords that make this game again. A data set and a classifier appear by name."""
         return {"split": self.split, "dataset": self.dataset.name} | super().keywords
+
+    @property
+    def provenance(self) -> Json:
+        return self.signature | {SPLIT: f"{self.split} {sha256(self.labels)[:8]}"}
+
+    def was_fitted_on(self, provenance: Json) -> bool:
+        """Whether a policy was fitted on these examples. With no record, that was on "train"."""
+        if SPLIT in provenance:
+            return bool(provenance[SPLIT] == self.provenance[SPLIT])
+        return self.split == "train" and not self.differences(provenance)
 
     def on(
         self,

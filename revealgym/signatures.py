@@ -21,6 +21,7 @@ KEYS = (
     *("classifier_sha256", OUTPUTS, "fill", "prefix_scaling", "observation_size"),
     *("order", "unit", "pixels_per_step", "steps", "columns"),
 )
+SPLIT = "split"  # that a policy was fitted on. It says nothing about the game.
 REFITTED = "refitted"  # a difference that is no key: the same model, in a fit of another release
 OUTPUT_TOLERANCE = 0.002
 
@@ -41,7 +42,7 @@ def terms_of(signature: Json) -> Json:
 
 
 def _agree(key: str, old: object, new: object) -> bool:
-    if key in OF_OWN_CODE and not (old and new):
+    if key == SPLIT or (key in OF_OWN_CODE and not (old and new)):
         return True
     if key == OUTPUTS and isinstance(old, dict) and isinstance(new, dict):
         probes = old.keys() & new.keys()

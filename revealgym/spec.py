@@ -69,6 +69,11 @@ class GameSpec:
             "deadline": self.rules.deadline,
         } | {key: value for key, value in where_given.items() if value}
 
+    @property
+    def provenance(self) -> Json:
+        """What a policy records of the game that it was fitted to."""
+        return self.signature
+
     def differences(self, then: Json) -> dict[str, str]:
         """How a stored signature differs from this game's, in words, by key."""
         found = signatures.differences(then, self.signature)
@@ -117,7 +122,7 @@ class GameSpec:
 
     @property
     def terms(self) -> str:
-        """The reward and the deadline, in words."""
+        """The reward, the deadline and all else that changes a score, in words."""
         rules = self.rules
         measure = self.measure
         sentences = [rules.reward.describe(measure)]
@@ -131,7 +136,21 @@ class GameSpec:
                 if measure == "price"
                 else f"An answer is due within {rules.deadline} {measure}."
             )
+        sentences.append(self._steps_in_words())
+        if self.classifier.fill:
+            sentences.append(f"Hidden pixels are filled with {self.classifier.fill:g}.")
+        if self.kind.is_temporal:
+            scaling = self.classifier.scaling or "each prefix is read as it was given"
+            sentences.append(f"{str(scaling).capitalize()}.")
         return " ".join(sentences)
+
+    def _steps_in_words(self) -> str:
+        units = self.rules.units
+        order = units.signature.get("order", "raster")
+        words = f"A whole {self.kind.one} takes {len(units.prices):,} steps"
+        if self.measure == "price":
+            words += f" and costs {self.rules.total:g}"
+        return words + ("." if order == "raster" else f", in the order {order}.")
 
     @property
     def observation_size(self) -> int:

@@ -23,7 +23,7 @@ class CompareCommand:
     out: Path = Path("out/comparison")
     """The folder for the table and the figures."""
     reference: str | None = None
-    """The policy that differences are from, if not confidence-threshold."""
+    """The policy that differences are from, if not best-order or confidence-threshold."""
     rows: tuple[str, ...] | None = None
     """Only these policies, in this order."""
     pairs: bool = False

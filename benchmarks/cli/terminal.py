@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from revealgym.actions import COMMIT, FIRST_PATCH, WAIT
-from revealgym.benchmarks.reports.tables import Table, number
+from revealgym.benchmarks.reports.tables import Table, price
 from revealgym.episodes import Episodes
 from revealgym.game import Game
 from revealgym.kinds.base import spent
@@ -43,7 +43,7 @@ def play_in_terminal(
             name,
             f"{r.mean_reward:.1f}" if game.rules.scale > 20 else f"{r.mean_reward:.3f}",
             f"{r.correct.sum()} of {len(played)}",
-            number(r.mean_revealed),
+            price(r.mean_revealed),
         ]
         for name, r in sorted(results.items(), key=lambda item: -item[1].mean_reward)
     ]

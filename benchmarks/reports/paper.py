@@ -20,16 +20,19 @@ def caption(group: Group) -> str:
         return " and ".join(dict.fromkeys(map(str, values)))
 
     records = group.records
-    keywords = group.record.keywords
     sentences = [
         f"{each_of([record.env_id for record in records])} with the classifier "
         f"{each_of([record.keywords['classifier'] for record in records])}, on "
-        f"{group.record.images:,} {keywords['split']} examples of {keywords['dataset']} "
+        f"{group.record.scored} "
         f"(revealgym {each_of([record.package_version for record in records])})."
     ]
     if any(group.runs):
         sentences[0] = f"{', '.join(group.runs)}: {sentences[0]}"
+    is_one_game = len({record.terms for record in records}) == 1
+    sentences += [group.record.terms] if is_one_game and group.record.terms else []
     for run, record in zip(group.runs, records, strict=True):
+        if record.terms and not is_one_game:
+            sentences.append(f"{run}: {record.terms}")
         if record.transform:
             whose = f" of {run}" if len(records) > 1 else ""
             sentences.append(f"The examples{whose} were changed by {record.transform}.")
@@ -42,6 +45,7 @@ def caption(group: Group) -> str:
 
 
 def group_table(group: Group) -> Table:
+    has_regret = any(group.rows[name].regret is not None for name in group.shown)
     rows = []
     for name in group.shown:
         row = group.rows[name]
@@ -51,12 +55,14 @@ def group_table(group: Group) -> Table:
                 name + tables.marks_of(row),
                 str(len(row.seeds) or 1),
                 with_interval(row, group.record.digits),
+                *[number(row.regret, group.record.digits + 1)] * has_regret,
                 number(row.accuracy, 3),
-                number(row.mean_revealed),
+                tables.price(row.mean_revealed),
                 *against,
             ]
         )
-    return Table(["policy", "seeds", "reward", "accuracy", "seen", "difference", "better"], rows)
+    scores = ["reward", *["regret"] * has_regret, "accuracy", "seen"]
+    return Table(["policy", "seeds", *scores, "difference", "better"], rows)
 
 
 def pair_table(group: Group) -> Table:

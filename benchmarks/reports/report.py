@@ -34,7 +34,9 @@ def write_report(benchmark: BenchmarkRun, out: Path) -> None:
         "report.html",
         record=record,
         spent=spent(record.unit),
-        leaderboard=tables.policy_table(record, without=["vs fixed-k", "vs threshold"]),
+        leaderboard=tables.policy_table(
+            record, without=["vs fixed-k", "vs threshold", "vs best-order"]
+        ),
         about={name: ABOUT.get(name, "is a policy of this run's own") for name in names},
         terms=game.terms,
         legend=tables.legend_of(record),

@@ -1,5 +1,6 @@
 """Tables of results, for the terminal, the report and the docs alike."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from revealgym.benchmarks.scoring.records import NEVER_FIRES, Difference, Result
 from revealgym.benchmarks.speed.records import Speed
 from revealgym.kinds.base import spent
 from revealgym.rendering.scene import printable
+
+LOPSIDED = 1.25
 
 
 class Cell(str):
@@ -46,13 +49,23 @@ def number(value: float | None, digits: int = 1) -> str:
     return "" if value is None else Cell.of(f"{value:.{digits}f}", value)
 
 
+def price(value: float, digits: int = 1) -> str:
+    """With more digits if these would hide a small one."""
+    if 0 < value < 1:
+        digits = max(digits, 1 - math.floor(math.log10(value)))
+    return number(value, digits)
+
+
 def with_interval(row: Row, digits: int) -> str:
-    half = (row.ci95[1] - row.ci95[0]) / 2
+    """A lopsided interval, as rare mistakes give, shows its longer side."""
+    shorter, longer = sorted(abs(end - row.mean_reward) for end in row.ci95)
+    half = longer if longer > LOPSIDED * shorter else (shorter + longer) / 2
     return Cell.of(f"{row.mean_reward:.{digits}f} ± {half:.{digits}f}", row.mean_reward)
 
 
 def _cells(entry: Row, record: Results) -> dict[str, str]:
     digits = record.digits
+    has_best_order = any(row.vs_best_order for row in record.policies)
     seeds = [number(reward, digits) for reward in sorted(run.mean_reward for run in entry.seeds)]
     return {
         "policy": entry.name + (marks_of(entry) if entry.reachable else " (unreachable)"),
@@ -60,10 +73,11 @@ def _cells(entry: Row, record: Results) -> dict[str, str]:
         "range of seeds": f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else "",
         "regret": number(entry.regret, digits + 1),
         "accuracy": number(entry.accuracy, 3),
-        spent(record.unit): number(entry.mean_revealed),
+        spent(record.unit): price(entry.mean_revealed),
         "harmonic mean": number(entry.harmonic_mean, 3),
         "vs fixed-k": difference(entry.vs_fixed_k, digits),
-        "vs threshold": difference(entry.vs_threshold, digits),
+        "vs threshold": "" if has_best_order else difference(entry.vs_threshold, digits),
+        "vs best-order": difference(entry.vs_best_order, digits),
         "vs best": difference(entry.vs_best, digits),
     }
 
@@ -79,6 +93,10 @@ def marks_of(row: Row) -> str:
     marks = " †" if row.transferred else ""
     if row.fitted_on is not None:
         marks += " ‡"
+    if row.in_sample:
+        marks += " §"
+    if row.seldom_commits:
+        marks += " ¶"
     return marks
 
 
@@ -87,6 +105,11 @@ def notes_on(rows: Sequence[Row]) -> list[str]:
     notes = []
     if any(row.transferred for row in rows):
         notes.append("† marks a policy that was fitted on another game, and moved to this one.")
+    if any(row.in_sample for row in rows):
+        notes.append("§ marks a policy that was fitted on these examples, which flatters it.")
+    if idle := [row for row in rows if row.seldom_commits]:
+        which = "; ".join(map(_idle_seeds, idle))
+        notes.append(f"¶ marks a policy that seldom commits, and so sees nearly all: {which}.")
     if any(len(row.seeds) == 2 for row in rows):
         notes.append("Two seeds say little of their spread, so those intervals are wide: add more.")
     if limits := sorted({row.fitted_on for row in rows if row.fitted_on is not None}):
@@ -97,11 +120,16 @@ def notes_on(rows: Sequence[Row]) -> list[str]:
     return notes
 
 
+def _idle_seeds(row: Row) -> str:
+    seeds = ", ".join(map(str, row.seldom_commits))
+    return printable(row.name) + (f", seed {seeds}" if row.seeds else "")
+
+
 def legend_of(record: Results) -> str:
     shown = applying(record)
     absent = record.left_out + [row.name for row in record.policies if row not in shown]
     notes = [f"Left out: {printable(name)}, which {NEVER_FIRES}." for name in absent]
-    return " ".join([LEGEND, *notes_on(shown), *notes])
+    return " ".join([f"Scored on {printable(record.scored)}.", LEGEND, *notes_on(shown), *notes])
 
 
 def applying(record: Results) -> list[Row]:
@@ -123,9 +151,9 @@ def class_table(record: Results, names: Sequence[str] | None = None) -> Table:
     def cell(entry: Row, label: int) -> str:
         reward = entry.by_class.reward[label]
         revealed = entry.by_class.revealed[label]
-        if reward is None:
+        if reward is None or revealed is None:
             return ""
-        seen = number(revealed, int(record.pixels < 100))
+        seen = price(revealed, int(record.pixels < 100))
         return Cell.of(f"{reward:.{record.digits - 1}f} ({seen})", reward)
 
     rows = [[name, *(cell(e, i) for e in entries)] for i, name in enumerate(record.classes)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 from revealgym import __version__
@@ -24,6 +25,7 @@ from revealgym.policies.playing import Result, play
 from revealgym.policies.storage import settings_of, weights_sha256
 
 ORACLE = "hindsight-oracle"
+NEARLY_ALL = 0.8  # of the episodes
 RESULTS_FILE = "results.json"
 
 
@@ -63,18 +65,10 @@ def run_benchmark(
     played = play({title: policy for (_, title), policy in named.items()}, game, limit)
     seeds = {name: [played[title] for row, title in named if row == name] for name in groups}
 
-    resampling = summary.resampled(seeds, seed)
-    rows = summary.compared_rows(seeds, game, resampling)
     firsts = {name: first for name, (first, *_) in groups.items()}
     best = best_value(game) if is_solvable(game) else None
-    for row in rows:
-        warn_if_it_never_commits(row.name, firsts[row.name], seeds[row.name][0])
-        row.trained_steps = firsts[row.name].trained_steps
-        row.transferred = any(policy.differences(game) for policy in groups[row.name])
-        if best is not None:
-            row.regret = _regret_of(groups[row.name], game, best)
-        row.settings = settings_of(firsts[row.name])
-        row.sha256 = weights_sha256(firsts[row.name])
+    rows = {name: _row_of(name, groups[name], seeds[name], game, best) for name in groups}
+    resampling = summary.compare_rows(rows, seeds, seed)
     record = Results(
         package_version=__version__,
         env_id=game.env_id,
@@ -89,11 +83,33 @@ def run_benchmark(
         unit=game.measure,
         steps=game.rules.last_step,
         groups=resampling.groups if resampling.groups < game.count(limit) else None,
-        policies=rows,
+        terms=game.terms,
+        prefix_scaling=game.signature.get("prefix_scaling", False),
+        policies=list(rows.values()),
         bounds=[] if game.rules.picks else [_oracle(game, limit)],
         curves=summary.family_curves(firsts, game, limit),
     )
     return BenchmarkRun(game, seeds, record, resampling, clean)
+
+
+def _row_of(
+    name: str, seeds: list[Policy], results: list[Result], game: Game, best: float | None
+) -> Row:
+    first = seeds[0]
+    warn_if_it_never_commits(name, first, results[0])
+    row = summary.summarise(name, results, game)
+    row.trained_steps = first.trained_steps
+    row.transferred = any(policy.differences(game) for policy in seeds)
+    row.in_sample = any(each.trained_on and game.was_fitted_on(each.trained_on) for each in seeds)
+    row.settings = settings_of(first)
+    row.sha256 = weights_sha256(first)
+    if best is not None:
+        row.regret = _regret_of(seeds, game, best)
+    # A heuristic may wait to the end on purpose, and so may any policy under a deadline.
+    if row.settings is None and game.rules.deadline is None:
+        ran_out = [np.mean(result.ran_out) for result in results]  # type: ignore[arg-type]
+        row.seldom_commits = tuple(np.flatnonzero(np.greater(ran_out, NEARLY_ALL)).tolist())
+    return row
 
 
 def _regret_of(seeds: list[Policy], game: Game, best: float) -> float | None:
@@ -119,7 +135,8 @@ def repeats(record: Results, folder: Path) -> bool:
         return False
     new = msgspec.json.decode(msgspec.json.encode(record), type=Results)
     games = [
-        (r.env_id, r.keywords, r.split_sha256, r.classifier_sha256, r.transform) for r in (old, new)
+        (r.env_id, r.keywords, r.split_sha256, r.classifier_sha256, r.transform, r.terms)
+        for r in (old, new)
     ]
     # Another row may become the best, which changes no score.
     olds, news = ([replace(row, vs_best=None) for row in each.policies] for each in (old, new))

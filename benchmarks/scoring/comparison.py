@@ -18,7 +18,7 @@ from revealgym.benchmarks.scoring.records import NEVER_FIRES, Results, Row
 from revealgym.benchmarks.scoring.statistics import Resampling
 from revealgym.errors import RevealError, check_choice
 
-REFERENCE = "confidence-threshold"
+REFERENCES = ("best-order", "confidence-threshold")  # the first that is there is the fair one
 AT_ONCE = "at-once"
 
 Named = dict[str, tuple["Scores", Row]]
@@ -79,6 +79,8 @@ class Comparison:
                 "accuracy": row.accuracy,
                 "seen": row.mean_revealed,
                 "transferred": row.transferred,
+                "split": group.record.keywords["split"],
+                "in_sample": row.in_sample,
                 **group.pair(name, group.reference),
             }
             for number, group in enumerate(self.groups)
@@ -171,7 +173,15 @@ def _named_rows(runs: list[Scores]) -> Named:
             key = row.name, run.record.transform, run.rewards.by_policy[row.name].tobytes()
             distinct.setdefault(key, (run, row))
     uses = Counter(name for name, *_ in distinct)
-    games = {(r.record.env_id, r.record.classifier_sha256, r.record.transform) for r in runs}
+    games = {
+        (
+            r.record.env_id,
+            r.record.classifier_sha256,
+            r.record.transform,
+            str(r.record.prefix_scaling),
+        )
+        for r in runs
+    }
     named: Named = {}
     for run, row in distinct.values():
         is_clear = uses[row.name] == 1 and len(games) == 1
@@ -197,10 +207,11 @@ def _group(
     rewards = {name: run.rewards.by_policy[row.name] for name, (run, row) in named.items()}
     # A run that declared no groups, or that predates them, still has them.
     groups = min((run.rewards.groups for run in runs), key=lambda each: len(np.unique(each)))
-    resampling = Resampling(rewards, seed, groups)
+    resampling = Resampling(rewards, seed, groups, {name: row for name, (_, row) in named.items()})
     rows = {name: replace(row, ci95=resampling.interval(name)) for name, (_, row) in named.items()}
     if reference not in rows:
-        usual = [name for name, row in rows.items() if row.name == (reference or REFERENCE)]
+        wanted = [reference] if reference else REFERENCES
+        usual = [name for each in wanted for name, row in rows.items() if row.name == each]
         reference = (usual or list(rows))[0]
     left_out = _left_out(named, reference) if prunes else {}
     if prunes:

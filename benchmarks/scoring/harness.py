@@ -58,7 +58,7 @@ def evaluate(
     first, *others = policies_in(policy, bool(keywords.get("trust")))
     if others:
         raise RevealError(f"{policy} holds several seeds: give one, or give them all to benchmark")
-    player = prepared(first, wrappers, seed if sample else None, transfer)
+    player = prepared(first, wrappers, seed if sample else None, transfer, keywords)
     game = game_for(env_id, split, keywords, evaluate)
     if transform is not None:
         game = game.transformed(transform)
@@ -72,7 +72,7 @@ def game_for(
 ) -> Game:
     if not isinstance(env_id, Game):
         return Game(GameConfig.of({**keywords, "split": split or "test"}, env_id, caller))
-    if ignored := sorted(keywords.keys() - {"trust"}):
+    if ignored := sorted(keywords.keys() - {"trust", "render_mode"}):
         raise RevealError(f"a game has its own keywords: give it or {ignored[0]}=, not both")
     return env_id if split in (None, env_id.split) else env_id.on(split)
 
@@ -85,14 +85,19 @@ def policies_in(source: object, trust: bool) -> list[Policy]:
 
 
 def prepared(
-    policy: Policy, wrappers: Sequence[Wrapper], seed: int | None, transfer: bool
+    policy: Policy,
+    wrappers: Sequence[Wrapper],
+    seed: int | None,
+    transfer: bool,
+    keywords: Mapping[str, Any],
 ) -> Policy:
     """With a `seed`, it draws its actions."""
     if seed is not None:
         policy = policy.sampling(check_integer("seed", seed, 0))
     if transfer:
         policy = policy.transferred()
-    return Behind.of(policy, wrappers)
+    policy = Behind.of(policy, wrappers)
+    return policy.rendering(keywords.get("render_mode")) if isinstance(policy, Behind) else policy
 
 
 def warn_if_it_never_commits(name: str, policy: Policy, result: Result) -> None:

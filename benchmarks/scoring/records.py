@@ -49,6 +49,7 @@ class Row(Struct, omit_defaults=True):
     by_class: ByClass
     vs_fixed_k: Difference | None = None
     vs_threshold: Difference | None = None
+    vs_best_order: Difference | None = None
     vs_best: Difference | None = None  # the best row of this run; the intervals are simultaneous
     settings: Json | UnsetType | None = UNSET  # a policy has these two, and a bound does not
     sha256: str | UnsetType | None = UNSET
@@ -58,6 +59,14 @@ class Row(Struct, omit_defaults=True):
     trained_steps: int | None = None  # of an agent
     transferred: bool = False  # whether it was fitted on another game
     fitted_on: int | None = None  # how many training examples it saw, if a limit left out some
+    in_sample: bool = False  # whether it was fitted on the examples that it is scored on
+    seldom_commits: tuple[int, ...] = ()  # the seeds whose episodes nearly all ran to their end
+    stake: float = 0.0  # what its worst mistake would lose, which an interval allows for
+
+    @property
+    def origin(self) -> str:
+        """The same for rows that hold the same policies, as those of a clean and a shifted run."""
+        return self.sha256 or f"{self.name} {self.settings}"
 
 
 class Family(Struct):
@@ -86,7 +95,8 @@ class Results(Struct, omit_defaults=True):
     flags: Json | None = None
     unit: str = "pixels"
     steps: int | None = None  # the most in an episode
-    fitted_examples: int = 0  # of the split, that the classifier was fitted on; now refused
+    terms: str = ""  # all that changes a score, in words
+    prefix_scaling: Json | bool = False
     groups: int | None = None  # how many of the scored examples are independent, if not all
     transform: str | None = None  # the name of what changed the examples after `split_sha256`
     left_out: list[str] = []  # built-in policies that cannot apply
@@ -95,6 +105,11 @@ class Results(Struct, omit_defaults=True):
         """Whether its window is longer than an episode."""
         window = row.settings and row.settings.get("window")
         return bool(window and self.steps and window > self.steps)
+
+    @property
+    def scored(self) -> str:
+        keywords = self.keywords
+        return f"{self.images:,} {keywords['split']} examples of {keywords['dataset']}"
 
     @property
     def best(self) -> str:

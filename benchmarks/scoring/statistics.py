@@ -1,22 +1,25 @@
 """Statistics as small array functions."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from revealgym.benchmarks.scoring.records import Difference
+from revealgym.benchmarks.scoring.records import Difference, Row
 from revealgym.errors import RevealError
 
 RESAMPLES = 2000
 BLOCK = 20
 BINS = 15
+MANY_MISTAKES = 25  # a sample that varies as much as so many do needs no allowance for rare ones
 JOINT_ERROR = 0.025  # half of the 5% is in reserve, as t is only approximate for skewed rewards
 
 
-def mean_interval(values: np.ndarray, groups: np.ndarray | None = None) -> tuple[float, float]:
-    """The 95% t-interval of a mean, by the jackknife over groups.
+def mean_interval(
+    values: np.ndarray, groups: np.ndarray | None = None, stake: float = 0, accuracy: float = 0.5
+) -> tuple[float, float]:
+    """The 95% t-interval of a mean, by the jackknife over groups, allowing for rare mistakes.
 
     Where each value is a group of its own, that is x̄ ± t(0.975, n − 1) · s / √n.
     """
@@ -26,11 +29,40 @@ def mean_interval(values: np.ndarray, groups: np.ndarray | None = None) -> tuple
     without_each = (values.sum() - np.bincount(groups, values)) / (len(values) - sizes)
     error = np.sqrt((count - 1) * without_each.var())
     half = float(stdtrit(count - 1, 0.975) * error)
-    return float(values.mean()) - half, float(values.mean()) + half
+    below, above = (_allowing(half, stake * share / count) for share in (accuracy, 1 - accuracy))
+    return float(values.mean()) - below, float(values.mean()) + above
+
+
+def _allowing(half: float, effect: float) -> float:
+    """Half an interval, widened for an outcome that moves the mean by `effect` each time.
+
+    A sample often lacks a rare outcome, and then looks certain. This is Wilson's bound on the
+    count of that outcome, and it fades as the sample varies more than a few such outcomes would.
+    """
+    if not effect:
+        return half
+    z = ndtri(0.975)
+    mistakes = (half / z / effect) ** 2
+    shift = effect * z**2 / 2 * max(1 - (mistakes / MANY_MISTAKES) ** 2, 0)
+    return float(shift + np.hypot(half, shift))
+
+
+def _with_rare_outcomes(draws: np.ndarray, effect: float) -> np.ndarray:
+    """Draws of a mean, with as much noise added as `_allowing` asks for."""
+    half = float(np.ptp(interval_of(draws))) / 2
+    wanted = _allowing(half, effect)
+    if wanted == half:
+        return draws
+    quantiles = ndtri((np.arange(len(draws)) + 0.5) / len(draws)) / ndtri(0.975)
+    return draws + (wanted - half) * quantiles[draws.argsort(kind="stable").argsort()]
 
 
 def paired_intervals(
-    differences: np.ndarray, seed: int = 0, *, groups: np.ndarray | None = None
+    differences: np.ndarray,
+    seed: int = 0,
+    *,
+    groups: np.ndarray | None = None,
+    stake: float | None = None,
 ) -> np.ndarray:
     """95% bootstrap intervals of mean differences.
 
@@ -40,11 +72,24 @@ def paired_intervals(
         differences: One policy's rewards minus another's, with shape (..., examples).
         seed: Seeds the resampling.
         groups: The `groups` of a `Result`. Examples that share a number are resampled together.
+        stake: What one mistake loses. Where mistakes are rare, the interval allows for those that
+            the sample lacks. By default, it is read from a difference that lies far out, if any.
 
     Returns:
         An array (..., 2) of low and high ends.
     """
-    return interval_of(resampled_means(differences, seed, groups))
+    rows = np.reshape(differences, (-1, np.shape(differences)[-1]))
+    count = _numbered(groups, rows.shape[1]).max() + 1
+    intervals = []
+    for row, draws in zip(rows, resampled_means(rows, seed, groups), strict=True):
+        loss = _outlier_in(row) if stake is None else stake
+        intervals.append(interval_of(_with_rare_outcomes(draws, loss / count)))
+    return np.reshape(intervals, (*np.shape(differences)[:-1], 2))
+
+
+def _outlier_in(values: np.ndarray) -> float:
+    distances = np.abs(values - np.median(values))
+    return float(distances.max()) if distances.max() > 8 * np.quantile(distances, 0.8) else 0.0
 
 
 def resampled_means(
@@ -64,13 +109,13 @@ def resampled_means(
     return mean + _widening(count) * (np.concatenate(blocks, -1) - mean)
 
 
-def over_seeds(means: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def over_seeds(means: np.ndarray, picks: np.ndarray) -> np.ndarray:
     """Resample the seeds of `resampled_means` (seeds, RESAMPLES) too, as rliable does its runs."""
     seeds = len(means)
     average = means.mean(0)
     if seeds == 1:
         return average
-    drawn = np.take_along_axis(means, random.integers(seeds, size=means.shape), 0).mean(0)
+    drawn = np.take_along_axis(means, picks, 0).mean(0)
     return average + _widening(seeds) * (drawn - average)
 
 
@@ -99,22 +144,36 @@ class Resampling:
     """Rewards (seeds, examples) by name, resampled together so that differences pair by example."""
 
     def __init__(
-        self, rewards: Mapping[str, np.ndarray], seed: int = 0, groups: np.ndarray | None = None
+        self,
+        rewards: Mapping[str, np.ndarray],
+        seed: int = 0,
+        groups: np.ndarray | None = None,
+        rows: Mapping[str, Row] | None = None,
     ) -> None:
+        """The `rows` tell what is at stake, and which of them hold the same seeds."""
         stacked = np.concatenate(list(rewards.values()))
         self._rewards = rewards
+        self._rows = rows or {}
         self._groups = _numbered(groups, stacked.shape[1])
         self.groups = int(self._groups.max()) + 1
         means = resampled_means(stacked, seed, self._groups)
         ends = np.cumsum([len(each) for each in rewards.values()])
-        by_name = dict(zip(rewards, np.split(means, ends[:-1]), strict=True))
         random = np.random.default_rng([seed, 1])
-        self._draws = {name: over_seeds(each, random) for name, each in by_name.items()}
+        drawn: dict[Hashable, np.ndarray] = {}
+        self._draws = {}
+        for name, each in zip(rewards, np.split(means, ends[:-1]), strict=True):
+            key = self._rows[name].origin if rows else name, len(each)
+            if key not in drawn:
+                drawn[key] = random.integers(len(each), size=each.shape)
+            self._draws[name] = over_seeds(each, drawn[key])
 
     def interval(self, name: str) -> tuple[float, float]:
+        row = self._rows.get(name)
+        stake, accuracy = (row.stake, row.accuracy) if row else (0, 0)
         if len(self._rewards[name]) == 1:
-            return mean_interval(self._rewards[name][0], self._groups)
-        return tuple(interval_of(self._draws[name]).tolist())
+            return mean_interval(self._rewards[name][0], self._groups, stake, accuracy)
+        draws = _with_rare_outcomes(self._draws[name], stake / self.groups)
+        return tuple(interval_of(draws).tolist())
 
     def difference(self, name: str, other: str, simultaneous: bool = False) -> Difference:
         """The paired difference of two rows.
@@ -137,6 +196,7 @@ class Resampling:
 
     def _gaps(self, name: str, other: str, simultaneous: bool) -> np.ndarray:
         gaps = self._draws[name] - self._draws[other]
+        gaps = _with_rare_outcomes(gaps, self._stake_between(name, other) / self.groups)
         if not simultaneous:
             return gaps
         pairs = max(math.comb(len(self._rewards), 2), 2)
@@ -144,6 +204,16 @@ class Resampling:
         stretch = stdtrit(freedom, 1 - JOINT_ERROR / 2 / pairs) / stdtrit(freedom, 0.975)
         mean = self._mean_gap(name, other)
         return mean + stretch * (gaps - mean)
+
+    def _stake_between(self, name: str, other: str) -> float:
+        """None is unseen between two policies that have made the same many mistakes."""
+        if name == other or not self._rows:
+            return 0
+        one, two = self._rows[name], self._rows[other]
+        mistakes = min(one.accuracy, 1 - one.accuracy) * self.groups
+        if mistakes >= MANY_MISTAKES and np.array_equal(self._rewards[name], self._rewards[other]):
+            return 0
+        return max(one.stake, two.stake)
 
     def _mean_gap(self, name: str, other: str) -> float:
         return float((self._rewards[name].mean(0) - self._rewards[other].mean(0)).mean())

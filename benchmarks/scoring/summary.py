@@ -23,10 +23,13 @@ def summarise(name: str, seeds: Sequence[Result], game: Game) -> Row:
     rewards = np.mean([result.rewards for result in seeds], 0)
     revealed = np.mean([result.revealed for result in seeds], 0)
     accuracy = float(np.mean([result.accuracy for result in seeds]))
+    seen = revealed.mean()
+    stake = rules.worst_loss(round(seen) if rules.has_whole_prices else seen)
     return Row(
         name=name,
         mean_reward=float(rewards.mean()),
-        ci95=statistics.mean_interval(rewards, seeds[0].groups),
+        ci95=statistics.mean_interval(rewards, seeds[0].groups, stake, accuracy),
+        stake=stake,
         accuracy=accuracy,
         mean_revealed=float(revealed.mean()),
         harmonic_mean=statistics.harmonic_mean(accuracy, float(revealed.mean()) / rules.total),
@@ -40,29 +43,24 @@ def summarise(name: str, seeds: Sequence[Result], game: Game) -> Row:
     )
 
 
-def resampled(results: Mapping[str, Sequence[Result]], seed: int) -> statistics.Resampling:
+def compare_rows(
+    rows: Mapping[str, Row], results: Mapping[str, Sequence[Result]], seed: int
+) -> statistics.Resampling:
+    """Give each row its interval, and its paired differences from the references that are there."""
     rewards = {name: np.stack([each.rewards for each in seeds]) for name, seeds in results.items()}
-    first = next(iter(results.values()))[0]
-    return statistics.Resampling(rewards, seed, first.groups)
-
-
-def compared_rows(
-    results: Mapping[str, Sequence[Result]], game: Game, resampling: statistics.Resampling
-) -> list[Row]:
-    """Each policy's figures, with its paired differences from the references that are there."""
-    rows = [summarise(name, seeds, game) for name, seeds in results.items()]
-    best = max(rows, key=lambda row: row.mean_reward).name
-    for row, (name, seeds) in zip(rows, results.items(), strict=True):
+    resampling = statistics.Resampling(rewards, seed, next(iter(results.values()))[0].groups, rows)
+    best = max(rows, key=lambda name: rows[name].mean_reward)
+    for name, row in rows.items():
         row.ci95 = resampling.interval(name)
-        row.vs_fixed_k, row.vs_threshold = (
-            resampling.difference(name, other) if other in results and other != name else None
-            for other in ("fixed-k", "confidence-threshold")
+        row.vs_fixed_k, row.vs_threshold, row.vs_best_order = (
+            resampling.difference(name, other) if other in rows and other != name else None
+            for other in ("fixed-k", "confidence-threshold", "best-order")
         )
         if name != best:
             row.vs_best = resampling.difference(name, best, simultaneous=True)
-        if len(seeds) > 1:
-            row.seeds = tuple(Seed(number, each.mean_reward) for number, each in enumerate(seeds))
-    return rows
+        if len(results[name]) > 1:
+            row.seeds = tuple(Seed(i, each.mean_reward) for i, each in enumerate(results[name]))
+    return resampling
 
 
 def family_curves(
@@ -73,9 +71,10 @@ def family_curves(
     threshold = policies.get("confidence-threshold")
     window = policies.get("sliding-window")
     if isinstance(window, SlidingWindow):
-        sweeps["sliding-window"] = sweep_sliding_window(game, [window], limit)
+        sweeps["sliding-window"] = sweep_sliding_window(game, [window], np.arange(20) / 20, limit)
     if isinstance(threshold, ConfidenceThreshold):
-        sweeps["confidence-threshold"] = sweep_threshold(game, limit, slopes=[threshold.slope])
+        levels = np.linspace(0, 1 + threshold.slope, CURVE_POINTS)
+        sweeps["confidence-threshold"] = sweep_threshold(game, threshold, levels, limit)
     return {name: Family(thinned(s.revealed), thinned(s.accuracy)) for name, s in sweeps.items()}
 
 

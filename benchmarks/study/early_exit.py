@@ -16,6 +16,7 @@ from revealgym.benchmarks.study.records import (
 from revealgym.game import Game
 from revealgym.observations import MARGIN
 from revealgym.policies import (
+    ConfidenceThreshold,
     Policy,
     SlidingWindow,
     StepTemperature,
@@ -25,12 +26,13 @@ from revealgym.policies import (
     fit_temperature,
 )
 from revealgym.policies.methods.temperature import confidence_of
-from revealgym.policies.methods.threshold import THRESHOLDS, sweep_threshold
+from revealgym.policies.methods.threshold import sweep_threshold
 from revealgym.policies.methods.window import NO_VOTE, sweep_sliding_window
 from revealgym.policies.offline import endings
 from revealgym.policies.playing import Result, play
 from revealgym.policies.storage import settings_of
 
+THRESHOLDS = np.arange(101) / 100
 NO_FLOOR = np.zeros(1)
 WINDOWS_AT_784 = (5, 10, 25, 50, 75, 100, 150)
 VOTE_SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
@@ -57,7 +59,7 @@ def study_early_exit(game: Game, limit: int | None = None) -> EarlyExit:
     temperature = fit_temperature(train, limit)
     windows = sorted({_scaled(window, train) for window in WINDOWS_AT_784})
     grid = [SlidingWindow(w, max(round(share * w), 1)) for w in windows for share in VOTE_SHARES]
-    votes_sweep = sweep_sliding_window(train, grid, limit, floors=NO_FLOOR)
+    votes_sweep = sweep_sliding_window(train, grid, NO_FLOOR, limit)
     policies: dict[str, Policy] = {
         "fixed-k": calibrate_fixed_k(train, limit),
         "votes only": grid[votes_sweep.best[0]],
@@ -69,10 +71,9 @@ def study_early_exit(game: Game, limit: int | None = None) -> EarlyExit:
     remedies = _tuned_remedies(train, limit)
     results = play(policies | remedies, test, limit)
     sweeps = {
-        name: sweep_threshold(test, limit, slopes=[0], temperature=scaling).reward[0]
+        name: sweep_threshold(test, ConfidenceThreshold(0, 0, scaling), THRESHOLDS, limit).reward[0]
         for name, scaling in {"raw": None, "tempered": temperature}.items()
     }
-    in_range = THRESHOLDS <= 1
     return {
         "classifier": game.classifier.identity.name,
         "temperature": asdict(temperature),
@@ -82,8 +83,8 @@ def study_early_exit(game: Game, limit: int | None = None) -> EarlyExit:
             "vote_shares": list(VOTE_SHARES),
             "train_reward": votes_sweep.reward.reshape(len(windows), -1).round(2).tolist(),
         },
-        "threshold_sweep": {"thresholds": THRESHOLDS[in_range].tolist()}
-        | {name: rewards[in_range].round(2).tolist() for name, rewards in sweeps.items()},
+        "threshold_sweep": {"thresholds": THRESHOLDS.tolist()}
+        | {name: rewards.round(2).tolist() for name, rewards in sweeps.items()},
         "remedies": [_remedy(n, policy, results[n], test, limit) for n, policy in remedies.items()],
         "policies": [
             msgspec.to_builtins(summarise(name, [results[name]], test))

@@ -58,9 +58,9 @@ _name_the_keywords = _name_the_parts("keywords")
 # Entry i turns the content of version i + 1 into that of version i + 2.
 UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "classifier": [],
-    "policy": [_name_the_parts("trained_on"), _name_the_algorithm, _record_one_game],
+    "policy": [_name_the_parts("trained_on"), _name_the_algorithm, _record_one_game, _gains_fields],
     "checkpoint": [_name_the_parts("settings")],
-    "results": [_name_the_keywords, _gains_fields, _gains_fields],
+    "results": [_name_the_keywords, _gains_fields, _gains_fields, _gains_fields],
     "curve": [_name_the_parts("settings"), _gains_fields],
     "leaderboard": [
         lambda old: {"boards": list(map(_name_the_keywords, old["boards"]))},
@@ -72,10 +72,10 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     "fingerprints": [],
     "rocket": [_gains_fields, lambda old: old | {"scales_prefixes": False}, _gains_fields],
     "suite": [],
-    "set": [_gains_fields],
+    "set": [_gains_fields, _gains_fields],
     "folder": [],
     "posterior": [],
-    "stream": [lambda old: old | {"pickles_classifier": True}],
+    "stream": [lambda old: old | {"pickles_classifier": True}, _gains_fields],
 }
 
 
@@ -145,19 +145,6 @@ def read_arrays(path: PathLike, kind: str) -> tuple[Json, dict[str, np.ndarray]]
     except (OSError, ValueError, TypeError, safetensors.SafetensorError) as error:
         raise RevealError(f"cannot read {path} as a {kind} file: {error}") from error
     return _upgraded(path, kind, content), arrays
-
-
-def is_stamped(path: Path) -> bool:
-    """Whether a file is JSON or safetensors in one of our formats."""
-    try:
-        if path.suffix == ".safetensors":
-            with safetensors.safe_open(path, "numpy") as file:
-                return "revealgym" in (file.metadata() or {})
-        content = load_json(path)
-    except (OSError, ValueError, RecursionError, safetensors.SafetensorError):
-        return False
-    is_versioned = isinstance(content, dict) and "format_version" in content
-    return is_versioned and str(content.get("format")) in UPGRADES  # type: ignore[attr-defined]
 
 
 def _stamped(kind: str, content: Mapping[str, Any]) -> Json:

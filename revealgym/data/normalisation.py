@@ -8,7 +8,6 @@ Keogh (2021) describe the leak.
 import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -166,7 +165,7 @@ def _peak(rows: np.ndarray, axis: int) -> np.ndarray:
 LEVELS: list[Statistic] = [np.nanmean, np.nanmedian]
 SPREADS: list[Statistic] = [
     np.nanstd,
-    partial(np.nanstd, ddof=1),
+    lambda rows, axis: np.nanstd(rows, axis, ddof=1),
     lambda rows, axis: np.subtract(*np.nanpercentile(rows, [75, 25], axis)),
     lambda rows, axis: np.nanmedian(np.abs(rows - np.nanmedian(rows, axis, keepdims=True)), axis),
 ]

@@ -39,7 +39,7 @@ def test_the_benchmark_writes_what_the_harness_measures(capsys):
     assert [bound["name"] for bound in record["bounds"]] == ["hindsight-oracle"]
     assert record["classifier_sha256"] == Game().classifier.identity.sha256
     assert (record["format_version"], record["env_id"], record["images"]) == (
-        4,
+        5,
         "PixelReveal-v0",
         200,
     )

@@ -92,7 +92,7 @@ def test_intervals_agree_with_scipy():
     theirs = stats.bootstrap(
         [values], np.mean, method="percentile", random_state=1
     ).confidence_interval
-    assert statistics.paired_intervals(values) == pytest.approx(theirs, abs=0.01)
+    assert statistics.paired_intervals(values, stake=0) == pytest.approx(theirs, abs=0.01)
 
 
 def test_statistics_by_hand():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from toys import given
 
-from revealgym.benchmarks import hindsight
+from revealgym.benchmarks import evaluate, hindsight
 from revealgym.benchmarks.scoring import statistics
 from revealgym.game import Game
 from revealgym.policies import calibrate_threshold
@@ -27,7 +27,8 @@ def test_smoothing_mixes_the_pay_with_the_expected_pay():
 def test_a_falling_threshold_may_start_above_1():
     game = Game(dataset=given([[0, 1], [0.9, 0.1], [0.9, 0.1], [0.9, 0.1], [0.9, 0.1]]))
     policy = calibrate_threshold(game)
-    assert (policy.threshold, policy.slope) == (1.01, 0.6)
+    assert policy.threshold > 1
+    assert evaluate(policy, game).revealed.tolist() == [1]
 
 
 def test_the_oracle_prefers_a_right_answer_that_pays_nothing():
