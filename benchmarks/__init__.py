@@ -1,16 +1,8 @@
 """Who measures: the harness, statistics, studies, reports and the command line."""
 
-import importlib
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from revealgym.benchmarks.benchmarking import benchmark
-    from revealgym.benchmarks.comparing import compare
-    from revealgym.benchmarks.runs import Run
-    from revealgym.benchmarks.scoring.comparison import Comparison
-    from revealgym.benchmarks.scoring.harness import evaluate, hindsight, regret
-    from revealgym.benchmarks.scoring.statistics import paired_intervals
-    from revealgym.policies.playing import Result
+from revealgym._support.lazy import lazily
 
 __all__ = [
     "Comparison",
@@ -24,21 +16,24 @@ __all__ = [
     "regret",
 ]
 
-_HOMES = {
-    "Comparison": "benchmarks.scoring.comparison",
-    "Result": "policies.playing",
-    "Run": "benchmarks.runs",
-    "benchmark": "benchmarks.benchmarking",
-    "compare": "benchmarks.comparing",
-    "evaluate": "benchmarks.scoring.harness",
-    "hindsight": "benchmarks.scoring.harness",
-    "regret": "benchmarks.scoring.harness",
-    "paired_intervals": "benchmarks.scoring.statistics",
-}
-
-
-def __getattr__(name: str) -> object:
-    """Import on first use, since every command passes through here, `revealgym --help` too."""
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"revealgym.{_HOMES[name]}"), name)
+if TYPE_CHECKING:
+    from revealgym.benchmarks.benchmarking.benchmark import benchmark
+    from revealgym.benchmarks.benchmarking.run import Run
+    from revealgym.benchmarks.comparing.compare import compare
+    from revealgym.benchmarks.comparing.pairing import Comparison
+    from revealgym.benchmarks.evaluation import evaluate, hindsight, regret
+    from revealgym.benchmarks.scoring.statistics import paired_intervals
+    from revealgym.policies.playing import Result
+else:  # on first use, since every command passes through here, `revealgym --help` too
+    __getattr__, __dir__ = lazily(
+        __name__,
+        {
+            "benchmarks.benchmarking.benchmark": "benchmark",
+            "benchmarks.benchmarking.run": "Run",
+            "benchmarks.comparing.compare": "compare",
+            "benchmarks.comparing.pairing": "Comparison",
+            "benchmarks.evaluation": "evaluate hindsight regret",
+            "benchmarks.scoring.statistics": "paired_intervals",
+            "policies.playing": "Result",
+        },
+    )

@@ -2,7 +2,7 @@
 
 from revealgym._support.outputs import Job
 from revealgym.policies.methods import METHODS
-from revealgym.policies.stream_folders import STREAM
+from revealgym.policies.stream.folders import STREAM
 
 _POLICIES = [f"policies/{name}{end}" for name in METHODS for end in (".json", ".safetensors")]
 _STREAM = [f"stream/{name}" for name in (*STREAM.markers, *STREAM.others)]

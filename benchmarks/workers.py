@@ -14,7 +14,7 @@ import psutil
 from tqdm import tqdm
 
 from revealgym._support.files import cache_folder
-from revealgym._support.runs import interruptible
+from revealgym._support.interrupts import interruptible
 from revealgym.errors import check_integer
 from revealgym.game import Game
 

@@ -21,7 +21,7 @@ from revealgym.policies.methods.threshold import ConfidenceThreshold, calibrate_
 from revealgym.policies.methods.tree import Tree, fit_tree
 from revealgym.policies.methods.window import SlidingWindow, calibrate_sliding_window
 from revealgym.policies.storage import save_policy
-from revealgym.policies.streaming import Stream
+from revealgym.policies.stream.feeding import Stream
 
 __all__ = [
     "BackwardInduction",

@@ -180,6 +180,8 @@ class Method:
     """A way to get a policy for a game, under its name in the benchmark."""
 
     name: str
+    about: str
+    """What it does, in words that follow its name in a report."""
     policy: type[Savable]
     fit: Callable[[Game, int | None], Policy] | None = None
     """From the train split and a limit. None for an agent, which `train_agent` trains."""

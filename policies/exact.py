@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 
-from revealgym.data.diagnoses import Diagnosis
+from revealgym.data.builtin.diagnoses import Diagnosis
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies.base import Policy, Savable

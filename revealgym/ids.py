@@ -16,7 +16,7 @@ class Parts(NamedTuple):
     unit: str  # what a wait reveals. No two ids share one, so it names its id.
     classifier: str  # a shipped name, or a `Classifier` class that is built from the data set
     kind: str = "revealgym.kinds.images:Images"
-    dataset: str = "revealgym.data.fashion:load_packaged"
+    dataset: str = "revealgym.data.builtin.fashion:load_packaged"
     reward: str = "pixels-left"
     steps: int | None = None  # evenly spaced, in place of one unit each
 
@@ -29,7 +29,7 @@ IDS = {
         "point",
         "rocket",
         "revealgym.kinds.series:Series",
-        "revealgym.data.cbf:load_cbf",
+        "revealgym.data.builtin.cbf:load_cbf",
         "cost",
         SERIES_STEPS,
     ),

@@ -4,7 +4,7 @@ import sys
 
 from revealgym._support.files import ASSETS, write_atomically
 from revealgym.classifiers.fingerprints import save_fingerprints
-from revealgym.data import fashion
+from revealgym.data.builtin import fashion
 
 full = fashion.load_full(*sys.argv[1:2])
 write_atomically(fashion.PACKAGED, fashion.pack(full))

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from revealgym._support.formats import write_record
-from revealgym.benchmarks.scoring.baselines import fit_baselines
-from revealgym.benchmarks.scoring.benchmark import run_benchmark
+from revealgym.benchmarks.scoring.side_by_side import run_benchmark
 from revealgym.game import make_game
 from revealgym.policies import fit_random_order
+from revealgym.policies.baselines import fit_baselines
 
 train = make_game("PatchReveal-v0")
 policies = fit_baselines(train, ["confidence-threshold"])

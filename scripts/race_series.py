@@ -20,7 +20,8 @@ from aeon.classification.early_classification import TEASER, ProbabilityThreshol
 from threadpoolctl import threadpool_limits
 
 from revealgym._support.files import write_atomically
-from revealgym.data import cbf, load_dataset
+from revealgym.data import load_dataset
+from revealgym.data.builtin import cbf
 from revealgym.game import make_game
 from revealgym.observations import FRACTION, TOP
 from revealgym.policies import ConfidenceThreshold

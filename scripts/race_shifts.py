@@ -11,8 +11,8 @@ from revealgym import __version__
 from revealgym._support.files import write_atomically
 from revealgym.benchmarks import benchmark, compare
 from revealgym.benchmarks.scoring import corruptions
-from revealgym.benchmarks.scoring.baselines import fit_baselines
 from revealgym.game import make_game
+from revealgym.policies.baselines import fit_baselines
 
 RESULTS = Path(__file__).parent.parent / "benchmarks" / "results" / "shifts.json"
 IN_ORDER = ["confidence-threshold", "fixed-k", "backward-induction", "direct", "dqn", "ppo"]

@@ -11,15 +11,15 @@ from msgspec.structs import replace
 from revealgym import ENV_IDS
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import read_record
+from revealgym.benchmarks.ranking.ranks import Suite
+from revealgym.benchmarks.ranking.report import standings_table
 from revealgym.benchmarks.reports import tables
-from revealgym.benchmarks.reports.ranks import standings_table
-from revealgym.benchmarks.reports.sweep import sweep_table
-from revealgym.benchmarks.scoring.ranks import Suite
 from revealgym.benchmarks.scoring.records import Leaderboard, Results
-from revealgym.benchmarks.scoring.sweep import AlphaSweep
 from revealgym.benchmarks.speed.records import Speed
 from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.tables import all_tables
+from revealgym.benchmarks.sweeping.report import sweep_table
+from revealgym.benchmarks.sweeping.sweep import AlphaSweep
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks" / "results"
@@ -27,19 +27,19 @@ BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 NOT_IN_HEADLINES = ["range of seeds", "harmonic mean", "vs fixed-k", "vs best"]
 NOT_FOR_TABLES = ["harmonic mean", "vs fixed-k", "vs threshold"]
 
-Blocks = dict[str, tables.Table | str]
+Blocks = dict[str, tables.TextTable | str]
 
 
-def plain_sb3_table() -> tables.Table:
+def plain_sb3_table() -> tables.TextTable:
     runs = json.loads((RESULTS / "plain-sb3.json").read_text())["runs"]
     rows = [
         [f"`{run['variant']}`", f"`{run['classifier']}`", f"{run['steps']:,}", str(run["reward"])]
         for run in runs
     ]
-    return tables.Table(["variant", "classifier", "steps", "reward"], rows, text_columns=2)
+    return tables.TextTable(["variant", "classifier", "steps", "reward"], rows, text_columns=2)
 
 
-def series_table() -> tables.Table:
+def series_table() -> tables.TextTable:
     sets = json.loads((RESULTS / "series.json").read_text())["sets"]
     rivals = list(next(iter(sets.values())))
     sets["mean"] = {
@@ -53,19 +53,21 @@ def series_table() -> tables.Table:
         [name, *(f"{each[r]['cost']:.3f} in {each[r]['seconds']:.1f} s" for r in rivals)]
         for name, each in sets.items()
     ]
-    return tables.Table(["data set", *rivals], rows)
+    return tables.TextTable(["data set", *rivals], rows)
 
 
-def diagnoses_table() -> tables.Table:
+def diagnoses_table() -> tables.TextTable:
     rows = []
     for name, runs in json.loads((RESULTS / "diagnoses.json").read_text()).items():
         shares = [run["regret"] / -run["optimum"] for run in runs]
         cells = (f"{share:.1%}" for share in (*shares, statistics.mean(shares)))
         rows.append([name, *cells, str(max(run["seconds"] for run in runs))])
-    return tables.Table(["policy", *(f"task {i}" for i in range(5)), "mean", "most seconds"], rows)
+    return tables.TextTable(
+        ["policy", *(f"task {i}" for i in range(5)), "mean", "most seconds"], rows
+    )
 
 
-def against_best_order(board: Results) -> tables.Table:
+def against_best_order(board: Results) -> tables.TextTable:
     rows = {row.name: row for row in board.policies}
     cells = [
         [
@@ -78,25 +80,25 @@ def against_best_order(board: Results) -> tables.Table:
         for name in ("random-order", "best-order", "greedy", "dqn", "ppo")
         for row in [rows[name]]
     ]
-    return tables.Table(["policy", "seeds", "reward", "pixels seen", "vs best-order"], cells)
+    return tables.TextTable(["policy", "seeds", "reward", "pixels seen", "vs best-order"], cells)
 
 
-def losses_table(suite: Suite) -> tables.Table:
+def losses_table(suite: Suite) -> tables.TextTable:
     names = "confidence-threshold", "at-once"
     costs = {name: [-rewards[each] for each in names] for name, rewards in suite.rewards.items()}
     rows = [
         [name, f"{ours:.3f}", f"{once:.3f}"] for name, (ours, once) in costs.items() if once < ours
     ]
-    return tables.Table(["data set", *names], rows)
+    return tables.TextTable(["data set", *names], rows)
 
 
-def shifts_table() -> tables.Table:
+def shifts_table() -> tables.TextTable:
     ids = json.loads((RESULTS / "shifts.json").read_text())["ids"]
     rows = []
     for env_id, shifts in ids.items():
         for policy in shifts["clean"]:
             rows.append([env_id, policy, *(marked(each[policy]) for each in shifts.values())])
-    return tables.Table(["id", "policy", *shifts], rows, text_columns=2)
+    return tables.TextTable(["id", "policy", *shifts], rows, text_columns=2)
 
 
 def marked(score: dict) -> str:
@@ -169,7 +171,7 @@ def table_blocks() -> Blocks:
     return {
         **{task: tables.policy_table(results_in(task), NOT_FOR_TABLES) for task in tasks},
         "diagnoses": diagnoses_table(),
-        "table-seconds": tables.Table(["what", "seconds"], seconds),
+        "table-seconds": tables.TextTable(["what", "seconds"], seconds),
         "unequal-costs": (
             "When missing one class costs eight times as much, the mean regret of `best-order` "
             f"over ten diagnoses is {checks['regret']['2']:.1%} with two classes, and "

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from revealgym.data import fashion, from_arrays, load_dataset
+from revealgym.data import from_arrays, load_dataset
+from revealgym.data.builtin import fashion
 from revealgym.predictions.store import forget_stores
 
 settings.register_profile(

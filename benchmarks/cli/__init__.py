@@ -12,8 +12,8 @@ from typing import Any
 
 from revealgym import __version__
 from revealgym._support.files import user_path
+from revealgym._support.interrupts import Terminated, interruptible
 from revealgym._support.naming import working_folder_importable
-from revealgym._support.runs import Terminated, interruptible
 from revealgym.errors import RevealError
 
 # The module, the class and a summary, so that a command imports only what it needs.

@@ -8,10 +8,10 @@ from typing import Literal
 from revealgym._support.naming import import_object, is_import_name
 from revealgym._support.outputs import claimed
 from revealgym.benchmarks import jobs
-from revealgym.benchmarks.benchmarking import benchmark
+from revealgym.benchmarks.benchmarking.benchmark import benchmark
+from revealgym.benchmarks.benchmarking.run import Run
 from revealgym.benchmarks.cli.flags import listed
 from revealgym.benchmarks.cli.own_policies import OwnPolicyFlags
-from revealgym.benchmarks.runs import Run
 from revealgym.errors import RevealError
 from revealgym.policies.foreign.wrapped import Behind
 from revealgym.policies.storage import is_savable

@@ -6,8 +6,8 @@ from pathlib import Path
 import tyro
 
 from revealgym.benchmarks.cli.flags import listed
-from revealgym.benchmarks.comparing import compare
-from revealgym.benchmarks.reports import paper
+from revealgym.benchmarks.comparing import paper
+from revealgym.benchmarks.comparing.compare import compare
 from revealgym.errors import check_integer
 from revealgym.rendering.scene import printable
 

@@ -9,10 +9,10 @@ import numpy as np
 from revealgym.benchmarks.cli.flags import GameFlags
 from revealgym.benchmarks.cli.terminal import play_in_terminal
 from revealgym.benchmarks.reports.animation import save_gif, watch
-from revealgym.benchmarks.scoring.baselines import fit_baselines
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.policies import load_policy
+from revealgym.policies.baselines import fit_baselines
 from revealgym.policies.methods import METHODS
 from revealgym.rendering.text import draw_text
 

@@ -12,21 +12,21 @@ from revealgym._support.formats import read_record, write_record
 from revealgym._support.outputs import OutputFolder, claimed
 from revealgym.benchmarks import jobs
 from revealgym.benchmarks.cli.flags import GameFlags, policy_names
-from revealgym.benchmarks.reports.ranks import rank_diagram, standings_table
+from revealgym.benchmarks.ranking import ranks
+from revealgym.benchmarks.ranking.report import rank_diagram, standings_table
 from revealgym.benchmarks.reports.style import to_png
-from revealgym.benchmarks.scoring import ranks
-from revealgym.benchmarks.scoring.baselines import fit_baselines
-from revealgym.benchmarks.scoring.benchmark import (
+from revealgym.benchmarks.scoring.episodes_file import EPISODES_FILE, read_rewards
+from revealgym.benchmarks.scoring.records import Results
+from revealgym.benchmarks.scoring.side_by_side import (
     RESULTS_FILE,
     repeats,
     run_benchmark,
     write_results,
 )
-from revealgym.benchmarks.scoring.episodes_file import EPISODES_FILE, read_rewards
-from revealgym.benchmarks.scoring.records import Results
 from revealgym.data import SPLITS
 from revealgym.data.readers.files import data_files, sets_in
 from revealgym.errors import RevealError
+from revealgym.policies.baselines import fit_baselines
 
 SUITE_FILE = "suite.json"
 DIAGRAM = "ranks.png"

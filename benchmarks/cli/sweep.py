@@ -10,8 +10,8 @@ from revealgym._support.outputs import claimed
 from revealgym.benchmarks import jobs
 from revealgym.benchmarks.cli.flags import GameFlags, policy_names
 from revealgym.benchmarks.reports.style import to_png
-from revealgym.benchmarks.reports.sweep import sweep_figure, sweep_table
-from revealgym.benchmarks.scoring.sweep import ALPHAS, sweep_alpha
+from revealgym.benchmarks.sweeping.report import sweep_figure, sweep_table
+from revealgym.benchmarks.sweeping.sweep import ALPHAS, sweep_alpha
 
 
 @dataclass(frozen=True, kw_only=True)

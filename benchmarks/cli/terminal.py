@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from revealgym.actions import COMMIT, FIRST_PATCH, WAIT
-from revealgym.benchmarks.reports.tables import Table, price
+from revealgym.benchmarks.reports.tables import TextTable, price
 from revealgym.episodes import Episodes
 from revealgym.game import Game
 from revealgym.kinds.base import spent
@@ -24,7 +24,7 @@ def play_in_terminal(
     indices: Sequence[int],
     rivals: Mapping[str, Policy],
     ask: Callable[[str], str] = input,
-) -> Table | None:
+) -> TextTable | None:
     """Let a person play these images. Returns the scores, or None if they finished no image."""
     finished: list[Result] = []
     for turn, index in enumerate(indices):
@@ -47,7 +47,7 @@ def play_in_terminal(
         ]
         for name, r in sorted(results.items(), key=lambda item: -item[1].mean_reward)
     ]
-    return Table(["player", "mean reward", "right", spent(game.measure)], rows)
+    return TextTable(["player", "mean reward", "right", spent(game.measure)], rows)
 
 
 def _person_finishes(game: Game, episode: Episodes, ask: Callable[[str], str]) -> bool:

@@ -15,7 +15,7 @@ from revealgym.benchmarks.reports.style import to_png
 from revealgym.benchmarks.workers import run_jobs, workers_for
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.training import train_classifier
-from revealgym.data import fashion
+from revealgym.data.builtin import fashion
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.policies.agents import AgentConfig, train_agent

@@ -8,17 +8,17 @@ from pathlib import Path
 from revealgym import ENV_IDS
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import write_record
-from revealgym.benchmarks.leaderboard.runs import Run, learners_of
+from revealgym.benchmarks.leaderboard.trainings import Training, learners_of
 from revealgym.benchmarks.reports import plots
 from revealgym.benchmarks.reports.looks import looks_png
 from revealgym.benchmarks.reports.style import to_png
-from revealgym.benchmarks.scoring.baselines import default_names, fit_baselines
-from revealgym.benchmarks.scoring.benchmark import BenchmarkRun, run_benchmark
 from revealgym.benchmarks.scoring.records import Leaderboard, Seed
+from revealgym.benchmarks.scoring.side_by_side import BenchmarkRun, run_benchmark
 from revealgym.benchmarks.workers import run_jobs
 from revealgym.game import Game, make_game
 from revealgym.ids import parts_of
 from revealgym.policies import load_policy, save_policy, shipped_policy
+from revealgym.policies.baselines import default_names, fit_baselines
 from revealgym.policies.loading import SHIPPED_FOLDER
 from revealgym.policies.methods import METHODS
 from revealgym.policies.playing import play
@@ -44,9 +44,9 @@ class Plan:
     device: str = "cpu"
     """Where the classifiers run: cpu or cuda."""
 
-    def runs(self, work: Path) -> list[Run]:
+    def runs(self, work: Path) -> list[Training]:
         return [
-            Run(learner, env_id, classifier, seed, self.total_steps, work, self.device)
+            Training(learner, env_id, classifier, seed, self.total_steps, work, self.device)
             for classifier, env_id in self.games()
             for learner in learners_of(env_id)
             for seed in range(self.seeds_of(learner, classifier, env_id))
@@ -99,7 +99,9 @@ def run_leaderboard(
     return Leaderboard(boards)
 
 
-def _board(test: Game, runs: Sequence[Run], ship: Path | None, limit: int | None) -> BenchmarkRun:
+def _board(
+    test: Game, runs: Sequence[Training], ship: Path | None, limit: int | None
+) -> BenchmarkRun:
     """A benchmark in which each learner's row is the mean over its seeds."""
     agents = {run: load_policy(run.folder, test) for run in runs}
     on_val = {run: r.mean_reward for run, r in play(agents, test.on("val"), limit).items()}

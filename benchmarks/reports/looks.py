@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from revealgym.benchmarks.reports.style import class_titles, shortened, to_png
-from revealgym.benchmarks.reports.tables import Cell, Table
+from revealgym.benchmarks.reports.tables import Cell, TextTable
 from revealgym.game import Game
 from revealgym.policies.playing import Result
 
@@ -39,7 +39,7 @@ def looks_png(game: Game, results: Mapping[str, Result]) -> bytes | None:
     return to_png(_draw, maps, game, size=size) if maps else None
 
 
-def bought_table(game: Game, results: Mapping[str, Result]) -> Table | None:
+def bought_table(game: Game, results: Mapping[str, Result]) -> TextTable | None:
     """Each unit's price, and the share of rows in which each policy that chooses bought it."""
     units = game.rules.units
     if not units.names:
@@ -50,7 +50,7 @@ def bought_table(game: Game, results: Mapping[str, Result]) -> Table | None:
         [name, f"{price:g}", *(Cell.of(f"{share:.0%}", share) for share in own)]
         for name, price, own in zip(units.names, units.prices, shares.T, strict=True)
     ]
-    return Table(["column or bundle", "price", *taken], rows)
+    return TextTable(["column or bundle", "price", *taken], rows)
 
 
 def _draw(figure: Figure, maps: Maps, game: Game) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from revealgym.benchmarks.reports.tables import Table
+from revealgym.benchmarks.reports.tables import TextTable
 from revealgym.rendering.scene import printable
 
 IN_LATEX = {
@@ -34,7 +34,7 @@ def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~$#!:@])", r"\\\1", printable(text))
 
 
-def latex_table(table: Table) -> str:
+def latex_table(table: TextTable) -> str:
     """Needs the booktabs package."""
     header, *rows = (" & ".join(row) + r" \\" for row in _cells(table, latex_text, _latex_number))
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
@@ -42,13 +42,13 @@ def latex_table(table: Table) -> str:
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
 
 
-def markdown_table(table: Table) -> str:
+def markdown_table(table: TextTable) -> str:
     header, *rows = _cells(table, markdown_text, str)
-    return Table(header, rows, table.text_columns).as_text("pipe")
+    return TextTable(header, rows, table.text_columns).as_text("pipe")
 
 
 def _cells(
-    table: Table, text: Callable[[str], str], number: Callable[[str], str]
+    table: TextTable, text: Callable[[str], str], number: Callable[[str], str]
 ) -> list[list[str]]:
     split = table.text_columns
     rows = [[*map(text, row[:split]), *map(number, row[split:])] for row in table.rows]

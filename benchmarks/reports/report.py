@@ -11,13 +11,15 @@ from revealgym.benchmarks.reports.explorer import explorer_data
 from revealgym.benchmarks.reports.looks import bought_table, looks_png
 from revealgym.benchmarks.reports.pages import write_page
 from revealgym.benchmarks.reports.style import class_titles, to_png
-from revealgym.benchmarks.scoring.baselines import ABOUT
-from revealgym.benchmarks.scoring.benchmark import BenchmarkRun
+from revealgym.benchmarks.scoring.side_by_side import BenchmarkRun
 from revealgym.game import Game
 from revealgym.kinds.base import spent
+from revealgym.policies.methods import METHODS
 from revealgym.policies.playing import Result
 
 MOST_CLASSES = 40  # in a matrix
+
+ABOUT_OWN = "is a policy of this run's own"
 
 
 def write_report(benchmark: BenchmarkRun, out: Path) -> None:
@@ -37,7 +39,7 @@ def write_report(benchmark: BenchmarkRun, out: Path) -> None:
         leaderboard=tables.policy_table(
             record, without=["vs fixed-k", "vs threshold", "vs best-order"]
         ),
-        about={name: ABOUT.get(name, "is a policy of this run's own") for name in names},
+        about={name: METHODS[name].about if name in METHODS else ABOUT_OWN for name in names},
         terms=game.terms,
         legend=tables.legend_of(record),
         pays=_pay_table(game),
@@ -79,7 +81,7 @@ def _comparisons(benchmark: BenchmarkRun, results: dict[str, Result]) -> Json:
     }
 
 
-def _pay_table(game: Game) -> tables.Table | None:
+def _pay_table(game: Game) -> tables.TextTable | None:
     """What each answer earns on each class before anything is paid, where mistakes differ."""
     rules = game.rules
     names = class_titles(game.dataset.classes[:MOST_CLASSES])
@@ -93,12 +95,12 @@ def _pay_table(game: Game) -> tables.Table | None:
         [name, *(f"{each + 0.0:.6g}" for each in row)]
         for name, row in zip(names, paid, strict=True)
     ]
-    return tables.Table(["true class", *names], rows)
+    return tables.TextTable(["true class", *names], rows)
 
 
-def _step_prices(game: Game) -> tables.Table | None:
+def _step_prices(game: Game) -> tables.TextTable | None:
     if game.measure != "price":
         return None
-    return tables.Table(
+    return tables.TextTable(
         ["step", "price"], [[str(i), f"{p:g}"] for i, p in enumerate(game.rules.units.prices, 1)]
     )

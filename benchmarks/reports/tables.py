@@ -27,7 +27,7 @@ class Cell(str):
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     text_columns: int = 1  # the rest hold numbers
@@ -137,14 +137,14 @@ def applying(record: Results) -> list[Row]:
     return [row for row in record.policies if not record.never_fires(row)] or record.policies
 
 
-def policy_table(record: Results, without: Sequence[str] = ()) -> Table:
+def policy_table(record: Results, without: Sequence[str] = ()) -> TextTable:
     """One row for each policy and bound. Columns with nothing in them are left out."""
     rows = [_cells(entry, record) for entry in applying(record) + record.bounds]
     header = [name for name in rows[0] if any(row[name] for row in rows) and name not in without]
-    return Table(header, [[row[name] for name in header] for row in rows])
+    return TextTable(header, [[row[name] for name in header] for row in rows])
 
 
-def class_table(record: Results, names: Sequence[str] | None = None) -> Table:
+def class_table(record: Results, names: Sequence[str] | None = None) -> TextTable:
     """Mean reward and, in brackets, mean pixels seen: one row for each class."""
     entries = [entry for entry in applying(record) if names is None or entry.name in names]
 
@@ -157,10 +157,10 @@ def class_table(record: Results, names: Sequence[str] | None = None) -> Table:
         return Cell.of(f"{reward:.{record.digits - 1}f} ({seen})", reward)
 
     rows = [[name, *(cell(e, i) for e in entries)] for i, name in enumerate(record.classes)]
-    return Table(["class", *(entry.name for entry in entries)], rows)
+    return TextTable(["class", *(entry.name for entry in entries)], rows)
 
 
-def miss_table(record: Results, counts: Sequence[int]) -> Table:
+def miss_table(record: Results, counts: Sequence[int]) -> TextTable:
     """Accuracy and, in brackets, the number missed: one row for each class."""
     entries = applying(record)
 
@@ -174,10 +174,10 @@ def miss_table(record: Results, counts: Sequence[int]) -> Table:
         [name, str(counts[i]), *(cell(e, i) for e in entries)]
         for i, name in enumerate(record.classes)
     ]
-    return Table(["class", "count", *(entry.name for entry in entries)], rows)
+    return TextTable(["class", "count", *(entry.name for entry in entries)], rows)
 
 
-def alarm_table(record: Results, counts: Sequence[int], alarm: int) -> Table:
+def alarm_table(record: Results, counts: Sequence[int], alarm: int) -> TextTable:
     """For two classes, of which `alarm` is the one to catch."""
     rows = []
     for entry in applying(record):
@@ -193,10 +193,10 @@ def alarm_table(record: Results, counts: Sequence[int], alarm: int) -> Table:
                 number(false, 0),
             ]
         )
-    return Table(["policy", "recall", "missed", "false alarm rate", "false alarms"], rows)
+    return TextTable(["policy", "recall", "missed", "false alarm rate", "false alarms"], rows)
 
 
-def speed_table(speed: Speed) -> Table:
+def speed_table(speed: Speed) -> TextTable:
     rows = [
         [
             test.what,
@@ -212,12 +212,14 @@ def speed_table(speed: Speed) -> Table:
         ]
         for test in speed.races
     ]
-    return Table(["what", "baseline", "ours", "theirs", "ratio", "target"], rows, text_columns=2)
+    return TextTable(
+        ["what", "baseline", "ours", "theirs", "ratio", "target"], rows, text_columns=2
+    )
 
 
-def command_table(speed: Speed) -> Table:
+def command_table(speed: Speed) -> TextTable:
     rows = [
         [run.what, number(run.seconds, 1 + (run.seconds < 1)), number(run.peak_gb, 2)]
         for run in speed.runs
     ]
-    return Table(["what", "seconds", "peak memory, GB"], rows)
+    return TextTable(["what", "seconds", "peak memory, GB"], rows)

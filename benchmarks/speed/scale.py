@@ -4,8 +4,9 @@ import sys
 
 import numpy as np
 
-from revealgym.benchmarks.scoring.harness import evaluate
-from revealgym.data import cbf, from_arrays, load_dataset
+from revealgym.benchmarks.evaluation import evaluate
+from revealgym.data import from_arrays, load_dataset
+from revealgym.data.builtin import cbf
 from revealgym.game import make_game
 from revealgym.policies import ConfidenceThreshold, calibrate_threshold
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from revealgym.benchmarks.study.fill import best_pixel_count
 from revealgym.benchmarks.study.records import (
-    Masking,
+    MaskingGain,
 )
 from revealgym.benchmarks.study.rows import row_predictions, study_rows
 from revealgym.game import Game
@@ -12,7 +12,7 @@ from revealgym.game import Game
 FAINT = 8  # of 255
 
 
-def study_masking(games: Sequence[Game], limit: int | None = None) -> list[Masking]:
+def study_masking(games: Sequence[Game], limit: int | None = None) -> list[MaskingGain]:
     """Compare classifiers by their accuracy and reward against the number of visible rows.
 
     Args:

@@ -44,7 +44,7 @@ class Fill(TypedDict):
     priors: dict[str, Choice]
 
 
-class Masking(Rows):
+class MaskingGain(Rows):
     best_pixel_count: PixelCount
     accuracy_without_faint_pixels: list[float]
 
@@ -98,6 +98,6 @@ class Study(TypedDict):
     classifier_sha256: dict[str, str]
     rows: Rows
     fill: Fill | None
-    masking: list[Masking]
+    masking: list[MaskingGain]
     early_exit: list[EarlyExit]
     noise: list[Noise]

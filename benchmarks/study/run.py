@@ -24,7 +24,7 @@ from revealgym.benchmarks.study.noise import study_noise
 from revealgym.benchmarks.study.records import (
     EarlyExit,
     Fill,
-    Masking,
+    MaskingGain,
     Rows,
     Study,
 )
@@ -152,7 +152,7 @@ def _rows_and_fill(
     return study_rows(game, limit), study_fill(game, limit, priors=priors) if has_fill else None
 
 
-def _masking_and_early_exit(game: Game, limit: int | None) -> tuple[Masking, EarlyExit]:
+def _masking_and_early_exit(game: Game, limit: int | None) -> tuple[MaskingGain, EarlyExit]:
     """Together, because both read the same traces."""
     return study_masking([game], limit)[0], study_early_exit(game, limit)
 

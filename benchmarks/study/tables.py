@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from revealgym.benchmarks.reports.tables import Table, number
+from revealgym.benchmarks.reports.tables import TextTable, number
 from revealgym.benchmarks.study.records import (
     Fill,
     Noise,
@@ -11,7 +11,7 @@ from revealgym.benchmarks.study.records import (
 )
 
 
-def all_tables(study: Study) -> dict[str, Table]:
+def all_tables(study: Study) -> dict[str, TextTable]:
     found = {"rows": rows(study), "masking": masking(study), "faint": faint(study)}
     if study["fill"]:
         found |= {
@@ -23,17 +23,17 @@ def all_tables(study: Study) -> dict[str, Table]:
     return found | {"remedies": remedies(study), "policies": policies(study)}
 
 
-def rows(study: Study) -> Table:
+def rows(study: Study) -> TextTable:
     height = len(study["rows"]["accuracy"]) - 1
     ks = np.unique(np.linspace(0, height, 8).round().astype(int))
     curves = [study["rows"], *([study["fill"]["at_best_fill"]] if study["fill"] else [])]
     lines = [(f"accuracy, fill {c['fill']}", c["accuracy"]) for c in curves]
     lines += [(f"calibration error, fill {c['fill']}", c["calibration_error"]) for c in curves]
     body = [[name, *(number(values[k], 3) for k in ks)] for name, values in lines]
-    return Table(["visible rows", *map(str, ks)], body)
+    return TextTable(["visible rows", *map(str, ks)], body)
 
 
-def fill_choices(fill: Fill) -> Table:
+def fill_choices(fill: Fill) -> TextTable:
     def row(name: str, m: float, seen: str, choice: Scored) -> list[str]:
         return [
             name,
@@ -52,18 +52,18 @@ def fill_choices(fill: Fill) -> Table:
     body += [
         row(f"prior: {n}", c["fill"], f"{c['rows']} rows", c) for n, c in fill["priors"].items()
     ]
-    return Table(["choice", "fill", "stop", "held-out reward", "test reward"], body)
+    return TextTable(["choice", "fill", "stop", "held-out reward", "test reward"], body)
 
 
-def by_class(fill: Fill, classes: list[str]) -> Table:
+def by_class(fill: Fill, classes: list[str]) -> TextTable:
     best = fill["best"]
     shares = fill["at_best_fill"]["predicted_share"][best["rows"]]
     columns = zip(classes, best["test_reward_by_class"], shares, strict=True)
     body = [[name, number(reward), f"{share:.1%}"] for name, reward, share in columns]
-    return Table(["class", "reward at the best pair", "share of predictions"], body)
+    return TextTable(["class", "reward at the best pair", "share of predictions"], body)
 
 
-def masking(study: Study) -> Table:
+def masking(study: Study) -> TextTable:
     body = []
     for part in study["masking"]:
         best = part["best_pixel_count"]
@@ -78,10 +78,10 @@ def masking(study: Study) -> Table:
         "held-out reward",
         "test reward",
     ]
-    return Table(header, body)
+    return TextTable(header, body)
 
 
-def faint(study: Study) -> Table:
+def faint(study: Study) -> TextTable:
     height = len(study["rows"]["accuracy"]) - 1
     ks = sorted({1, max(height // 4, 1), height})
     body = [
@@ -94,20 +94,20 @@ def faint(study: Study) -> Table:
         ]
         for part in study["masking"]
     ]
-    return Table(["visible rows", *map(str, ks)], body)
+    return TextTable(["visible rows", *map(str, ks)], body)
 
 
-def noise(parts: list[Noise]) -> Table:
+def noise(parts: list[Noise]) -> TextTable:
     body = []
     for part in parts:
         rewards = [*part["reward"], *part["others"].values()]
         body.append([part["classifier"], part["policy"], *map(number, rewards)])
     noises = [f"noise {deviation}" for deviation in parts[0]["deviations"][1:]]
     header = ["classifier", "policy", "clean", *noises, *parts[0]["others"]]
-    return Table(header, body, text_columns=2)
+    return TextTable(header, body, text_columns=2)
 
 
-def remedies(study: Study) -> Table:
+def remedies(study: Study) -> TextTable:
     body = [
         [
             part["classifier"],
@@ -123,10 +123,10 @@ def remedies(study: Study) -> Table:
         for remedy in part["remedies"]
     ]
     header = ["flips per image", "commits on a near tie", "would change", "pixels seen", "reward"]
-    return Table(["classifier", "remedy", *header], body, text_columns=2)
+    return TextTable(["classifier", "remedy", *header], body, text_columns=2)
 
 
-def policies(study: Study) -> Table:
+def policies(study: Study) -> TextTable:
     parts = study["early_exit"]
     body = [[p["classifier"], *(number(e["mean_reward"]) for e in p["policies"])] for p in parts]
-    return Table(["classifier", *(entry["name"] for entry in parts[0]["policies"])], body)
+    return TextTable(["classifier", *(entry["name"] for entry in parts[0]["policies"])], body)

@@ -8,7 +8,7 @@ from revealgym._support.formats import Json
 from revealgym.game import Game
 from revealgym.observations import MARGIN, TOP, probabilities_of
 from revealgym.policies.base import Method
-from revealgym.policies.methods.stepwise import KernelStepwise, rbf
+from revealgym.policies.methods.per_step import KernelPerStep, rbf
 from revealgym.policies.offline import fitting_endings
 from revealgym.rules import Rules
 
@@ -19,7 +19,7 @@ JITTER = 1e-8  # for each example, since centres may coincide
 
 
 @dataclass(eq=False)
-class Calimera(KernelStepwise):
+class Calimera(KernelPerStep):
     """Commit when a kernel regression says that waiting gains nothing.
 
     Args:
@@ -88,4 +88,12 @@ def _kernel(features: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return rbf(features, centres, 1 / centres.shape[1])
 
 
-METHODS = [Method("calimera", Calimera, fit_calimera, by_default=lambda game: False)]
+METHODS = [
+    Method(
+        "calimera",
+        "stops when a kernel regression expects no gain (CALIMERA)",
+        Calimera,
+        fit_calimera,
+        by_default=lambda game: False,
+    )
+]

@@ -140,5 +140,12 @@ def _is_worth_its_time(game: Game) -> bool:
 
 
 METHODS = [
-    Method("direct", NetworkPolicy, _for_the_benchmark, ships=True, by_default=_is_worth_its_time)
+    Method(
+        "direct",
+        "is a small network, trained on the exact expected reward",
+        NetworkPolicy,
+        _for_the_benchmark,
+        ships=True,
+        by_default=_is_worth_its_time,
+    )
 ]

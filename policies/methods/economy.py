@@ -9,7 +9,7 @@ from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.observations import TOP
 from revealgym.policies.base import Method
-from revealgym.policies.methods.stepwise import Stepwise
+from revealgym.policies.methods.per_step import PerStep
 from revealgym.policies.offline import first_stop, fitting_endings
 from revealgym.rewards import TIE
 
@@ -19,7 +19,7 @@ FOLDS = 3
 
 
 @dataclass(eq=False)
-class Economy(Stepwise):
+class Economy(PerStep):
     """Commit when no later step is expected to pay more, given the bin of a probability.
 
     Args:
@@ -111,4 +111,12 @@ def _bins(tops: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return bins
 
 
-METHODS = [Method("economy", Economy, fit_economy, by_default=lambda game: False)]
+METHODS = [
+    Method(
+        "economy",
+        "stops when no later step is expected to pay more (ECONOMY)",
+        Economy,
+        fit_economy,
+        by_default=lambda game: False,
+    )
+]

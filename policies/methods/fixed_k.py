@@ -67,6 +67,11 @@ def sweep_fixed_k(game: Game, limit: int | None = None) -> Sweep:
 
 
 METHODS = [
-    Method("fixed-k", FixedK, calibrate_fixed_k),
-    Method("at-once", FixedK, lambda game, limit: FixedK(0)),
+    Method("fixed-k", "stops at one tuned point, whatever it has seen", FixedK, calibrate_fixed_k),
+    Method(
+        "at-once",
+        "answers before anything shows, from the classifier's prior probabilities",
+        FixedK,
+        lambda game, limit: FixedK(0),
+    ),
 ]

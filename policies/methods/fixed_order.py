@@ -130,6 +130,19 @@ def fit_best_order(
 
 
 METHODS = [
-    Method("random-order", FixedOrder, fit_random_order, picks=True),
-    Method("best-order", FixedOrder, fit_best_order, picks=True, ships=True),
+    Method(
+        "random-order",
+        "looks in one random order, which may be a lucky one, until a threshold",
+        FixedOrder,
+        fit_random_order,
+        picks=True,
+    ),
+    Method(
+        "best-order",
+        "looks in the best single order that a search found, until a threshold",
+        FixedOrder,
+        fit_best_order,
+        picks=True,
+        ships=True,
+    ),
 ]

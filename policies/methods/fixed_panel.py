@@ -106,5 +106,12 @@ def fit_fixed_panel(
 
 
 METHODS = [
-    Method("fixed-panel", FixedPanel, fit_fixed_panel, picks=True, by_default=lambda game: False)
+    Method(
+        "fixed-panel",
+        "buys the same columns for every row, chosen by forward selection",
+        FixedPanel,
+        fit_fixed_panel,
+        picks=True,
+        by_default=lambda game: False,
+    )
 ]

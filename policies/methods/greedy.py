@@ -170,4 +170,13 @@ def _schedule(examples: int, units: int, is_quick: bool) -> tuple[int, int]:
     return width, int(max(steps // width, FEWEST_UPDATES))
 
 
-METHODS = [Method("greedy", Greedy, fit_greedy, picks=True, ships=True)]
+METHODS = [
+    Method(
+        "greedy",
+        "picks the most information for the price, until a threshold",
+        Greedy,
+        fit_greedy,
+        picks=True,
+        ships=True,
+    )
+]

@@ -17,14 +17,14 @@ from revealgym.observations import (
     without_unit_mask,
 )
 from revealgym.policies.base import Method
-from revealgym.policies.methods.stepwise import Stepwise
+from revealgym.policies.methods.per_step import PerStep
 from revealgym.policies.offline import fitting_endings, usual_smoothing
 from revealgym.rules import Rules
 from revealgym.spec import GameSpec
 
 
 @dataclass(eq=False)
-class BackwardInduction(Stepwise):
+class BackwardInduction(PerStep):
     """Commit when a regression for this step expects no gain from waiting.
 
     Args:
@@ -110,4 +110,11 @@ def _basis(observations: np.ndarray, rules: Rules, reads_risk: bool) -> np.ndarr
     return np.concatenate([by_class, by_class * by_class, np.sqrt(by_class), shape])
 
 
-METHODS = [Method("backward-induction", BackwardInduction, fit_backward_induction)]
+METHODS = [
+    Method(
+        "backward-induction",
+        "stops when a regression expects no gain from waiting",
+        BackwardInduction,
+        fit_backward_induction,
+    )
+]

@@ -260,4 +260,7 @@ class Standardiser:
         return policy
 
 
-METHODS = [Method(name, NetworkPolicy, ships=True) for name in ("dqn", "ppo")]
+METHODS = [
+    Method("dqn", "is an agent trained by deep Q-learning", NetworkPolicy, ships=True),
+    Method("ppo", "is an agent trained by proximal policy optimisation", NetworkPolicy, ships=True),
+]

@@ -133,5 +133,12 @@ def _is_known(game: Game) -> bool:
 
 
 METHODS = [
-    Method("optimal", Optimal, lambda game, limit: solve(game), picks=True, by_default=_is_known)
+    Method(
+        "optimal",
+        "is the best possible policy on average, computed from the task's true chances",
+        Optimal,
+        lambda game, limit: solve(game),
+        picks=True,
+        by_default=_is_known,
+    )
 ]

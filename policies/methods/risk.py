@@ -159,4 +159,11 @@ def _hoeffding_bentkus(risks: np.ndarray, count: int, alpha: float) -> np.ndarra
     return np.minimum(hoeffding, math.e * bdtr(failures, count, alpha))
 
 
-METHODS = [Method("risk-controlled", ConfidenceThreshold, calibrate_risk)]
+METHODS = [
+    Method(
+        "risk-controlled",
+        "stops at the earliest threshold that provably loses few right answers",
+        ConfidenceThreshold,
+        calibrate_risk,
+    )
+]

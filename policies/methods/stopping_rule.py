@@ -88,4 +88,12 @@ def _may_stop(rules: Rules) -> np.ndarray:
     return may_stop
 
 
-METHODS = [Method("stopping-rule", StoppingRule, fit_stopping_rule, by_default=lambda game: False)]
+METHODS = [
+    Method(
+        "stopping-rule",
+        "weighs the top probability, its lead and the time (Mori and others)",
+        StoppingRule,
+        fit_stopping_rule,
+        by_default=lambda game: False,
+    )
+]

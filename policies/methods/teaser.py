@@ -9,7 +9,7 @@ from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.observations import MARGIN, probabilities_of, revealed_of
 from revealgym.policies.base import Method
-from revealgym.policies.methods.stepwise import KernelStepwise, rbf
+from revealgym.policies.methods.per_step import KernelPerStep, rbf
 from revealgym.policies.offline import Endings, first_stop, fitting_endings
 from revealgym.rules import Rules
 
@@ -21,7 +21,7 @@ REJECTED = -1
 
 
 @dataclass(eq=False)
-class Teaser(KernelStepwise):
+class Teaser(KernelPerStep):
     """Commit once `streak` steps in a row are accepted with the same answer.
 
     A step is accepted if its one-class SVM finds it like the right answers at that step.
@@ -146,4 +146,12 @@ def _features(observations: np.ndarray, rules: Rules) -> np.ndarray:
     return np.concatenate([probabilities_of(observations, rules), observations[..., [MARGIN]]], -1)
 
 
-METHODS = [Method("teaser", Teaser, fit_teaser, by_default=lambda game: False)]
+METHODS = [
+    Method(
+        "teaser",
+        "stops once one answer was accepted several steps in a row (TEASER)",
+        Teaser,
+        fit_teaser,
+        by_default=lambda game: False,
+    )
+]

@@ -122,6 +122,16 @@ def _tempered(game: Game, limit: int | None) -> ConfidenceThreshold:
 
 
 METHODS = [
-    Method("confidence-threshold", ConfidenceThreshold, calibrate_threshold),
-    Method("tempered-threshold", ConfidenceThreshold, _tempered),
+    Method(
+        "confidence-threshold",
+        "stops once the top probability reaches a tuned level",
+        ConfidenceThreshold,
+        calibrate_threshold,
+    ),
+    Method(
+        "tempered-threshold",
+        "is that threshold, on recalibrated probabilities",
+        ConfidenceThreshold,
+        _tempered,
+    ),
 ]

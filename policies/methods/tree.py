@@ -222,4 +222,13 @@ def _as_tree(
     )
 
 
-METHODS = [Method("tree", Tree, fit_tree, picks=True, by_default=lambda game: False)]
+METHODS = [
+    Method(
+        "tree",
+        "buys the columns on a decision tree's path",
+        Tree,
+        fit_tree,
+        picks=True,
+        by_default=lambda game: False,
+    )
+]

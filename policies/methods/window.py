@@ -264,11 +264,17 @@ def sweep_sliding_window(
 METHODS = [
     Method(
         "sliding-window-30-of-50",
+        "stops once its top class was top in 30 of the last 50 steps",
         SlidingWindow,
         lambda game, limit: SlidingWindow(50, 30),
         by_default=lambda game: (
             not parts_of(game.env_id).steps
         ),  # its few steps hold no such window
     ),
-    Method("sliding-window", SlidingWindow, calibrate_sliding_window),
+    Method(
+        "sliding-window",
+        "stops once its top class has been stable, with tuned settings",
+        SlidingWindow,
+        calibrate_sliding_window,
+    ),
 ]

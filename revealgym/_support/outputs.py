@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from revealgym._support.files import PathLike, file_sha256, remove_drafts, user_path
 from revealgym._support.formats import read_record, write_record
-from revealgym._support.runs import interruptible
+from revealgym._support.interrupts import interruptible
 from revealgym.errors import RevealError
 
 LOCK = ".revealgym.lock"

@@ -15,17 +15,17 @@ from typing import Any
 from revealgym._support.files import user_path
 from revealgym._support.naming import import_object, is_import_name
 from revealgym.classifiers.base import CPU, Classifier, Identity, Source
+from revealgym.classifiers.images.architectures import load_network_folder
 from revealgym.classifiers.images.frozen import Frozen
-from revealgym.classifiers.images.loading import load_network_folder
 from revealgym.classifiers.own.checks import check_answers
 from revealgym.classifiers.own.estimators import is_estimator
 from revealgym.classifiers.own.objects import Own, has_classify
 from revealgym.classifiers.precomputed import precomputed_for
 from revealgym.classifiers.series import rocket
-from revealgym.classifiers.series.loading import fit_on_series, with_prefix_scaling
+from revealgym.classifiers.series.fitting import fit_on_series, with_prefix_scaling
 from revealgym.classifiers.shipped import SHIPPED, shipped_folder
 from revealgym.classifiers.tables import network, posterior
-from revealgym.classifiers.tables.loading import fit_on_table
+from revealgym.classifiers.tables.fitting import fit_on_table
 from revealgym.data import Dataset, load_dataset
 from revealgym.errors import RevealError, check_number
 from revealgym.ids import parts_for

@@ -8,7 +8,8 @@ from revealgym._support.files import sha256
 from revealgym.classifiers.base import Source
 from revealgym.classifiers.fitted import rows_of
 from revealgym.classifiers.tables.posterior import Posterior
-from revealgym.data import Dataset, fashion
+from revealgym.data import Dataset
+from revealgym.data.builtin import fashion
 from revealgym.data.copies import count_known, fingerprints
 from revealgym.errors import RevealError, warn
 from revealgym.kinds.traces import Traces

@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 
 from revealgym._support.files import user_path
-from revealgym.data import cbf, cube, diagnoses, fashion, frames
+from revealgym.data import frames
 from revealgym.data.building import build
+from revealgym.data.builtin import cbf, cube, diagnoses, fashion
 from revealgym.data.dataset import Dataset
 from revealgym.data.found import Found
 from revealgym.data.roles import Roles, listed

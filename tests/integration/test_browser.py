@@ -17,7 +17,7 @@ from revealgym import benchmarks
 from revealgym.benchmarks.reports.explorer import explorer_data
 from revealgym.benchmarks.reports.report import write_report
 from revealgym.benchmarks.reports.tables import difference
-from revealgym.benchmarks.scoring.benchmark import run_benchmark, write_results
+from revealgym.benchmarks.scoring.side_by_side import run_benchmark, write_results
 from revealgym.data import diagnosis, from_arrays, from_series, from_table, from_traces
 from revealgym.game import Game, make_game
 from revealgym.policies import ConfidenceThreshold, FixedK, FixedOrder, shipped_policy, solve

@@ -16,7 +16,7 @@ from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.cli import COMMANDS, command_class, main
 from revealgym.benchmarks.speed import commands, comparisons
 from revealgym.benchmarks.speed.trials import SpeedTest
-from revealgym.data import fashion
+from revealgym.data.builtin import fashion
 from revealgym.game import Game, make_game
 from revealgym.policies import ConfidenceThreshold, FixedK, load_policy, save_policy, shipped_policy
 from revealgym.policies.storage import weights_sha256

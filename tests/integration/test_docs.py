@@ -16,11 +16,11 @@ from stable_baselines3 import PPO
 from revealgym import __version__
 from revealgym._support.devices import seeded
 from revealgym.benchmarks import evaluate
-from revealgym.benchmarks.scoring.baselines import fit_baselines
-from revealgym.benchmarks.scoring.benchmark import run_benchmark
+from revealgym.benchmarks.scoring.side_by_side import run_benchmark
 from revealgym.classifiers import load_classifier
 from revealgym.game import make_game
 from revealgym.policies import shipped_policy
+from revealgym.policies.baselines import fit_baselines
 from revealgym.policies.storage import weights_sha256
 
 ROOT = Path(__file__).parents[2]

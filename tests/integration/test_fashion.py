@@ -10,7 +10,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 
-from revealgym.data import SPLITS, fashion, load_dataset
+from revealgym.data import SPLITS, load_dataset
+from revealgym.data.builtin import fashion
 from revealgym.errors import RevealError
 
 

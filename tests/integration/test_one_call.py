@@ -10,7 +10,7 @@ import pytest
 from revealgym import __version__
 from revealgym.benchmarks import benchmark, compare, evaluate
 from revealgym.benchmarks.cli import main
-from revealgym.benchmarks.reports.paper import as_percent
+from revealgym.benchmarks.comparing.paper import as_percent
 from revealgym.benchmarks.scoring.statistics import Resampling
 from revealgym.data import load_dataset
 from revealgym.errors import RevealError

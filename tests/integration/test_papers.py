@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from revealgym import ENV_IDS
 from revealgym.benchmarks import compare, evaluate
 from revealgym.benchmarks.cli import main
-from revealgym.benchmarks.scoring.benchmark import run_benchmark, write_results
+from revealgym.benchmarks.scoring.side_by_side import run_benchmark, write_results
 from revealgym.errors import RevealError
 from revealgym.game import make_game
 from revealgym.observations import TOP

@@ -22,7 +22,8 @@ from revealgym.benchmarks.cli import main
 from revealgym.benchmarks.study import run as study
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.training import train_classifier
-from revealgym.data import fashion, from_arrays, load_dataset
+from revealgym.data import from_arrays, load_dataset
+from revealgym.data.builtin import fashion
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies import FixedK, Stream, load_policy

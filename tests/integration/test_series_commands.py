@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 
 from revealgym.benchmarks import compare
 from revealgym.benchmarks.cli import main
-from revealgym.data.cbf import generate
+from revealgym.data.builtin.cbf import generate
 from revealgym.game import make_game
 
 

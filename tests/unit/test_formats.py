@@ -12,14 +12,14 @@ from revealgym._support.files import write_atomically
 from revealgym._support.formats import UPGRADES, newest_version, read_json, read_record
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.cli import main
+from revealgym.benchmarks.ranking.ranks import Suite
 from revealgym.benchmarks.reports import tables
-from revealgym.benchmarks.reports.sweep import sweep_table
-from revealgym.benchmarks.scoring.ranks import Suite
 from revealgym.benchmarks.scoring.records import Leaderboard, Results
-from revealgym.benchmarks.scoring.sweep import AlphaSweep
 from revealgym.benchmarks.speed.records import Speed
 from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.tables import all_tables
+from revealgym.benchmarks.sweeping.report import sweep_table
+from revealgym.benchmarks.sweeping.sweep import AlphaSweep
 from revealgym.errors import RevealError, RevealWarning
 from revealgym.game import Game, make_game
 from revealgym.policies import FixedK, load_policy, solve

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from revealgym import policies
 from revealgym._support.devices import undisturbing
 from revealgym.benchmarks import evaluate
-from revealgym.benchmarks.scoring.ranks import pairwise_p
+from revealgym.benchmarks.ranking.ranks import pairwise_p
 from revealgym.data import from_arrays, from_series
 from revealgym.errors import RevealError, RevealWarning
 from revealgym.game import make_game

@@ -14,11 +14,11 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from revealgym._support.formats import read_arrays, write_arrays
 from revealgym.benchmarks import evaluate
-from revealgym.benchmarks.scoring.ranks import holm
+from revealgym.benchmarks.ranking.ranks import holm
 from revealgym.classifiers.series import ridge
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import from_series, load_dataset
-from revealgym.data.cbf import generate
+from revealgym.data.builtin.cbf import generate
 from revealgym.errors import RevealError
 from revealgym.game import make_game
 from revealgym.policies import ConfidenceThreshold, FixedK, Stream

@@ -14,7 +14,7 @@ from toys import by_hand, play_episode
 from revealgym import ENV_IDS
 from revealgym.benchmarks import evaluate
 from revealgym.data import from_table, load_dataset
-from revealgym.data.cbf import generate
+from revealgym.data.builtin.cbf import generate
 from revealgym.errors import RevealError
 from revealgym.policies import ConfidenceThreshold, SlidingWindow
 from revealgym.sb3 import make_vec_env

@@ -8,7 +8,7 @@ from revealgym._support.files import sha256
 from revealgym._support.formats import read_arrays, write_arrays
 from revealgym.classifiers.base import Classifier, Identity, Reader
 from revealgym.data import Dataset
-from revealgym.data.diagnoses import Diagnosis, table_of
+from revealgym.data.builtin.diagnoses import Diagnosis, table_of
 from revealgym.errors import RevealError
 from revealgym.observations import as_rows
 from revealgym.rules import Rules

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from revealgym import __version__
 from revealgym._support.files import sha256
 from revealgym._support.formats import read_record, write_record
+from revealgym.benchmarks.evaluation import hindsight, warn_if_it_never_commits
 from revealgym.benchmarks.scoring import summary
 from revealgym.benchmarks.scoring.episodes_file import episodes_frame, write_episodes
-from revealgym.benchmarks.scoring.harness import hindsight, warn_if_it_never_commits
 from revealgym.benchmarks.scoring.records import Results, Row
 from revealgym.benchmarks.scoring.statistics import Resampling
 from revealgym.errors import RevealError

@@ -13,7 +13,7 @@ from revealgym.classifiers.base import Identity
 from revealgym.classifiers.images.folders import read_folder
 from revealgym.classifiers.images.frozen import Frozen, FrozenCausal, FrozenPlain
 from revealgym.classifiers.images.patch_sums import FrozenPatch
-from revealgym.data import fashion
+from revealgym.data.builtin import fashion
 
 ARCHITECTURES: dict[str, type[Frozen]] = {
     "causal": FrozenCausal,

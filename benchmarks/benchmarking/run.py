@@ -12,12 +12,13 @@ from revealgym._support.files import PathLike
 from revealgym._support.formats import Json
 from revealgym._support.outputs import OutputFolder, claimed
 from revealgym.benchmarks import jobs
-from revealgym.benchmarks.reports import paper, paper_figures, tables
+from revealgym.benchmarks.comparing import paper, paper_figures
+from revealgym.benchmarks.comparing.pairing import Group, Scores, compared
+from revealgym.benchmarks.reports import tables
 from revealgym.benchmarks.reports.report import write_report
-from revealgym.benchmarks.scoring.benchmark import BenchmarkRun, repeats, write_results
-from revealgym.benchmarks.scoring.comparison import Group, Scores, compared
 from revealgym.benchmarks.scoring.episodes_file import episodes_frame, rewards_in
 from revealgym.benchmarks.scoring.records import Row
+from revealgym.benchmarks.scoring.side_by_side import BenchmarkRun, repeats, write_results
 from revealgym.errors import RevealError, check_choice
 from revealgym.policies import Policy, Stream, save_policy
 from revealgym.policies.foreign.wrapped import Behind

@@ -11,7 +11,7 @@ from revealgym.policies.interfaces import Interface
 from revealgym.spec import GameSpec
 
 
-class Stepwise(Savable):
+class PerStep(Savable):
     """Its arrays have a row for each step. The last row commits."""
 
     @property
@@ -34,7 +34,7 @@ class Stepwise(Savable):
         return np.minimum(step_of(observations, self.rules), self.steps - 1)
 
 
-class KernelStepwise(Stepwise):
+class KernelPerStep(PerStep):
     """Each step weighs the Gaussian kernels around some centres."""
 
     centres: np.ndarray  # (steps, centres, features)

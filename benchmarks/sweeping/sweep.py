@@ -6,11 +6,11 @@ from dataclasses import replace
 from msgspec import Struct
 
 from revealgym._support.progress import progress_bar
-from revealgym.benchmarks.scoring.baselines import default_names, fit_baselines
-from revealgym.benchmarks.scoring.benchmark import run_benchmark
 from revealgym.benchmarks.scoring.records import Results
+from revealgym.benchmarks.scoring.side_by_side import run_benchmark
 from revealgym.errors import RevealError
 from revealgym.game import Game
+from revealgym.policies.baselines import default_names, fit_baselines
 from revealgym.policies.methods import METHODS
 from revealgym.rewards import Cost
 

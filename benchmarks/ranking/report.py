@@ -3,17 +3,17 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from revealgym.benchmarks.ranking.ranks import Suite
 from revealgym.benchmarks.reports.style import COLOURS, short
-from revealgym.benchmarks.reports.tables import Table, number
-from revealgym.benchmarks.scoring.ranks import Suite
+from revealgym.benchmarks.reports.tables import TextTable, number
 
 
-def standings_table(suite: Suite) -> Table:
+def standings_table(suite: Suite) -> TextTable:
     rows = [
         [s.name, number(s.mean_rank, 2), number(s.mean_reward, 3), number(s.p_against_first, 3)]
         for s in suite.standings
     ]
-    return Table(["policy", "mean rank", "mean reward", "p"], rows)
+    return TextTable(["policy", "mean rank", "mean reward", "p"], rows)
 
 
 def critical_difference(policies: int, sets: int) -> float:

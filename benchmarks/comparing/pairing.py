@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from revealgym import signatures
 from revealgym._support.files import PathLike, user_path
 from revealgym._support.formats import Json, read_record
-from revealgym.benchmarks.scoring.benchmark import RESULTS_FILE
 from revealgym.benchmarks.scoring.episodes_file import Rewards, read_rewards
 from revealgym.benchmarks.scoring.records import NEVER_FIRES, Results, Row
+from revealgym.benchmarks.scoring.side_by_side import RESULTS_FILE
 from revealgym.benchmarks.scoring.statistics import Resampling
 from revealgym.errors import RevealError, check_choice
 

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from revealgym.benchmarks.runs import Run
-from revealgym.benchmarks.scoring.baselines import cannot_apply, fit_baselines, is_shipped
-from revealgym.benchmarks.scoring.benchmark import run_benchmark
-from revealgym.benchmarks.scoring.harness import game_for, policies_in, prepared
+from revealgym.benchmarks.benchmarking.run import Run
+from revealgym.benchmarks.evaluation import game_for, policies_in, prepared
+from revealgym.benchmarks.scoring.side_by_side import run_benchmark
 from revealgym.data.shifts import Transform
 from revealgym.errors import RevealError, check_integer, some_of
 from revealgym.game import Game
 from revealgym.policies import Policy, calibrate_accuracy
+from revealgym.policies.baselines import cannot_apply, fit_baselines, is_shipped
 from revealgym.policies.foreign.adapters import is_plain_callable
 from revealgym.policies.foreign.wrapped import Wrapper
 

@@ -4,34 +4,11 @@ from collections.abc import Sequence
 
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game, make_game
-from revealgym.policies import Policy, SlidingWindow, shipped_policy
-from revealgym.policies.loading import SHIPPED_FOLDER
+from revealgym.policies.base import Policy
+from revealgym.policies.loading import SHIPPED_FOLDER, shipped_policy
 from revealgym.policies.methods import METHODS
+from revealgym.policies.methods.window import SlidingWindow
 from revealgym.policies.storage import read_policy, weights_sha256
-
-ABOUT = {
-    "fixed-k": "stops at one tuned point, whatever it has seen",
-    "at-once": "answers before anything shows, from the classifier's prior probabilities",
-    "sliding-window-30-of-50": "stops once its top class was top in 30 of the last 50 steps",
-    "sliding-window": "stops once its top class has been stable, with tuned settings",
-    "confidence-threshold": "stops once the top probability reaches a tuned level",
-    "tempered-threshold": "is that threshold, on recalibrated probabilities",
-    "risk-controlled": "stops at the earliest threshold that provably loses few right answers",
-    "backward-induction": "stops when a regression expects no gain from waiting",
-    "stopping-rule": "weighs the top probability, its lead and the time (Mori and others)",
-    "economy": "stops when no later step is expected to pay more (ECONOMY)",
-    "calimera": "stops when a kernel regression expects no gain (CALIMERA)",
-    "teaser": "stops once one answer was accepted several steps in a row (TEASER)",
-    "direct": "is a small network, trained on the exact expected reward",
-    "fixed-panel": "buys the same columns for every row, chosen by forward selection",
-    "random-order": "looks in one random order, which may be a lucky one, until a threshold",
-    "best-order": "looks in the best single order that a search found, until a threshold",
-    "greedy": "picks the most information for the price, until a threshold",
-    "tree": "buys the columns on a decision tree's path",
-    "dqn": "is an agent trained by deep Q-learning",
-    "ppo": "is an agent trained by proximal policy optimisation",
-    "optimal": "is the best possible policy on average, computed from the task's true chances",
-}
 
 
 def default_names(game: Game) -> list[str]:

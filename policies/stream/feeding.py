@@ -22,8 +22,8 @@ from revealgym.policies.base import Policy
 from revealgym.policies.foreign.adapters import as_policy
 from revealgym.policies.foreign.wrapped import Behind
 from revealgym.policies.playing import act
-from revealgym.policies.stream_folders import load_stream, save_stream, write_stream
-from revealgym.policies.stream_settings import Setting, setting_of
+from revealgym.policies.stream.folders import load_stream, save_stream, write_stream
+from revealgym.policies.stream.settings import Setting, setting_of
 from revealgym.predictions.live import LivePredictions
 from revealgym.signatures import REFITTED
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from revealgym._support.files import PathLike
 from revealgym._support.outputs import claimed
 from revealgym.benchmarks import jobs
-from revealgym.benchmarks.scoring.comparison import Comparison, compared, read_scores
+from revealgym.benchmarks.comparing.pairing import Comparison, compared, read_scores
 
 if TYPE_CHECKING:
-    from revealgym.benchmarks.runs import Run
+    from revealgym.benchmarks.benchmarking.run import Run
 
 
 def compare(
@@ -48,7 +48,7 @@ def compare(
             scores.append(saved.pop(each))
     comparison = compared(scores, reference, seed, rows)
     if out is not None:
-        from revealgym.benchmarks.reports.paper import write_paper  # Matplotlib is slow to import
+        from revealgym.benchmarks.comparing.paper import write_paper  # Matplotlib is slow to import
 
         with claimed(out, jobs.COMPARISON) as folder, folder.new_run(keep_old=False) as draft:
             write_paper(comparison, draft)

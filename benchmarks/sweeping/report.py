@@ -3,17 +3,17 @@
 from matplotlib.figure import Figure
 
 from revealgym.benchmarks.reports.style import legend_beside, line_style, point_style
-from revealgym.benchmarks.reports.tables import Table, number
-from revealgym.benchmarks.scoring.sweep import AlphaSweep
+from revealgym.benchmarks.reports.tables import TextTable, number
+from revealgym.benchmarks.sweeping.sweep import AlphaSweep
 
 
-def sweep_table(sweep: AlphaSweep) -> Table:
+def sweep_table(sweep: AlphaSweep) -> TextTable:
     """The mean cost of each policy at each α."""
     rows = [
         [rows[0].name, *(number(0 - row.mean_reward, 3) for row in rows)]
         for rows in zip(*(run.policies for run in sweep.runs), strict=True)
     ]
-    return Table(["mean cost at α", *(f"{alpha:g}" for alpha in sweep.alphas)], rows)
+    return TextTable(["mean cost at α", *(f"{alpha:g}" for alpha in sweep.alphas)], rows)
 
 
 def sweep_figure(figure: Figure, sweep: AlphaSweep) -> None:

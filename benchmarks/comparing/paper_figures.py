@@ -11,8 +11,8 @@ import matplotlib
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
+from revealgym.benchmarks.comparing.pairing import Group
 from revealgym.benchmarks.reports.style import COLOURS, SETTINGS, point_style, short, shortened
-from revealgym.benchmarks.scoring.comparison import Group
 from revealgym.benchmarks.scoring.records import Difference
 from revealgym.kinds.base import spent
 

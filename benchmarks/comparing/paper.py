@@ -5,9 +5,10 @@ from itertools import combinations
 from pathlib import Path
 
 from revealgym._support.files import write_atomically
-from revealgym.benchmarks.reports import markup, paper_figures, tables
-from revealgym.benchmarks.reports.tables import Table, difference, number, with_interval
-from revealgym.benchmarks.scoring.comparison import Comparison, Group
+from revealgym.benchmarks.comparing import paper_figures
+from revealgym.benchmarks.comparing.pairing import Comparison, Group
+from revealgym.benchmarks.reports import markup, tables
+from revealgym.benchmarks.reports.tables import TextTable, difference, number, with_interval
 
 LEGEND = (
     "± and [ ] are 95% intervals over examples and seeds, and ~ marks a difference within noise. "
@@ -44,7 +45,7 @@ def caption(group: Group) -> str:
     return " ".join(sentences)
 
 
-def group_table(group: Group) -> Table:
+def group_table(group: Group) -> TextTable:
     has_regret = any(group.rows[name].regret is not None for name in group.shown)
     rows = []
     for name in group.shown:
@@ -62,16 +63,16 @@ def group_table(group: Group) -> Table:
             ]
         )
     scores = ["reward", *["regret"] * has_regret, "accuracy", "seen"]
-    return Table(["policy", "seeds", *scores, "difference", "better"], rows)
+    return TextTable(["policy", "seeds", *scores, "difference", "better"], rows)
 
 
-def pair_table(group: Group) -> Table:
+def pair_table(group: Group) -> TextTable:
     """Every two policies, with the leader first. The intervals hold all at once."""
     ranked = sorted(group.shown, key=lambda name: -group.rows[name].mean_reward)
     rows = [
         [name, other, *_pair(group, name, other, True)] for name, other in combinations(ranked, 2)
     ]
-    return Table(["policy", "against", "difference", "better"], rows, text_columns=2)
+    return TextTable(["policy", "against", "difference", "better"], rows, text_columns=2)
 
 
 def latex_of(groups: Sequence[Group]) -> str:

@@ -30,7 +30,7 @@ def learners_of(env_id: str) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Run:
+class Training:
     learner: str
     env_id: str
     classifier: str

@@ -17,7 +17,7 @@ from revealgym.classifiers.images.folders import CONFIG, WEIGHTS
 from revealgym.classifiers.loading import FOLDER_READERS, from_folder
 from revealgym.classifiers.precomputed import Precomputed
 from revealgym.classifiers.series import refitting
-from revealgym.classifiers.series.loading import with_prefix_scaling
+from revealgym.classifiers.series.fitting import with_prefix_scaling
 from revealgym.classifiers.tables import masked_rows
 from revealgym.config import GameConfig
 from revealgym.data.normalisation import PrefixScaling
@@ -28,12 +28,12 @@ from revealgym.kinds.base import Kind
 from revealgym.kinds.series import Series
 from revealgym.kinds.tables import Tables
 from revealgym.kinds.traces import Traces
-from revealgym.policies import stream_pickles
 from revealgym.policies.base import Policy
 from revealgym.policies.foreign.adapters import as_policy
 from revealgym.policies.foreign.wrapped import Behind
 from revealgym.policies.storage import is_savable, read_policy, save_policy, suffix_of
-from revealgym.policies.stream_settings import Setting, own_model
+from revealgym.policies.stream import pickles
+from revealgym.policies.stream.settings import Setting, own_model
 from revealgym.signatures import OUTPUTS
 from revealgym.spec import resolve
 
@@ -103,7 +103,7 @@ def write_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) ->
             "training examples: pass trust=True or --trust if those may go with the stream"
         )
     if is_own and trust:
-        write_atomically(folder / PICKLE, stream_pickles.dumped(model, source.identity.name))
+        write_atomically(folder / PICKLE, pickles.dumped(model, source.identity.name))
     prior = getattr(source, "prior", None)
     stored = Stored(
         env_id=spec.env_id,
@@ -143,7 +143,7 @@ def _write_policy(folder: Path, policy: Policy, trust: bool) -> str:
     own = policy.own_object()
     if hasattr(own, "get_env"):  # a Stable-Baselines3 model also holds observations of training
         own = own.policy  # type: ignore[attr-defined]
-    write_atomically(folder / POLICY_PICKLE, stream_pickles.dumped(own, type(own).__name__))
+    write_atomically(folder / POLICY_PICKLE, pickles.dumped(own, type(own).__name__))
     return POLICY_PICKLE
 
 
@@ -167,9 +167,7 @@ def _policy_of(folder: Path, stored: Stored, given: object, trust: bool) -> Poli
             f"{folder} holds your policy as a pickle, which can run code: pass trust=True if you "
             "trust it"
         )
-    policy = as_policy(
-        stream_pickles.load_model(folder / POLICY_PICKLE) if given is None else given
-    )
+    policy = as_policy(pickles.load_model(folder / POLICY_PICKLE) if given is None else given)
     if policy.sha256 != stored.policy_sha256:
         raise RevealError(f"the stream in {folder} was saved with a policy of other weights")
     return policy
@@ -253,8 +251,8 @@ def _unpickled(folder: Path, stored: Stored, name: str, trust: bool) -> tuple[An
             "pass trust=True if you trust it"
         )
     if stored.pickles_classifier:
-        return stream_pickles.load_version_1(folder / PICKLE)
-    return stream_pickles.load_model(folder / PICKLE), stored.estimator
+        return pickles.load_version_1(folder / PICKLE)
+    return pickles.load_model(folder / PICKLE), stored.estimator
 
 
 def _restored(

@@ -1,0 +1,1 @@
+"""`benchmark`, and the `Run` that it returns."""

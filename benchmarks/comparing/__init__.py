@@ -1,0 +1,1 @@
+"""`compare`: finished runs, paired by example, as a paper's table and figures."""

@@ -1,0 +1,1 @@
+"""Ranks of policies over many data sets, for `revealgym suite`."""

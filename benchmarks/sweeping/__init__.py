@@ -1,0 +1,1 @@
+"""`sweep`: one game at many prices of time."""

@@ -1,0 +1,1 @@
+"""The data sets that come with the package, or that it generates."""
