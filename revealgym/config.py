@@ -3,7 +3,7 @@
 import difflib
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from revealgym.data import SPLITS, load_dataset
@@ -14,35 +14,83 @@ OBSERVATIONS = ("probs", "input", "image")
 CUTTING = ("order", "patch", "pixels_per_step", "steps", "prices", "bundles")
 
 
+def _keyword(default: Any, about: str) -> Any:
+    """`Game`'s docstring, the commands' help and the manual's table are all made from `about`."""
+    return field(default=default, metadata={"about": about})
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GameConfig:
     """What `gym.make`, `make_game`, `evaluate`, `Stream` and the commands all take.
 
-    `Game` explains each field. None stands for the id's own choice.
+    None stands for the id's own choice.
     """
 
-    split: str = "train"
-    classifier: Any = None
-    dataset: Any = None
-    fill: float | None = None
-    pixels_per_step: int | None = None
-    observation: str = "probs"
-    device: str = "cpu"
-    trust: bool = False
-    unit: str = "pixel"
-    order: str | Sequence[int] = "raster"
-    patch: int | None = None
-    reward: object = None
-    deadline: float | None = None
-    steps: int | None = None
-    prices: Any = None
-    bundles: Any = None
-    agent_answers: bool = False
+    split: str = _keyword(
+        "train",
+        'The examples in play: "train", "val" or "test". "fit" has the images that the classifier '
+        "was trained on, for an agent to learn from, and cannot be scored.",
+    )
+    classifier: Any = _keyword(
+        None,
+        'A shipped classifier such as "masked" or "plain", a saved one, or your own model, if not '
+        "the id's own.",
+    )
+    dataset: Any = _keyword(None, "A data set, a data file or a folder, if not the id's own.")
+    fill: float | None = _keyword(
+        None,
+        "The grey level of hidden pixels, from 0 to 1, if not the classifier's own or 0. It is an "
+        "error for a classifier that never reads them.",
+    )
+    pixels_per_step: int | None = _keyword(
+        None, "How many pixels a wait reveals, if not one unit. The last step may be partial."
+    )
+    observation: str = _keyword(
+        "probs",
+        'What an agent observes: "probs", or "input" (also named "image") for a Dict that adds the '
+        "values that show.",
+    )
+    device: str = _keyword("cpu", 'Where the classifier runs: "cpu" or "cuda".')
+    trust: bool = _keyword(
+        False,
+        "Load files that can run code: a .pt2 classifier, or all of a Stable-Baselines3 .zip.",
+    )
+    unit: str = _keyword(
+        "pixel", 'What a wait reveals: "pixel", "row", "patch", "point" or "column". An id sets it.'
+    )
+    order: str | Sequence[int] = _keyword(
+        "raster",
+        'The order in which waits reveal the units: "raster", "columns", "centre-out", "random", '
+        "or a permutation.",
+    )
+    patch: int | None = _keyword(None, "The side of a patch, if not the classifier's own or 4.")
+    reward: object = _keyword(
+        None, "What an ending pays, if not the id's own: a cost, or a reward of your own."
+    )
+    deadline: float | None = _keyword(
+        None,
+        "An answer is due within this many pixels or time points. For a table, it is the budget.",
+    )
+    steps: int | None = _keyword(
+        None, "Reveal the input in this many even steps. SeriesReveal-v0 has 20."
+    )
+    prices: Any = _keyword(
+        None,
+        "For a table, the price of each column or bundle by its name, which is else 1. For traces, "
+        "a list with the price of each step.",
+    )
+    bundles: Any = _keyword(None, "For a table, the columns that come together, under a name.")
+    agent_answers: bool = _keyword(
+        False, "Add one action for each class, which ends the episode with that answer."
+    )
+    env_id: str = _keyword(
+        "", "The id whose game these keywords change. By default, it is the first with this unit."
+    )
 
     def __post_init__(self) -> None:
         check_choice("split", self.split, (*SPLITS, "fit"))
         check_choice("observation", self.observation, OBSERVATIONS)
-        id_of(self.unit)
+        object.__setattr__(self, "env_id", self.env_id or id_of(self.unit))
         for name in "trust", "agent_answers":  # the text "false" would count as true
             value = getattr(self, name)
             if not isinstance(value, bool):
@@ -60,15 +108,15 @@ class GameConfig:
         given.pop("render_mode", None)  # it changes nothing about the game
         for name in given.keys() - set(KEYWORDS):
             raise RevealError(_about_unknown(name, caller))
-        if env_id is not None:
-            unit = parts_of(env_id).unit
-            if given.setdefault("unit", unit) != unit:
-                raise RevealError(f"{env_id} has the unit {unit!r}: leave unit out")
-        return cls(**given)
-
-    @property
-    def env_id(self) -> str:
-        return id_of(self.unit)
+        env_id = env_id or given.get("env_id")
+        if not env_id:
+            return cls(**given)
+        parts = parts_of(env_id)
+        if given.setdefault("unit", parts.unit) != parts.unit:
+            raise RevealError(f"{env_id} has the unit {parts.unit!r}: leave unit out")
+        own = {name: value for name, value in parts.keywords.items() if given.get(name) is None}
+        given["env_id"] = env_id.removeprefix("revealgym:")
+        return cls(**given | own)
 
     @property
     def cutting(self) -> dict[str, Any]:
@@ -79,7 +127,8 @@ class GameConfig:
         return {name: value for name, value in given.items() if value is not None}
 
 
-KEYWORDS = tuple(field.name for field in fields(GameConfig))
+# What each means, by its name.
+KEYWORDS: dict[str, str] = {each.name: each.metadata["about"] for each in fields(GameConfig)}
 
 
 def nearest(name: str, choices: Iterable[str]) -> str | None:

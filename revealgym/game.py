@@ -1,6 +1,7 @@
 """A game: a `GameSpec`, with one split of a data set to play it on."""
 
 import inspect
+import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -13,7 +14,7 @@ from revealgym._support.files import sha256
 from revealgym._support.formats import Json
 from revealgym.classifiers.shipped import SHIPPED
 from revealgym.classifiers.suitability import check_suitability
-from revealgym.config import GameConfig
+from revealgym.config import KEYWORDS, GameConfig
 from revealgym.data import Dataset, TraceDataset
 from revealgym.data.loading import dataset_for
 from revealgym.data.shifts import Transform, with_test, with_transform
@@ -31,31 +32,10 @@ LIVE_CELLS = 2**21  # of the examples that a live classifier reads at a time
 
 
 class Game(GameSpec):
-    """What environments, calibration and the harness all read.
-
-    Args:
-        split: "train", "val" or "test". "fit" has the images that the classifier was trained on,
-            for an agent to learn from, and cannot be scored.
-        classifier: Anything that `load_classifier` takes, if not the id's own.
-        dataset: Anything that `load_dataset` takes, if not the id's own.
-        fill: The value of masked pixels in [0, 1], if not the classifier's own.
-        pixels_per_step: How many pixels a wait reveals, if not one `unit`.
-        observation: "probs", or "input" (also named "image") for a Dict that adds what shows.
-        device: Where the classifier runs.
-        trust: Allow a classifier file that can run code when it is loaded.
-        unit: "pixel", "row", "patch", "point" or "column". The environment's id sets it.
-        order: In which order waits reveal the units: "raster", "columns", "centre-out", "random",
-            or a list that is a permutation.
-        patch: The side of a patch, if not 4, or the side that the classifier was trained on.
-        reward: What an ending pays, if not the id's own: see `revealgym.rewards`.
-        deadline: The episode ends with the last step that keeps within this price.
-        steps: Reveal the input in this many even steps. SeriesReveal-v0 has 20.
-        prices: For a table, a dict from a column or a bundle to its price, which is else 1.
-            For traces, a list with the price of each step.
-        bundles: For a table, a dict from a name to the columns that come together.
-        agent_answers: Add one action for each class, which ends the episode with that answer.
-    """
-
+    __doc__ = "What environments, calibration and the harness all read.\n\nArgs:\n" + "\n".join(
+        textwrap.fill(f"{name}: {about}", 100, initial_indent=" " * 4, subsequent_indent=" " * 8)
+        for name, about in KEYWORDS.items()
+    )
     # `help` and editors show the keywords, which `GameConfig` alone declares.
     __signature__ = inspect.signature(GameConfig)
 

@@ -1,7 +1,11 @@
-"""The one table of ids. Every id is the same game, with its own choice of parts."""
+"""The one table of ids. Every id is the same game, with its own choice of parts.
 
+People cite these ids, so a line never changes: a better default gets a new id.
+"""
+
+from collections.abc import Mapping
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium
 
@@ -13,12 +17,13 @@ SERIES_STEPS = 20
 class Parts(NamedTuple):
     """Code is named as "module:name", so that importing the package stays quick."""
 
-    unit: str  # what a wait reveals. No two ids share one, so it names its id.
+    unit: str  # what a wait reveals. Given alone, it stands for the first id that has it.
     classifier: str  # a shipped name, or a `Classifier` class that is built from the data set
     kind: str = "revealgym.kinds.images:Images"
     dataset: str = "revealgym.data.builtin.fashion:load_packaged"
     reward: str = "pixels-left"
     steps: int | None = None  # evenly spaced, in place of one unit each
+    keywords: Mapping[str, Any] = {}  # of a game, which hold unless the user gives others
 
 
 IDS = {
@@ -44,7 +49,7 @@ def register(env_id: str) -> None:
         env_id,
         entry_point="revealgym.envs.single:RevealEnv",
         vector_entry_point="revealgym.envs.vector:RevealVectorEnv",
-        kwargs={"unit": IDS[env_id].unit},  # a Game finds the id's other parts from it
+        kwargs={"env_id": env_id},
         # The environment checks its own calls, so these wrappers would only cost time.
         order_enforce=False,
         disable_env_checker=True,
@@ -64,6 +69,6 @@ def parts_for(kind: object) -> Parts:
 
 
 def id_of(unit: str) -> str:
-    by_unit = {parts.unit: env_id for env_id, parts in IDS.items()}
-    check_choice("unit", unit, by_unit)
+    by_unit = {parts.unit: env_id for env_id, parts in reversed(IDS.items())}
+    check_choice("unit", unit, list(by_unit)[::-1])
     return by_unit[unit]

@@ -101,6 +101,7 @@ class GameSpec:
             observation=self.observation,
             device=str(self.classifier.device),
             unit=self.unit,
+            env_id=self.env_id,
             reward=self.rules.reward,
             deadline=self.rules.deadline,
             agent_answers=self.rules.agent_answers,

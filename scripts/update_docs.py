@@ -1,5 +1,6 @@
 """Rewrite the docs' tables from benchmarks/results. With --check, fail if any would change."""
 
+import dataclasses
 import json
 import re
 import statistics
@@ -20,6 +21,7 @@ from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.tables import all_tables
 from revealgym.benchmarks.sweeping.report import sweep_table
 from revealgym.benchmarks.sweeping.sweep import AlphaSweep
+from revealgym.config import KEYWORDS, GameConfig
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks" / "results"
@@ -28,6 +30,15 @@ NOT_IN_HEADLINES = ["range of seeds", "harmonic mean", "vs fixed-k", "vs best"]
 NOT_FOR_TABLES = ["harmonic mean", "vs fixed-k", "vs threshold"]
 
 Blocks = dict[str, tables.TextTable | str]
+
+
+def keyword_table() -> tables.TextTable:
+    rows = [
+        [f"`{each.name}`", f"`{each.default!r}`".replace("'", '"'), KEYWORDS[each.name]]
+        for each in dataclasses.fields(GameConfig)
+        if each.name not in ("unit", "env_id")  # the id sets them
+    ]
+    return tables.TextTable(["keyword", "default", "meaning"], rows, text_columns=3)
 
 
 def plain_sb3_table() -> tables.TextTable:
@@ -192,7 +203,13 @@ def speed_blocks() -> Blocks:
 
 
 def blocks() -> dict[str, str]:
-    found = image_blocks() | series_blocks() | table_blocks() | speed_blocks()
+    found = (
+        {"keywords": keyword_table()}
+        | image_blocks()
+        | series_blocks()
+        | table_blocks()
+        | speed_blocks()
+    )
     return {
         name: each if isinstance(each, str) else each.as_text("pipe")
         for name, each in found.items()

@@ -149,7 +149,7 @@ class Run:
                 f"{row} is your own code, which a stream can hold only as a pickle: add --trust "
                 "or trust=True"
             )
-        return Stream(policy, self.game.env_id, incremental=True, **vars(self._scored.clean.config))
+        return Stream(policy, incremental=True, **vars(self._scored.clean.config))
 
 
 def _figures_of(row: Row) -> Json:

@@ -101,4 +101,9 @@ def _parse(arguments: list[str]) -> Any:
     name = parser.parse_args(arguments[:1]).name
     import tyro  # slow to import
 
-    return tyro.cli(command_class(name), prog=f"revealgym {name}", args=arguments[1:])
+    from revealgym.benchmarks.cli.help import grouped
+
+    command = command_class(name)
+    if {"-h", "--help"} & set(arguments):
+        command = grouped(command)
+    return tyro.cli(command, prog=f"revealgym {name}", args=arguments[1:])

@@ -3,7 +3,7 @@
 import json
 import os
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import tyro
 
@@ -17,15 +17,29 @@ from revealgym.data.roles import Roles
 from revealgym.data.shifts import with_test
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
+from revealgym.ids import IDS
 from revealgym.kinds.tables import Tables
 from revealgym.policies.methods import METHODS
 from revealgym.rendering.scene import printable
 
+ENV = tyro.conf.arg(help=f"One of {', '.join(IDS)}.")
+
+
+def keyword(name: str, as_typed: str = "") -> Any:
+    """The help of the flag for a game's keyword, with how it is typed."""
+    return tyro.conf.arg(help=f"{KEYWORDS[name]} {as_typed}".strip())
+
+
+def _json_like(example: object, or_else: str = "") -> str:
+    return f"Give JSON such as '{json.dumps(example)}' or a JSON file{or_else}."
+
 
 @dataclass(frozen=True, kw_only=True)
 class DataFlags(Roles):
-    dataset: str | None = None
-    """If not the id's own: a data file, or a folder of data files or of images by class."""
+    # The shared flags that make no difference to a command, which its help leaves out.
+    unlisted: ClassVar[tuple[str, ...]] = ()
+
+    dataset: Annotated[str | None, keyword("dataset")] = None
     shape: tuple[int, ...] | None = None
     """The shape of an image, for flat rows that are not square and grey: H W, H W 3 or 3 H W.
     Of a series: CHANNELS LENGTH."""
@@ -36,8 +50,7 @@ class DataFlags(Roles):
     --no-prefix-scaling reads a normalised file as published results do."""
     copies: Literal["find", "keep"] = "find"
     """Keep copies of an example in one split, or look for none, as published protocols need."""
-    device: str = "cpu"
-    """Where the classifier runs: cpu or cuda."""
+    device: Annotated[str, keyword("device")] = "cpu"
 
     def data(self, env_id: str = "PixelReveal-v0") -> Dataset:
         return announced(dataset_for(env_id, self.dataset, **self.reading))
@@ -61,46 +74,40 @@ class DataFlags(Roles):
 
 @dataclass(frozen=True, kw_only=True)
 class GameFlags(DataFlags):
-    env: str = "PixelReveal-v0"
-    """PixelReveal-v0, RowReveal-v0, PatchReveal-v0, SeriesReveal-v0 or TableReveal-v0."""
-    classifier: str | None = None
-    """A built-in name such as robust or masked, a folder, package.module:factory, or a .pt2."""
-    fill: float | None = None
-    """The value of masked pixels from 0 to 1, if not the classifier's own."""
-    pixels_per_step: int | None = None
-    """How many pixels a wait reveals, if not one pixel or one row."""
-    trust: bool = False
-    """Load files that can run code: a .pt2 classifier, and all of a Stable-Baselines3 .zip."""
-    order: str = "raster"
-    """What waits reveal: raster, columns, centre-out, random, or a permutation such as 2,0,1."""
-    patch: int | None = None
-    """PatchReveal-v0: the side of a patch, if not the classifier's own or 4."""
-    reward: str | None = None
-    """JSON such as '{"kind": "cost", "alpha": 0.8}', a JSON file, or package.module:name."""
-    deadline: int | float | None = None
-    """An answer is due within this many pixels or time points. For a table, the budget."""
-    steps: int | None = None
-    """Reveal the input in this many even steps. SeriesReveal-v0 has 20."""
-    prices: str | None = None
-    """For a table: JSON such as '{"TSH": 22.78}', or a JSON file. Other columns cost 1.
-    For traces: a list with the price of each step."""
-    bundles: str | None = None
-    """Columns that come together: JSON such as '{"panel": ["T3", "TT4"]}', or a JSON file."""
-    observation: Literal["probs", "input", "image"] = "probs"
-    """What your own policies and a new agent observe. "input" adds the values that show."""
+    env: Annotated[str, ENV] = "PixelReveal-v0"
+    classifier: Annotated[
+        str | None, keyword("classifier", "Name your own as package.module:factory, or a .pt2.")
+    ] = None
+    fill: Annotated[float | None, keyword("fill")] = None
+    pixels_per_step: Annotated[int | None, keyword("pixels_per_step")] = None
+    trust: Annotated[bool, keyword("trust")] = False
+    order: Annotated[str | None, keyword("order", "Type one as 2,0,1.")] = None
+    patch: Annotated[int | None, keyword("patch")] = None
+    reward: Annotated[
+        str | None,
+        keyword("reward", _json_like({"kind": "cost", "alpha": 0.8}, ", or package.module:name")),
+    ] = None
+    deadline: Annotated[int | float | None, keyword("deadline")] = None
+    steps: Annotated[int | None, keyword("steps")] = None
+    prices: Annotated[str | None, keyword("prices", _json_like({"TSH": 22.78}))] = None
+    bundles: Annotated[str | None, keyword("bundles", _json_like({"panel": ["T3", "TT4"]}))] = None
+    observation: Annotated[Literal["probs", "input", "image"] | None, keyword("observation")] = None
     test: str | None = None
     """A file or a folder whose examples all take the place of the data set's test split."""
-    agent_answers: bool = False
-    """Add one action for each class, with which an agent gives an answer of its own."""
+    agent_answers: Annotated[bool, keyword("agent_answers")] = False
 
     def game(self, split: str) -> Game:
         """A flag that is named as a keyword of the game is that keyword."""
-        keywords = {name: value for name, value in vars(self).items() if name in KEYWORDS}
-        keywords["order"] = self._order()
+        flags = {name: value for name, value in vars(self).items() if name in KEYWORDS}
+        keywords = {
+            k: value for k, value in flags.items() if value is not None and value is not False
+        }
+        if self.order is not None:
+            keywords["order"] = _order_in(self.order)
         if self.reward is not None:
             keywords["reward"] = read_reward(self.reward)
         for name in ("prices", "bundles"):
-            if keywords[name] is not None:
+            if name in keywords:
                 keywords[name] = _json_in(keywords[name], name)
         config = GameConfig.of(keywords | {"split": split}, self.env)
         is_test_alone = self.test is not None and self.dataset is None
@@ -126,9 +133,10 @@ class GameFlags(DataFlags):
             reading["categories"] = [each.name for each in data.kind.readers if each.categories]
         return reading
 
-    def _order(self) -> str | list[int]:
-        entries = self.order.strip("[] ").replace(",", " ").split()
-        return list(map(int, entries)) if all(map(str.isdecimal, entries)) else self.order
+
+def _order_in(given: str) -> str | list[int]:
+    entries = given.strip("[] ").replace(",", " ").split()
+    return list(map(int, entries)) if all(map(str.isdecimal, entries)) else given
 
 
 def read_reward(given: str) -> object:

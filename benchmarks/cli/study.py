@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from revealgym._support.files import sha256
-from revealgym.benchmarks.cli.flags import DataFlags
+from revealgym.benchmarks.cli.flags import DataFlags, keyword
 from revealgym.benchmarks.study import tables
 from revealgym.benchmarks.study.run import CLASSIFIERS, UNDER_NOISE_ONLY, run_study
 from revealgym.classifiers.images.folders import CONFIG, read_config
@@ -20,6 +21,8 @@ from revealgym.game import Game
 class StudyCommand(DataFlags):
     """Study classifiers: rows, fill, fixed stops, early exit and noise. Writes a report."""
 
+    unlisted = ("time", "categories", "prefix_scaling")
+
     out: Path = Path("out/study")
     """The folder for study.json, the figures and report.html."""
     classifiers: tuple[str, ...] = CLASSIFIERS
@@ -32,8 +35,7 @@ class StudyCommand(DataFlags):
     """Use only the first this many images of each split."""
     workers: int = 2
     """Parts of the study that run side by side. Your own module, or a GPU, uses one."""
-    trust: bool = False
-    """Load a .pt2 classifier, which can run code."""
+    trust: Annotated[bool, keyword("trust")] = False
 
     def run(self) -> None:
         if not self.classifiers:

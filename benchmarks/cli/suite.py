@@ -3,6 +3,7 @@
 import contextlib
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
 import tyro
 
@@ -11,7 +12,7 @@ from revealgym._support.files import sha256, write_atomically
 from revealgym._support.formats import read_record, write_record
 from revealgym._support.outputs import OutputFolder, claimed
 from revealgym.benchmarks import jobs
-from revealgym.benchmarks.cli.flags import GameFlags, policy_names
+from revealgym.benchmarks.cli.flags import ENV, GameFlags, policy_names
 from revealgym.benchmarks.ranking import ranks
 from revealgym.benchmarks.ranking.report import rank_diagram, standings_table
 from revealgym.benchmarks.reports.style import to_png
@@ -40,11 +41,12 @@ def _has_data(folder: Path) -> bool:
 class SuiteCommand(GameFlags):
     """Benchmark a folder of data sets, and rank the policies. Repeat the command to resume it."""
 
+    unlisted = ("observation", "agent_answers", "test")
+
     folder: tyro.conf.Positional[Path]
     """It holds a folder, a NAME_TRAIN file or one other data file for each data set."""
     dataset: tyro.conf.Suppress[str | None] = None
-    env: str = "SeriesReveal-v0"
-    """The environment."""
+    env: Annotated[str, ENV] = "SeriesReveal-v0"
     policies: tuple[str, ...] | None = None
     """Only these built-in policies, by their names in the benchmark's table."""
     out: Path = Path("out/suite")

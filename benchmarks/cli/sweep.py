@@ -18,6 +18,8 @@ from revealgym.benchmarks.sweeping.sweep import ALPHAS, sweep_alpha
 class SweepCommand(GameFlags):
     """Sweep the price of time, refitting each quick method. Writes sweep.json and sweep.png."""
 
+    unlisted = ("observation", "agent_answers")
+
     reward: str | None = '{"kind": "cost"}'
     """A cost, as JSON or a JSON file. Its errors and its delay stay, and its alpha is swept."""
     alphas: tuple[float, ...] = ALPHAS

@@ -13,6 +13,7 @@ from revealgym.envs.scalar import PickingEpisode, TraceEpisode
 from revealgym.episodes import NO_LABEL, Info
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
+from revealgym.ids import parts_of
 from revealgym.rendering import RENDER_METADATA, Renderer
 from revealgym.rendering.scene import Moment, Scene, scene_of
 from revealgym.spec import Observations
@@ -48,9 +49,9 @@ class RevealEnv(gym.Env[Any, Any]):
     ) -> None:
         if game is None:
             game = Game(**keywords)
-        elif ignored := sorted(keywords.keys() - {"unit"}):
+        elif ignored := sorted(keywords.keys() - {"env_id"}):
             raise RevealError(f"a game has its own {ignored[0]}: give game= or keywords, not both")
-        elif keywords.get("unit", game.unit) != game.unit:
+        elif parts_of(keywords.get("env_id", game.env_id)).unit != game.unit:
             raise RevealError(f"this game is one of {game.env_id}: make that id")
         self.game = game
         self.rules = self.game.rules
