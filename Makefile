@@ -6,7 +6,7 @@ TRAINERS := .venv-trainers
 AEON := .venv-aeon
 PRETRAINED := .venv-pretrained
 
-.PHONY: benchmark test unit integration lint trainers aeon example-text example-images bare gpu floors data classifiers leaderboard answers shifts rewards plain-sb3 series suite tables study speed docs
+.PHONY: benchmark test quick lint trainers aeon example-text example-images bare gpu floors data classifiers leaderboard answers shifts rewards plain-sb3 series suite tables study speed docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
@@ -17,8 +17,8 @@ PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesse
 test: $(VENV)/.installed-dev
 	$(PYTEST)
 
-unit integration: $(VENV)/.installed-dev
-	$(PYTEST) tests/$@
+quick: $(VENV)/.installed-dev
+	$(PYTEST) -m "not slow"
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -27,7 +27,7 @@ lint: $(VENV)/.installed-dev
 
 # The heavy trainers get an environment of their own, on the oldest Gymnasium that we support.
 trainers: $(TRAINERS)/.installed
-	$(TRAINERS)/bin/pytest examples/trainers/test_trainers.py tests/integration/test_contracts.py tests/unit/test_vector.py
+	$(TRAINERS)/bin/pytest examples/trainers/test_trainers.py tests/game/test_contracts.py tests/game/test_vector.py
 
 # aeon holds NumPy back, so it gets an environment of its own too.
 aeon: $(AEON)/.installed
@@ -49,16 +49,16 @@ bare: $(VENV)/.installed-dev
 	$(PYTHON) -m venv --clear .venv-bare
 	.venv-bare/bin/pip install numpy gymnasium msgspec safetensors
 	.venv-bare/bin/pip install --no-deps .
-	BARE_PYTHON=$(CURDIR)/.venv-bare/bin/python $(BIN)/pytest tests/integration/test_deployment.py -k new_process
+	BARE_PYTHON=$(CURDIR)/.venv-bare/bin/python $(BIN)/pytest tests/streams/test_saved_streams.py -k new_process
 
 gpu: $(VENV)/.installed-dev
 	$(BIN)/pytest tests/gpu
 
-# The unit tests on the lowest declared version of every dependency.
+# The quick tests of the game, the data and the formats, on the lowest declared version of every dependency.
 floors:
 	$(PYTHON) -m venv .venv-floors
 	.venv-floors/bin/pip install --editable . pytest hypothesis $$($(PYTHON) scripts/floors.py)
-	.venv-floors/bin/pytest tests/unit
+	.venv-floors/bin/pytest -m "not slow" tests/game tests/data tests/formats
 
 # The targets below rebuild committed files.
 data: $(VENV)/.installed

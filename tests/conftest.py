@@ -40,7 +40,7 @@ def pytest_runtest_makereport(item):
     return report
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 

@@ -4,11 +4,13 @@ from functools import cache
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import torch
 from PIL import Image
 
 from revealgym.benchmarks import evaluate
-from revealgym.data import from_traces, load_dataset
+from revealgym.data import from_table, from_traces, load_dataset
+from revealgym.data.builtin.cbf import generate
 
 
 def brightness(images):
@@ -103,3 +105,43 @@ def write_images(root, folder_of, picture=lambda image: Image.fromarray(image), 
         (root / folder_of(number)).mkdir(parents=True, exist_ok=True)
         picture(image).save(root / folder_of(number) / f"{number}{suffix}")
     return root
+
+
+def two_channels(count, seed):
+    """With gaps, and with lengths from 24 to 32."""
+    random = np.random.RandomState(seed)
+    series, labels = generate(count, random, 32)
+    series = np.concatenate([series, random.randn(*series.shape)], 1)
+    series[random.rand(*series.shape) < 0.05] = np.nan
+    return [each[:, : 32 - i % 9] for i, each in enumerate(series)], labels
+
+
+def latest_and_mean(prefixes):
+    return torch.stack([prefixes[:, 0, -1], prefixes[:, 0].mean(1), prefixes[:, 1].amax(1)], 1)
+
+
+def patients(count=400, seed=0):
+    """`cheap` and `dear` tell the label equally well, and `lab` by being missing."""
+    random = np.random.default_rng(seed)
+    labels = random.integers(2, size=count)
+    noisy = (labels ^ (random.random(count) < 0.05)) * 1.0
+    columns = {
+        "dear": noisy + random.normal(0, 0.05, count),
+        "noise": random.normal(size=count),
+        "cheap": np.array(["no", "yes"])[noisy.astype(int)],
+        "lab": np.where(labels & (random.random(count) < 0.5), np.nan, 1.0),
+    }
+    return pd.DataFrame(columns), labels
+
+
+@cache
+def clinic():
+    return {"dataset": from_table(*patients()), "prices": {"dear": 20, "noise": 5, "lab": 10}}
+
+
+def over_time(statistic, series, **options):
+    return statistic(series, axis=-1, keepdims=True, **options)
+
+
+def z_normalised(series):
+    return (series - over_time(np.nanmean, series)) / over_time(np.nanstd, series)
