@@ -12,9 +12,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from revealgym.actions import WAIT
-from revealgym.benchmarks import benchmark
-from revealgym.game import make_game
+import revealgym as rg
 
 GAME = {"agent_answers": True, "observation": "input"}
 ROWS = 12  # it answers by then at the latest, which halves the time to train
@@ -83,10 +81,10 @@ def as_agent(network, rules):
     def act(observations):
         shown = int((observations["mask"][:, 0, :, 0] == 0).sum(1).max())  # by those still playing
         if not shown:
-            return np.full(len(observations["mask"]), WAIT)
+            return np.full(len(observations["mask"]), rg.WAIT)
         logits, stop_logits = network(torch.tensor(observations["image"][:, 0, :shown]))
         stops = (stop_logits[:, -1] > 0) | (shown >= ROWS)
-        return torch.where(stops, rules.first_answer + logits[:, -1].argmax(1), WAIT).numpy()
+        return torch.where(stops, rules.first_answer + logits[:, -1].argmax(1), rg.WAIT).numpy()
 
     return act
 
@@ -101,13 +99,13 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # an LSTM's tiny gradients are otherwise very slow
 
-    game = make_game("RowReveal-v0", split="fit", **GAME)
+    game = rg.make_game("RowReveal-v0", split="fit", **GAME)
     started = time.process_time()
     agent = as_agent(trained(game, flags.epochs), game.rules)
     print(f"trained for {time.process_time() - started:.0f} s")
     torch.set_flush_denormal(False)
     baselines = ["fixed-k", "confidence-threshold", "ppo"]
     for split in flags.splits:
-        run = benchmark(game, {"own-answers": agent}, baselines=baselines, split=split)
+        run = rg.benchmark(game, {"own-answers": agent}, baselines=baselines, split=split)
         print(f"{split}: reward {run.table.loc['own-answers', 'mean_reward']:.1f}")
     run.save(flags.out)

@@ -5,13 +5,11 @@ From this folder: revealgym benchmark --classifier own_classifier:build --env Ro
 
 import torch
 
-from revealgym.benchmarks import evaluate
-from revealgym.data import load_dataset
-from revealgym.policies import FixedK
+import revealgym as rg
 
 
 def build() -> torch.nn.Module:
-    images, labels = load_dataset("fashion-mnist").split("fit")
+    images, labels = rg.load_dataset("fashion-mnist").split("fit")
     pixels = torch.tensor(images).flatten(1) / 255
     means = torch.stack([pixels[labels == label].mean(0) for label in range(10)])
     linear = torch.nn.Linear(784, 10)
@@ -20,5 +18,5 @@ def build() -> torch.nn.Module:
 
 
 if __name__ == "__main__":
-    result = evaluate(FixedK(420), "RowReveal-v0", classifier=build(), fill=0.3)
+    result = rg.evaluate(rg.policies.FixedK(420), "RowReveal-v0", classifier=build(), fill=0.3)
     print(f"reward {result.mean_reward:.1f}, accuracy {result.accuracy:.3f}")

@@ -5,9 +5,8 @@ From this folder: revealgym benchmark --policy own_policy:clear_lead --policy ow
 
 import numpy as np
 
-from revealgym.benchmarks import evaluate
+import revealgym as rg
 from revealgym.observations import MARGIN, TOP
-from revealgym.policies import Policy
 from revealgym.rules import Rules
 
 
@@ -15,7 +14,7 @@ def clear_lead(observations: np.ndarray) -> np.ndarray:
     return observations[:, MARGIN] > 0.6
 
 
-class Average(Policy):
+class Average(rg.policies.Policy):
     """Commit once a running average of the top probability is high."""
 
     def reset(self, rules: Rules, episodes: int) -> None:
@@ -28,4 +27,4 @@ class Average(Policy):
 
 if __name__ == "__main__":
     for policy in (clear_lead, Average()):
-        print(f"reward {evaluate(policy, split='val', limit=300).mean_reward:.1f}")
+        print(f"reward {rg.evaluate(policy, split='val', limit=300).mean_reward:.1f}")

@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from revealgym.benchmarks import evaluate
-from revealgym.data import from_traces
-from revealgym.game import make_game
-from revealgym.policies import calibrate_fixed_k, fit_backward_induction
+import revealgym as rg
 
 random = np.random.default_rng(0)
 labels = random.integers(2, size=4000)
@@ -15,8 +12,8 @@ signals = random.normal(drift * (2 * labels[:, None] - 1), size=(4000, 100))
 # Any model will do. This is the exact posterior, with one entry first for "nothing seen yet".
 evidence = 2 * drift * np.pad(signals.cumsum(1), ((0, 0), (1, 0)))
 up = 1 / (1 + np.exp(-evidence))
-data = from_traces(np.stack([1 - up, up], axis=2), labels, classes=["down", "up"])
+data = rg.from_traces(np.stack([1 - up, up], axis=2), labels, classes=["down", "up"])
 
-train = make_game("PixelReveal-v0", dataset=data)
-for fit in (calibrate_fixed_k, fit_backward_induction):
-    print(f"{fit.__name__}: reward {evaluate(fit(train), dataset=data).mean_reward:.1f}")
+train = rg.make_game("PixelReveal-v0", dataset=data)
+for fit in (rg.policies.calibrate_fixed_k, rg.policies.fit_backward_induction):
+    print(f"{fit.__name__}: reward {rg.evaluate(fit(train), dataset=data).mean_reward:.1f}")

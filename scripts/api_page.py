@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+import revealgym
 from revealgym import policies
 from revealgym._support.files import write_atomically
 
@@ -15,7 +16,9 @@ INTRODUCTION = """# The Python API
 A program that uses the names on this page, the environment ids and
 [the commands' flags](commands.md) keeps working in later releases. A release may add arguments, and
 may correct a wrong result, which [the changelog](../CHANGELOG.md) then says. Every other name is
-internal and may move. This page is generated from the docstrings, so `help()` shows the same."""
+internal and may move. This page is generated from the docstrings, so `help()` shows the same.
+
+After `import revealgym as rg`, the common names need no other import: {}."""
 PUBLIC = {
     "revealgym": "ENV_IDS __version__",
     "revealgym.benchmarks": "evaluate benchmark Run compare Comparison Result regret hindsight "
@@ -101,7 +104,7 @@ def section_of(module: str, names: list[str]) -> list[str]:
 
 
 def main() -> None:
-    parts = [INTRODUCTION]
+    parts = [INTRODUCTION.format(", ".join(f"`rg.{name}`" for name in revealgym.__all__))]
     for module, names in PUBLIC.items():
         parts += section_of(module, names.split())
     page = "\n\n".join(parts) + "\n"

@@ -9,11 +9,8 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+import revealgym as rg
 from revealgym import policies
-from revealgym.benchmarks import evaluate
-from revealgym.data import from_traces
-from revealgym.game import make_game
-from revealgym.rewards import Cost
 
 NAME = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 tokenizer = AutoTokenizer.from_pretrained(NAME)
@@ -31,11 +28,11 @@ def trace(sentence: str) -> torch.Tensor:
 
 lines = Path(sys.argv[1]).read_text("utf-8-sig").splitlines()
 sentences, labels = zip(*(line.rsplit("\t", 1) for line in lines if line.strip()), strict=True)
-data = from_traces([trace(each).numpy() for each in sentences], [int(label) for label in labels])
-terms = {"dataset": data, "reward": Cost(alpha=0.7)}
+data = rg.from_traces([trace(each).numpy() for each in sentences], [int(label) for label in labels])
+terms = {"dataset": data, "reward": rg.Cost(alpha=0.7)}
 fits = policies.calibrate_fixed_k, policies.calibrate_threshold, policies.fit_backward_induction
-rules = {fit.__name__: fit(make_game(**terms)) for fit in fits}
+rules = {fit.__name__: fit(rg.make_game(**terms)) for fit in fits}
 for name, policy in (rules | {"read it all": policies.FixedK(10**6)}).items():
-    ends = evaluate(policy, **terms)
+    ends = rg.evaluate(policy, **terms)
     print(f"{name}: cost {-ends.mean_reward:.3f}, accuracy {ends.accuracy:.3f}", end=", ")
     print(f"{ends.mean_revealed:.1f} words")

@@ -12,10 +12,8 @@ from sklearn.decomposition import PCA
 from sklearn.model_selection import train_test_split
 from torchvision import datasets, transforms
 
+import revealgym as rg
 from revealgym import policies
-from revealgym.benchmarks import evaluate
-from revealgym.data import from_table
-from revealgym.game import make_game
 
 ID, KEPT = "TableReveal-v0", 8  # columns for each patch
 model = timm.create_model("hf-hub:timm/resnet18.a1_in1k", pretrained=True, num_classes=0).eval()
@@ -31,10 +29,10 @@ train, test = train_test_split(range(len(labels)), stratify=labels, test_size=0.
 shrink = PCA(KEPT, random_state=0).fit(embedded[train].reshape(-1, 512))
 rows = shrink.transform(embedded.reshape(-1, 512)).reshape(len(labels), -1)
 
-data = from_table(rows[train], labels[train], test=(rows[test], labels[test]))
+data = rg.from_table(rows[train], labels[train], test=(rows[test], labels[test]))
 bundles = {f"patch {i}": range(i * KEPT, (i + 1) * KEPT) for i in range(49)}
-game = make_game(ID, dataset=data, bundles=bundles)
+game = rg.make_game(ID, dataset=data, bundles=bundles)
 for fit in policies.calibrate_threshold, policies.fit_best_order, policies.fit_greedy:
-    ends = evaluate(fit(game), ID, dataset=data, bundles=bundles)
+    ends = rg.evaluate(fit(game), ID, dataset=data, bundles=bundles)
     print(f"{fit.__name__}: cost {-ends.mean_reward:.3f}, accuracy {ends.accuracy:.3f}", end=", ")
     print(f"{ends.mean_revealed:.1f} patches")

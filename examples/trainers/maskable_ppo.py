@@ -4,8 +4,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecNormalize
 
-from revealgym.actions import COMMIT
-from revealgym.benchmarks import evaluate
+import revealgym as rg
 from revealgym.sb3 import make_vec_env
 
 torch.set_num_threads(1)
@@ -14,6 +13,6 @@ model = MaskablePPO(
     "MlpPolicy", venv, gamma=1, gae_lambda=0.8, n_steps=32, batch_size=1024, n_epochs=3,
     learning_rate=3e-3, seed=0,
 )  # fmt: skip
-model.policy.action_net.bias.data[COMMIT] = 2  # start by committing after about seven patches
+model.policy.action_net.bias.data[rg.COMMIT] = 2  # start by committing after about seven patches
 model.learn(200_000)
-print(f"reward {evaluate(model, 'PatchReveal-v0', split='val').mean_reward:.1f}")
+print(f"reward {rg.evaluate(model, 'PatchReveal-v0', split='val').mean_reward:.1f}")

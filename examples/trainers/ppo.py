@@ -7,7 +7,7 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
-from revealgym.benchmarks import evaluate
+import revealgym as rg
 from revealgym.sb3 import make_vec_env
 
 IDS = {"rows": "RowReveal-v0", "pixels": "PixelReveal-v0", "patches": "PatchReveal-v0"}
@@ -45,5 +45,5 @@ elif flags.variant == "patches-tuned":
 else:
     model = PPO("MlpPolicy", gym.make(env_id, classifier=flags.classifier), seed=0).learn(200_000)
 
-result = evaluate(model, env_id, flags.split, classifier=flags.classifier)
+result = rg.evaluate(model, env_id, flags.split, classifier=flags.classifier)
 print(f"reward {result.mean_reward:.1f} after {model.num_timesteps} steps")

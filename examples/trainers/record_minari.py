@@ -3,10 +3,10 @@
 import gymnasium as gym
 import minari
 
-from revealgym.policies import ConfidenceThreshold
+import revealgym as rg
 
 env = minari.DataCollector(gym.make("revealgym:RowReveal-v0"), record_infos=True)
-policy = ConfidenceThreshold(0.8)
+policy = rg.policies.ConfidenceThreshold(0.8)
 for seed in range(50):
     observation, _ = env.reset(seed=seed)
     ended = False

@@ -2,11 +2,11 @@
 
 import gymnasium as gym
 
-from revealgym.policies import ConfidenceThreshold
+import revealgym as rg
 
 env = gym.make("revealgym:PixelReveal-v0", render_mode="rgb_array")
 env = gym.wrappers.RecordEpisodeStatistics(gym.wrappers.RecordVideo(env, "out/videos"))
-policy = ConfidenceThreshold(0.8)
+policy = rg.policies.ConfidenceThreshold(0.8)
 observation, info = env.reset(options={"index": 0})
 ended = False
 while not ended:

@@ -3,7 +3,7 @@
 from sb3_contrib import RecurrentPPO
 from stable_baselines3.common.vec_env import VecNormalize
 
-from revealgym.benchmarks import evaluate
+import revealgym as rg
 from revealgym.sb3 import make_vec_env
 
 venv = VecNormalize(make_vec_env("RowReveal-v0", n_envs=32), norm_obs=False, gamma=1)
@@ -12,4 +12,4 @@ model = RecurrentPPO(
     policy_kwargs={"lstm_hidden_size": 32}, seed=0,
 )  # fmt: skip
 model.learn(60_000).save("out/recurrent.zip")
-print(f"reward {evaluate(model, 'RowReveal-v0', split='val').mean_reward:.1f}")
+print(f"reward {rg.evaluate(model, 'RowReveal-v0', split='val').mean_reward:.1f}")

@@ -9,7 +9,7 @@ import torch
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 
-from revealgym.benchmarks import evaluate
+import revealgym as rg
 
 ray.init(address="local", num_cpus=3, include_dashboard=False)
 algorithm = (
@@ -35,6 +35,6 @@ def greedy(observations: np.ndarray) -> np.ndarray:
     return output["action_dist_inputs"].argmax(1).numpy()
 
 
-print(f"reward {evaluate(greedy, 'RowReveal-v0', split='val').mean_reward:.1f}")
+print(f"reward {rg.evaluate(greedy, 'RowReveal-v0', split='val').mean_reward:.1f}")
 algorithm.stop()
 ray.shutdown()

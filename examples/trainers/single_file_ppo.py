@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.distributions import Categorical
 
-from revealgym.benchmarks import evaluate
+import revealgym as rg
 
 COPIES, STEPS, ROLLOUTS = 256, 32, 80
 EPOCHS, BATCH_SIZE, LEARNING_RATE = 4, 1024, 3e-3
@@ -77,4 +77,4 @@ for _ in range(ROLLOUTS):
             optimizer.step()
     schedule.step()
 
-print(f"reward {evaluate(greedy, 'RowReveal-v0', split='val').mean_reward:.1f}")
+print(f"reward {rg.evaluate(greedy, 'RowReveal-v0', split='val').mean_reward:.1f}")

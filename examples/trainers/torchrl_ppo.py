@@ -10,7 +10,7 @@ from torchrl.modules import MLP, ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
-from revealgym.benchmarks import evaluate
+import revealgym as rg
 
 torch.set_num_threads(1)
 torch.manual_seed(0)
@@ -51,4 +51,4 @@ def greedy(observations: np.ndarray) -> np.ndarray:
     return logits(torch.tensor(observations)).argmax(1).numpy()
 
 
-print(f"reward {evaluate(greedy, 'RowReveal-v0', split='val').mean_reward:.1f}")
+print(f"reward {rg.evaluate(greedy, 'RowReveal-v0', split='val').mean_reward:.1f}")
