@@ -9,7 +9,7 @@ from revealgym.policies import fit_random_order
 from revealgym.policies.baselines import fit_baselines
 
 train = make_game("PatchReveal-v0")
-policies = fit_baselines(train, ["confidence-threshold"])
+policies = fit_baselines(train, ["best-order"])
 policies |= {"random-order": [fit_random_order(train, seed=seed) for seed in range(20)]}
 record = run_benchmark(policies, train.on("test")).record
 record.curves = {}
