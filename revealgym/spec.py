@@ -83,7 +83,9 @@ class GameSpec:
         is_estimator = identity.fit_sha256 and identity.output_fingerprints
         if then.get("classifier_sha256") == identity.former_sha256:
             del found["classifier_sha256"]
-            found[REFITTED] = "its classifier was fitted by 0.2.0, and the fit is now corrected"
+            found[REFITTED] = (
+                "its classifier was fitted by an earlier release, and that fit has changed"
+            )
         elif is_estimator and not then.get(OUTPUTS):
             del found["classifier_sha256"]
             found[REFITTED] = "its classifier had other settings or data"

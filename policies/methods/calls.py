@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from revealgym.game import Game
 FEWEST_WALKS = 8  # through whole examples
 USUAL_VALUES = 2**30  # that a user's model reads in one fit
 LONG_SECONDS = 600
+NO_UNIT = -1  # adds nothing to what shows
+HELD_VALUES = 2**22  # probabilities at a time
+MANY_UNITS, SHORTLIST, SCREENED_ROWS = 64, 20, 128
 
 
 def shared_calls(
@@ -62,3 +66,27 @@ def picking_classifier(game: Game) -> Classifier:
             "PatchReveal-v0 or TableReveal-v0"
         )
     return game.split_classifier
+
+
+def with_each_unit(
+    game: Game, rows: np.ndarray, taken: Sequence[int], units: Sequence[int]
+) -> Iterator[np.ndarray]:
+    """For each of `units`, the probabilities (rows, K) once it shows beside the `taken` ones."""
+    classifier = picking_classifier(game)
+    of_cell = game.rules.units.of_cell
+    examples = game.inputs[rows]
+    shown = np.isin(of_cell, taken)
+    size = max(HELD_VALUES // (len(rows) * game.rules.classes), 1)
+    for start in range(0, len(units), size):
+        additions = np.equal.outer(units[start : start + size], of_cell)
+        yield from classifier.classify_with_each(examples, shown, additions)
+
+
+def shortlist(
+    units: list[int], rows: np.ndarray, merit: Callable[[np.ndarray], np.ndarray]
+) -> list[int]:
+    """Of many units, those that do best on a few of the rows. Only they are then tried on all."""
+    if len(units) <= MANY_UNITS or len(rows) <= 2 * SCREENED_ROWS:
+        return units
+    few = rows[np.linspace(0, len(rows) - 1, SCREENED_ROWS).astype(int)]
+    return [units[place] for place in np.sort((-merit(few)).argsort(kind="stable")[:SHORTLIST])]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,14 @@ from revealgym.game import Game
 from revealgym.kinds.orders import check_permutation, random_order
 from revealgym.policies.base import Method
 from revealgym.policies.interfaces import Interface
-from revealgym.policies.methods.calls import picking_classifier, shared_calls
+from revealgym.policies.methods.calls import (
+    MANY_UNITS,
+    NO_UNIT,
+    picking_classifier,
+    shared_calls,
+    shortlist,
+    with_each_unit,
+)
 from revealgym.policies.methods.looking import Looker, for_the_price
 from revealgym.spec import GameSpec
 
@@ -99,9 +107,10 @@ def fit_best_order(
     rules = game.rules
     left = list(range(game.rules.picks))
     places = min(SEARCHED, rules.picks)
-    options = rules.picks + 1
+    options = rules.picks + 2
     usual = QUICK_READS if classifier.is_quick else SLOW_READS
-    count = min(game.count(limit), max(usual // (places * rules.picks), FEWEST_ROWS))
+    tried_on_all = min(rules.picks, MANY_UNITS) if classifier.is_quick else rules.picks
+    count = min(game.count(limit), max(usual // (places * tried_on_all), FEWEST_ROWS))
     reads, tuning = shared_calls(game, limit, count * places * options, max_calls)
     places = int(np.clip(reads // (options * min(count, FEWEST_ROWS)), 1, places))
     rows = game.sample(max(min(count, reads // (places * options)), 1))
@@ -109,24 +118,33 @@ def fit_best_order(
     settled = max(SETTLED, 1 - rare / 5)  # or else a common class would be settled from the start
     order: list[int] = []
     for _ in progress_bar("best order", range(places)):
-        examples = game.inputs[rows]
-        at_label = (np.arange(len(rows)), game.labels[rows])
-        stakes = None if rules.reward.answers_top else rules.stakes[game.labels[rows]]
-        losses = np.zeros(rules.picks + 1)
-        tops = {}
-        for unit in [*left, rules.picks]:  # the last is no unit, and gives the loss so far
-            shown = np.isin(rules.units.of_cell, [*order, unit])
-            shown = np.broadcast_to(shown, (len(rows), *shown.shape))
-            probabilities = classifier.classify(classifier.kind.blank(examples, shown), shown)
-            probabilities = rules.weighed(probabilities)
-            losses[unit] = -np.average(np.log(probabilities[at_label] + 1e-6), weights=stakes)
-            tops[unit] = probabilities.max(1)
-        left.sort(key=(-for_the_price(losses[-1] - losses[:-1], rules)).__getitem__)
-        order.append(left.pop(0))
-        unsettled = tops[order[-1]] < settled
+        gains = partial(_gains, game, order)
+        tried = shortlist(left, rows, partial(gains, left))
+        by_gain = (-gains(tried, rows)).argsort(kind="stable")
+        best, *others = (tried[place] for place in by_gain)
+        left = others + [unit for unit in left if unit not in tried]
+        (probabilities,) = with_each_unit(game, rows, order, [best])
+        order.append(best)
+        unsettled = rules.weighed(probabilities).max(1) < settled
         if unsettled.any():
             rows = rows[unsettled]
     return FixedOrder(order + left, game.provenance).with_best_stop(game, limit, tuning)
+
+
+def _gains(game: Game, order: list[int], units: list[int], rows: np.ndarray) -> np.ndarray:
+    """How far each unit lowers the log loss, for its price."""
+    rules = game.rules
+    labels = game.labels[rows]
+    stakes = None if rules.reward.answers_top else rules.stakes[labels]
+    *after, before = (
+        -np.average(
+            np.log(rules.weighed(each)[np.arange(len(rows)), labels] + 1e-6), weights=stakes
+        )
+        for each in with_each_unit(game, rows, order, [*units, NO_UNIT])
+    )
+    gains = np.zeros(rules.picks)
+    gains[units] = before - np.array(after, float)
+    return for_the_price(gains, rules)[units]
 
 
 METHODS = [

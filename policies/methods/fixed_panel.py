@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,13 @@ from revealgym.game import Game
 from revealgym.observations import free_units_of
 from revealgym.policies.base import Method, Savable
 from revealgym.policies.interfaces import Interface
-from revealgym.policies.methods.calls import allowance, picking_classifier
+from revealgym.policies.methods.calls import (
+    NO_UNIT,
+    allowance,
+    picking_classifier,
+    shortlist,
+    with_each_unit,
+)
 from revealgym.spec import GameSpec
 
 PATIENCE = 4  # additions that gain nothing, before the search ends
@@ -76,30 +83,32 @@ def fit_fixed_panel(
     calls = allowance(game, min(wanted, usual), max_calls)
     rows = game.sample(max(calls // per_row, FEWEST_ROWS))
     additions = min(additions, (calls // len(rows) - 1) // rules.picks)
-    examples = game.inputs[rows]
-    labels = game.labels[rows]
 
-    def rewards_of(units: list[int]) -> tuple[float, float]:
-        """The mean reward, and a smoother guide that mixes in the expected reward."""
-        shown = np.isin(rules.units.of_cell, units)
-        shown = np.broadcast_to(shown, (len(rows), *shown.shape))
-        probabilities = classifier.classify(classifier.kind.blank(examples, shown), shown)
-        paid = prices[units].sum()
-        reward = float(np.mean(rules.pay(labels, rules.answer(probabilities, paid), paid)))
-        return reward, (reward + rules.expected_reward(probabilities, paid).mean()) / 2
+    def rewards_of(units: list[int], rows: np.ndarray) -> np.ndarray:
+        """With each unit added: the mean reward, and a guide that mixes in the expected reward."""
+        found = []
+        for unit, each in zip(units, with_each_unit(game, rows, panel, units), strict=True):
+            paid = prices[panel].sum() + (0 if unit == NO_UNIT else prices[unit])
+            reward = np.mean(rules.pay(game.labels[rows], rules.answer(each, paid), paid))
+            found.append((reward, (reward + rules.expected_reward(each, paid).mean()) / 2))
+        return np.transpose(found)
+
+    def guides_of(units: list[int], rows: np.ndarray) -> np.ndarray:
+        return rewards_of(units, rows)[1]
 
     best_size = len(panel)
-    best_reward = rewards_of(panel)[0]
+    best_reward = rewards_of([NO_UNIT], rows)[0, 0]
     for _ in progress_bar("fixed panel", range(additions)):
         is_affordable = ~rules.is_late(prices[panel].sum() + prices)
         options = [unit for unit in np.flatnonzero(is_affordable).tolist() if unit not in panel]
         if not options or len(panel) - best_size >= PATIENCE:
             break
-        found = {unit: rewards_of([*panel, unit]) for unit in options}
-        panel.append(max(found, key=lambda unit: found[unit][1]))
-        if found[panel[-1]][0] > best_reward:
+        options = shortlist(options, rows, partial(guides_of, options))
+        rewards, guides = rewards_of(options, rows)
+        panel.append(options[guides.argmax()])
+        if rewards[guides.argmax()] > best_reward:
             best_size = len(panel)
-            best_reward = found[panel[-1]][0]
+            best_reward = rewards[guides.argmax()]
     policy = FixedPanel(panel[:best_size])
     policy.trained_on = game.provenance
     return policy

@@ -15,6 +15,10 @@ from revealgym.observations import FRACTION, TOP, free_units_of, masked_patches_
 from revealgym.policies.base import Savable
 from revealgym.policies.methods.threshold import ConfidenceThreshold, best_threshold
 from revealgym.rules import Rules
+from revealgym.spec import Observations, probs_in
+
+MOST_WALKS, MOST_STEPS = 10_000, 4_000_000  # that tune a threshold
+LONG_WALK = 64  # steps
 
 
 @dataclass(eq=False)
@@ -33,11 +37,11 @@ class Looker(Savable):
         self._stop = ConfidenceThreshold(self.threshold, self.slope)
 
     @abstractmethod
-    def appeal(self, observations: np.ndarray) -> np.ndarray:
+    def appeal(self, observations: Observations) -> np.ndarray:
         """A score for each unit. The highest is taken first."""
 
-    def look(self, observations: np.ndarray) -> np.ndarray:
-        hidden = free_units_of(observations, self.rules)
+    def look(self, observations: Observations) -> np.ndarray:
+        hidden = free_units_of(probs_in(observations), self.rules)
         appeal = self.appeal(observations)
         if self.knows_costs and not self.rules.units.prices.all():
             appeal = np.where(self.rules.units.prices == 0, np.inf, appeal)
@@ -61,17 +65,22 @@ class Looker(Savable):
             certainty[free.any(1)] = -np.inf
         return certainty
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
-        score = self._stop.score(self.certainty(observations), observations[:, FRACTION])
+    def __call__(self, observations: Observations) -> np.ndarray:
+        probs = probs_in(observations)
+        score = self._stop.score(self.certainty(probs), probs[:, FRACTION])
         return np.where(score >= np.float32(self.threshold), COMMIT, self.look(observations))
 
     def with_best_stop(self, game: Game, limit: int | None, calls: int | None = None) -> Self:
         """This policy with the threshold and slope that earn most along its own paths."""
         self.knows_costs = True
         steps = game.rules.picks + 1
-        count = game.count(limit) if calls is None else min(game.count(limit), calls // steps)
+        count = min(game.count(limit), MOST_WALKS, min(calls or MOST_STEPS, MOST_STEPS) // steps)
         with progress_bar("threshold", total=count * game.rules.picks, unit_scale=True) as bar:
-            walks = [self._walk(game.episodes_on(part), bar.update) for part in game.parts(count)]
+            walks = [
+                walker._walk(game.episodes_on(rows), bar.update)
+                for part in game.parts(count)
+                for walker, rows in self.out_of_fold(game, part)
+            ]
         longest = max(walk[0].shape[1] for walk in walks)
         certainty, fraction, pay = (
             np.concatenate([np.pad(a, ((0, 0), (0, longest - a.shape[1])), "edge") for a in arrays])
@@ -80,20 +89,36 @@ class Looker(Savable):
         threshold, slope = best_threshold(certainty, fraction, pay)
         return replace(self, threshold=threshold, slope=slope)
 
+    def out_of_fold(self, game: Game, rows: np.ndarray) -> list[tuple[Self, np.ndarray]]:
+        """Stand-ins that choose for some of these rows as this policy would for new ones."""
+        return [(self, rows)]
+
     def _walk(self, episodes: Episodes, advance: Callable[[int], object]) -> list[np.ndarray]:
         """Never commit. At each step: the certainty, the share seen, and a commit's pay."""
         state = episodes.state
-        labels = episodes.labels[episodes.state.index]
+        rules = episodes.rules
+        labels = episodes.labels[state.index]
         steps = []
-        self.reset(episodes.rules, episodes.count)
+        best = -np.inf
+        self.reset(rules, episodes.count)
         while True:
-            observations = episodes.probs()
-            pay = episodes.rules.pay(labels, episodes.answers(), state.seen)
-            steps.append((self.certainty(observations), observations[:, FRACTION].copy(), pay))
+            observations = episodes.observe(observation=self.observation_in(episodes.spec))
+            probs = probs_in(observations)
+            answers = episodes.answers()
+            certainty = self.certainty(probs)
+            pay = rules.pay(labels, answers, state.seen)
+            steps.append((certainty, probs[:, FRACTION].copy(), pay))
             if state.ended.all():
-                return [np.stack(column, 1) for column in zip(*steps, strict=True)]
+                break
+            best = max(best, float(np.mean(pay)))
+            if len(steps) > LONG_WALK and np.mean(rules.pay(labels, labels, state.seen)) < best:
+                # Even right answers would now lose. An episode that goes on is charged for all.
+                paid = np.full(len(labels), min(rules.total, rules.deadline or rules.total))
+                steps.append((certainty, paid / rules.total, rules.pay(labels, answers, paid)))
+                break
             episodes.step(self.look(observations))
             advance(episodes.count)
+        return [np.stack(column, 1, dtype=column[0].dtype) for column in zip(*steps, strict=True)]
 
 
 def for_the_price(gains: np.ndarray, rules: Rules) -> np.ndarray:

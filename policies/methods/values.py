@@ -103,3 +103,9 @@ class ValueNetwork(NetworkPolicy):
     ) -> np.ndarray:
         coder = ValueCoder(self.numbers, self.categories, self.gaps)
         return super().scores(coder.joined(shown), own, legal)
+
+
+def table_in(observations: Observations) -> tuple[np.ndarray, np.ndarray]:
+    """The rows as a classifier reads them, with NaN for a missing value, and what shows."""
+    values = np.where(observations["missing"] > 0, np.nan, observations["input"])
+    return values, observations["mask"] == 0

@@ -83,6 +83,17 @@ def for_training() -> Iterator[None]:
 
 
 @contextmanager
+def without_denormals() -> Iterator[None]:
+    """The gradients of settled examples get so small that the processor slows down on them."""
+    were_flushed = (torch.tensor(1e-30, dtype=torch.float32) * 1e-10).item() == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(were_flushed)
+
+
+@contextmanager
 def _full_precision() -> Iterator[None]:
     """cuDNN rounds to TF32 by default, which moves a probability by up to 0.002."""
     backends: Any = torch.backends

@@ -40,7 +40,7 @@ class Identity:
     dataset: str = ""  # the name of what it was fitted on, and the hash of those examples
     fit_sha256: str = ""
     fitted: Callable[[], np.ndarray] | None = field(default=None, compare=False)  # fingerprints
-    former_sha256: str = ""  # what 0.2.0 called it, where its fit was corrected since
+    former_sha256: str = ""  # what an earlier release called it, whose fit has changed since
     # For a user's code, which no hash covers: the fingerprint of its outputs, by probe.
     output_fingerprints: dict[str, list[float]] = field(default_factory=dict, compare=False)
     ranges: Ranges = field(default=(), compare=False)  # of the values that it was fitted on
@@ -160,6 +160,13 @@ class Classifier(Source):
             shown = np.broadcast_to(rank < count, (len(examples), *rank.shape))
             traces[:, step] = self.classify(self.kind.blank(examples, shown), shown)
         return traces
+
+    def classify_with_each(
+        self, examples: np.ndarray, shown: np.ndarray, additions: np.ndarray
+    ) -> np.ndarray:
+        """Probabilities (additions, N, K), with the cells `shown` and those of one addition."""
+        masks = (np.broadcast_to(shown | new, (len(examples), *shown.shape)) for new in additions)
+        return np.stack([self.classify(self.kind.blank(examples, mask), mask) for mask in masks])
 
     def reader(self, rules: Rules, count: int, exact: bool = False) -> "Reader":
         return Reader(self.classify, self.kind, rules)

@@ -15,12 +15,10 @@ from revealgym.data.ranges import as_ranges, usual_ranges
 def fitted_identity(name: str, recipe: str, data: Dataset, *settings: np.ndarray) -> Identity:
     """By what decides the fit, and not by its weights, which rounding moves with the threads."""
     (examples, labels) = data.fitting()
-    groups = data.fitting_groups()
     fit = sha256(examples, labels)
-    digest = sha256(f"{recipe} {fit}".encode(), *settings, *([] if groups is None else [groups]))
     return Identity(
         name,
-        digest,
+        fitted_sha256(recipe, fit, data, *settings),
         False,
         tuple(data.classes),
         data.name,
@@ -28,6 +26,12 @@ def fitted_identity(name: str, recipe: str, data: Dataset, *settings: np.ndarray
         fingerprints(examples).copy,
         ranges=usual_ranges(data),
     )
+
+
+def fitted_sha256(recipe: str, fit_sha256: str, data: Dataset, *settings: np.ndarray) -> str:
+    groups = data.fitting_groups()
+    text = f"{recipe} {fit_sha256}".encode()
+    return sha256(text, *settings, *([] if groups is None else [groups]))
 
 
 def rows_of(identity: Identity, data: Dataset, split: str) -> slice | None:

@@ -36,7 +36,7 @@ from revealgym.kinds.traces import Traces
 from revealgym.units import Units
 
 # The kinds whose classifier is fitted when a game needs it, and the name of the built-in one.
-FITTERS: dict[type[Kind], Callable[[Any, Dataset, Units | None], Source]] = {
+FITTERS: dict[type[Kind], Callable[..., Source]] = {
     Series: fit_on_series,
     Tables: fit_on_table,
 }
@@ -172,7 +172,8 @@ def _fit(request: Request) -> Source:
     kind = FITTED_NAMES[source] if isinstance(source, str) else type(data.kind)
     if not isinstance(data.kind, kind):
         raise RevealError(f"{source} classifies {kind.many}, and {data.name} holds {data.kind}")
-    return FITTERS[kind](source, data, request.units)
+    where = {"device": request.device} if kind is Tables else {}
+    return FITTERS[kind](source, data, request.units, **where)
 
 
 @functools.cache

@@ -9,11 +9,12 @@ from revealgym._support.outputs import Job, claimed
 from revealgym.classifiers import fingerprints
 from revealgym.classifiers.images.folders import CONFIG, WEIGHTS
 from revealgym.classifiers.images.training import train_network
-from revealgym.classifiers.loading import FITTED_NAMES, FITTERS, FOLDER_READERS
+from revealgym.classifiers.loading import FITTED_NAMES, FITTERS, FOLDER_READERS, as_device
 from revealgym.classifiers.recipes import Recipe
 from revealgym.data import Dataset, load_dataset
 from revealgym.errors import RevealError
 from revealgym.ids import parts_for
+from revealgym.kinds.tables import Tables
 from revealgym.rules import predict
 
 CLASSIFIER = Job(
@@ -37,9 +38,9 @@ def train_classifier(
 
     Args:
         out: The folder. Pass it to a game as `classifier`.
-        recipe: How to train a network of images. Series and tables take none.
+        recipe: How to train a network of images. A table takes only its `seed`, and series nothing.
         dataset: Anything that `load_dataset` takes.
-        device: Where a network of images trains.
+        device: Where a network of images or tables trains.
         report: It is called with each line of progress.
         steps: For series, the number of steps of the game, if not 20.
 
@@ -47,6 +48,7 @@ def train_classifier(
         The folder.
     """
     out = user_path(out)
+    recipe = recipe or Recipe()
     data = load_dataset(dataset)
     if steps is not None and parts_for(data.kind).steps is None:
         raise RevealError(
@@ -56,21 +58,25 @@ def train_classifier(
         raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
     with claimed(out, CLASSIFIER):
         if type(data.kind) not in FITTERS:
-            train_network(out, recipe or Recipe(), data, device, report)
-        elif recipe in (None, Recipe()):
+            train_network(out, recipe, data, device, report)
+        elif isinstance(data.kind, Tables) and recipe == Recipe(seed=recipe.seed):
+            _fit(out, data, steps, report, device=as_device(device), seed=recipe.seed)
+        elif recipe == Recipe():
             _fit(out, data, steps, report)
         else:
             raise RevealError("series and tables have one classifier each, which takes no recipe")
     return out
 
 
-def _fit(out: Path, data: Dataset, steps: int | None, report: Callable[[str], object]) -> None:
+def _fit(
+    out: Path, data: Dataset, steps: int | None, report: Callable[[str], object], **options: object
+) -> None:
     kind = type(data.kind)
     parts = parts_for(data.kind)
     (name,) = (name for name, each in FITTED_NAMES.items() if each is kind)
     cutting = {"steps": parts.steps if steps is None else steps} if parts.steps else {}
     units = data.kind.cut(parts.unit, **cutting)
-    classifier = FITTERS[kind](name, data, units)
+    classifier = FITTERS[kind](name, data, units, **options)
     classifier.save(out)
     source, inputs = classifier.for_split(data, "train", units)
     answers = predict(source.trace(inputs, units.counts[-1:])[:, 0])

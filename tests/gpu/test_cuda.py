@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from toys import clinic
 
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.cli import main
@@ -15,7 +16,8 @@ from revealgym.classifiers import load_classifier
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import load_dataset
-from revealgym.policies import ConfidenceThreshold, Stream
+from revealgym.game import make_game
+from revealgym.policies import ConfidenceThreshold, Stream, fit_greedy
 
 IMAGES, EVERY_STEP = load_dataset().split("val")[0][:24], np.arange(785)
 
@@ -113,3 +115,10 @@ def test_a_forked_worker_is_told_to_spawn(empty_cache):
     )
     assert b"a forked process cannot use CUDA" in forked.stderr
     assert spawned.returncode == 0
+
+
+def test_a_table_classifier_is_fitted_on_the_gpu_and_plays_on_the_processor():
+    keywords = {"dataset": clinic()["dataset"], "bundles": {"both": ["cheap", "lab"]}}
+    game = make_game("TableReveal-v0", device="cuda", **keywords)
+    assert torch.cuda.max_memory_allocated() > 0
+    assert evaluate(fit_greedy(game), game, "test").accuracy > 0.85

@@ -1,11 +1,12 @@
 """Fit a classifier of a table when a game first needs it."""
 
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
-from revealgym.classifiers.base import Identity
-from revealgym.classifiers.fitted import fitted_identity
+from revealgym.classifiers.base import CPU, Identity
+from revealgym.classifiers.fitted import fitted_identity, fitted_sha256
 from revealgym.classifiers.own.estimators import recipe_of
 from revealgym.classifiers.tables.folds import Folds
 from revealgym.classifiers.tables.masked_rows import fit_on_masked_rows
@@ -15,11 +16,14 @@ from revealgym.errors import RevealError
 from revealgym.kinds.tables import Tables
 from revealgym.units import Units
 
-RECIPE = "set 1"  # part of every identity: raise it when the fit changes
+RECIPE = "set 2"  # part of every identity: raise it when the fit changes
+FORMER_RECIPE = "set 1"  # policies that were fitted behind it still play
 _latest: dict[tuple[Identity, Tables], Folds] = {}
 
 
-def fit_on_table(source: Any, data: Dataset, units: Units | None) -> Folds:
+def fit_on_table(
+    source: Any, data: Dataset, units: Units | None, device: Any = CPU, seed: int = 0
+) -> Folds:
     """The last network is remembered, since every game on a data set asks for the same one."""
     kind = cast(Tables, data.kind)
     if len(np.unique(data.folds(2))) < 2:
@@ -28,10 +32,12 @@ def fit_on_table(source: Any, data: Dataset, units: Units | None) -> Folds:
     if source != NAME:
         identity = fitted_identity(type(source).__name__, recipe_of(source), data, of_cell)
         return fit_on_masked_rows(source, identity, data, kind, of_cell)
-    key = (fitted_identity(NAME, RECIPE, data, of_cell), kind)
+    identity = fitted_identity(NAME, f"{RECIPE} {device.type} {seed}", data, of_cell)
+    former = fitted_sha256(FORMER_RECIPE, identity.fit_sha256, data, of_cell)
+    key = (replace(identity, former_sha256=former), kind)
     if key not in _latest:
         from revealgym.classifiers.tables.training import fit_networks  # torch is slow to import
 
         _latest.clear()
-        _latest[key] = fit_networks(key[0], data, kind, of_cell)
+        _latest[key] = fit_networks(key[0], data, of_cell, device, seed)
     return _latest[key]

@@ -33,6 +33,7 @@ class Folds(Classifier):
         self.kind = kind
         self.classes = len(prior)
         self.models = models
+        self.answering = models  # those whose mean reads a new row
         self.prior = prior
         self.folds = folds  # the fold of each fitted row
         self.is_quick = models[0].is_quick
@@ -45,6 +46,16 @@ class Folds(Classifier):
             )
         return np.where(shown.any(1, keepdims=True), np.minimum(probabilities, 1), self.prior)
 
+    def classify_with_each(
+        self, examples: np.ndarray, shown: np.ndarray, additions: np.ndarray
+    ) -> np.ndarray:
+        probabilities = np.zeros((len(additions), len(examples), self.classes), np.float32)
+        for model, rows, share in self.parts(examples):
+            own = examples[rows, : self.kind.size]
+            probabilities[:, rows] += share * model.classify_with_each(own, shown, additions)
+        probabilities[~(shown | additions).any(1)] = self.prior
+        return np.minimum(probabilities, 1)
+
     def trace(
         self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
     ) -> np.ndarray:
@@ -55,7 +66,9 @@ class Folds(Classifier):
 
     def parts(self, examples: np.ndarray) -> list[tuple[Classifier, np.ndarray, float]]:
         """Each model, the rows that it reads, and its share in their probabilities."""
-        return [(model, np.arange(len(examples)), 1 / len(self.models)) for model in self.models]
+        return [
+            (each, np.arange(len(examples)), 1 / len(self.answering)) for each in self.answering
+        ]
 
     def reader(self, rules: Rules, count: int, exact: bool = False) -> Reader:
         return _Readers(self, rules, count)
@@ -92,7 +105,8 @@ class _Readers(Reader):
         super().__init__(folds.classify, folds.kind, rules)
         self._folds = folds
         self.prior = folds.prior
-        self._readers = {model: model.reader(rules, count) for model in folds.models}
+        self._playing: list[Reader] = []  # for the single environment's example
+        self._readers = {model: model.reader(rules, count) for model in folds.answering}
 
     def start(self, slots: np.ndarray) -> None:
         for reader in self._readers.values():
@@ -105,3 +119,11 @@ class _Readers(Reader):
                 examples[:, : self._kind.size], state, slots[rows]
             )
         return np.minimum(probabilities, 1)
+
+    def read_one(self, example: np.ndarray, taken: np.ndarray, unit: int) -> np.ndarray:
+        if taken.item(unit) == 1:
+            self._playing = [self._readers[model] for model, *_ in self._folds.parts(example[None])]
+        first, *others = (
+            each.read_one(example[: self._kind.size], taken, unit) for each in self._playing
+        )
+        return np.minimum(sum(others, first) / len(self._playing), 1) if others else first

@@ -1,19 +1,16 @@
-"""The default classifier of tables: a set network, as for patches, which runs in NumPy.
+"""The default classifier of tables: set networks, which run in NumPy."""
 
-Each column's value falls in a bin, and each bin has an embedding. Those of the columns that show
-are summed, and a small head reads the sum.
-"""
-
-from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from revealgym._support.formats import digest_of, read_arrays
-from revealgym.classifiers.arrays import set_head
-from revealgym.classifiers.base import Classifier, Reader
+from revealgym.classifiers.arrays import softmax
+from revealgym.classifiers.base import Classifier, Identity, Reader
 from revealgym.classifiers.fitted import save_fitted, saved_identity
 from revealgym.classifiers.tables.folds import Folds
+from revealgym.classifiers.tables.trunk import Layers, Trunk, layers_in, named, through
 from revealgym.errors import RevealError
 from revealgym.kinds.tables import Tables
 from revealgym.rules import Rules
@@ -21,110 +18,150 @@ from revealgym.state import State
 
 NAME = "set"
 FILE = "set.safetensors"
-CUTS = 15
-
-
-class Bins:
-    """A column has a bin for a missing value, and then one for each range or category."""
-
-    def __init__(self, kind: Tables) -> None:
-        self.is_category = np.array([bool(known) for known in kind.categories])
-        self.sizes = 2 + np.array([len(known) or CUTS for known in kind.categories])
-        self.firsts = self.sizes.cumsum() - self.sizes
-
-    def of(self, values: np.ndarray, columns: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-        """The bin of each value, given its column and that column's cuts."""
-        ranges = (values[..., None] > cuts).sum(-1)
-        own = np.where(np.isnan(values), -1, np.where(self.is_category[columns], values, ranges))
-        return self.firsts[columns] + 1 + own.astype(np.int64)
-
-
-@dataclass(frozen=True)
-class Weights:
-    cuts: np.ndarray  # (columns, CUTS)
-    embeddings: np.ndarray  # (bins, width)
-    nothing: np.ndarray  # the sum of no column
-    hidden: np.ndarray
-    hidden_bias: np.ndarray
-    output: np.ndarray
-    output_bias: np.ndarray
 
 
 class SetNetwork(Classifier):
+    """The mean of one or more networks."""
+
     is_quick = True
 
-    def __init__(self, kind: Tables, weights: Weights) -> None:
+    def __init__(self, kind: Tables, trunk: Trunk, output: Layers) -> None:
         self.kind = kind
-        self.classes = len(weights.output_bias)
-        self.weights = weights
-        self._bins = Bins(kind)
-        self._head = [(weights.hidden, weights.hidden_bias), (weights.output, weights.output_bias)]
+        self.trunk = trunk
+        self.output = output
+        self.classes = output[-1][0].shape[2]
+
+    def of_networks(self, some: slice) -> "SetNetwork":
+        assert isinstance(self.kind, Tables)
+        output = [(weight[some], bias[some]) for weight, bias in self.output]
+        return SetNetwork(self.kind, self.trunk.of_networks(some), output)
+
+    def head(self, sums: np.ndarray) -> np.ndarray:
+        """The probabilities (rows, K)."""
+        each = softmax(through(self.output, self.trunk.read(sums)[1]))
+        return np.add.reduce(each) / len(each)
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
-        sums = np.tile(self.weights.nothing, (len(examples), 1))
-        return self.predict(sums, examples, np.arange(len(examples)), shown)
+        blocks = self.trunk.blocks(len(examples))
+        return np.concatenate([self.head(self.trunk.sums(examples[b], shown[b])) for b in blocks])
+
+    def classify_with_each(
+        self, examples: np.ndarray, shown: np.ndarray, additions: np.ndarray
+    ) -> np.ndarray:
+        probabilities = np.empty((len(additions), len(examples), self.classes), np.float32)
+        for block in self.trunk.blocks(len(examples)):
+            rows = examples[block]
+            before = self.trunk.sums(rows, np.broadcast_to(shown, rows.shape))
+            for number, addition in enumerate(additions):
+                sums = before
+                for column in np.argwhere(addition):
+                    sums = sums + self.trunk.embed(rows[:, column.item()], column)
+                probabilities[number, block] = self.head(sums)
+        return probabilities
 
     def trace(
         self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
     ) -> np.ndarray:
-        sums = np.tile(self.weights.nothing, (len(examples), 1))
         rank = self.kind.own_order if rank is None else rank
-        traces = np.empty((len(sums), len(counts), self.classes), np.float32)
-        rows = np.arange(len(sums))
-        for step, (before, count) in enumerate(zip([0, *counts], counts, strict=False)):
-            new = np.broadcast_to((before <= rank) & (rank < count), examples.shape)
-            traces[:, step] = self.predict(sums, examples, rows, new)
+        traces = np.empty((len(examples), len(counts), self.classes), np.float32)
+        for block in self.trunk.blocks(len(examples)):
+            rows = examples[block]
+            sums = self.trunk.empty(len(rows))
+            for step, (before, count) in enumerate(zip([0, *counts], counts, strict=False)):
+                for column in np.argwhere((before <= rank) & (rank < count)):
+                    sums += self.trunk.embed(rows[:, column.item()], column)
+                traces[block, step] = self.head(sums)
         return traces
-
-    def predict(
-        self, sums: np.ndarray, examples: np.ndarray, index: np.ndarray, new: np.ndarray
-    ) -> np.ndarray:
-        """Add the `new` columns of `examples[index]` to the sums, and return the probabilities."""
-        rows, columns = np.divmod(np.flatnonzero(new), new.shape[1])
-        bins = self._bins.of(examples[index[rows], columns], columns, self.weights.cuts[columns])
-        counts = np.bincount(rows, minlength=len(sums))
-        firsts = counts.cumsum() - counts
-        for turn in range(counts.max(initial=0)):
-            some = slice(None) if turn < counts.min() else np.flatnonzero(counts > turn)
-            sums[some] += self.weights.embeddings.take(bins[firsts[some] + turn], 0)
-        return set_head(sums, self._head)
 
     def reader(self, rules: Rules, count: int, exact: bool = False) -> Reader:
         return _Sums(self, rules, count)
 
 
 class _Sums(Reader):
+    """A running sum for each episode, so that a step costs the same however much shows."""
+
     def __init__(self, network: SetNetwork, rules: Rules, count: int) -> None:
         super().__init__(network.classify, network.kind, rules)
         self._network = network
-        self._sums = np.tile(network.weights.nothing, (count, 1))
+        self._trunk = network.trunk
+        self._sums = network.trunk.empty(count)
+        self._columns = [rules.units.place(unit) for unit in range(rules.picks)]
+        self._has_bundles = rules.picks < network.kind.size
 
     def start(self, slots: np.ndarray) -> None:
-        self._sums[slots] = self._network.weights.nothing
+        self._sums[:, slots] = self._trunk.nothing[:, None]
 
     def read(self, examples: np.ndarray, state: State, slots: np.ndarray) -> np.ndarray:
-        sums = self._sums[slots]
-        new = self._rules.units.of_cell == state.latest[slots, None]
-        probabilities = self._network.predict(sums, examples, state.index[slots], new)
-        self._sums[slots] = sums
-        return probabilities
+        parts = []
+        for block in self._trunk.blocks(len(slots)):
+            some = slots[block]
+            sums = self._sums[:, some]
+            rows = state.index[some]
+            units = state.latest[some]
+            if self._has_bundles:
+                self._trunk.add(sums, examples[rows], self._rules.units.of_cell == units[:, None])
+            else:
+                sums += self._trunk.embed(examples[rows, units], units)
+            self._sums[:, some] = sums
+            parts.append(self._network.head(sums))
+        return np.concatenate(parts)
+
+    def read_one(self, example: np.ndarray, taken: np.ndarray, unit: int) -> np.ndarray:
+        if taken.item(unit) == 1:
+            self._sums[:, 0] = self._trunk.nothing
+        columns = self._columns[unit]
+        self._sums += np.add.reduce(self._trunk.embed(example[columns], columns), 1, keepdims=True)
+        return self._network.head(self._sums)[0]
+
+
+class Chooser(NamedTuple):
+    """A head that maps the features of a `Trunk` to the log of each unit's gain."""
+
+    layers: Layers
+    of_cell: np.ndarray  # the units that it was fitted for
 
 
 class SetNetworks(Folds):
+    """A network for each fold, and then perhaps one that was fitted on the whole table.
+
+    A new row is read by that one if it is there, and else by the mean of the others.
+    """
+
+    def __init__(
+        self,
+        identity: Identity,
+        networks: SetNetwork,
+        chooser: Chooser | None,
+        prior: np.ndarray,
+        folds: np.ndarray,
+        has_whole: bool,
+    ) -> None:
+        count = len(networks.trunk) - has_whole
+        models = [networks.of_networks(slice(fold, fold + 1)) for fold in range(count)]
+        super().__init__(identity, networks.kind, models, prior, folds)
+        self.for_new_rows = networks.of_networks(slice(count if has_whole else 0, None))
+        self.answering = [self.for_new_rows]
+        self.chooser = chooser  # of those networks
+        self._networks = networks
+        self.has_whole = has_whole
+
     def for_deployment(self) -> "SetNetworks":
         identity = self.identity.anonymous()
-        return SetNetworks(identity, self.kind, self.models, self.prior, self.folds[:0])
+        return SetNetworks(identity, self.for_new_rows, None, self.prior, self.folds[:0], False)
 
     def save(self, folder: Path) -> bool:
-        kind = self.kind
-        assert isinstance(kind, Tables)
-        weights = [model.weights for model in self.models if isinstance(model, SetNetwork)]
-        arrays = {
-            f.name: np.stack([getattr(each, f.name) for each in weights]) for f in fields(Weights)
-        }
+        assert isinstance(self.kind, Tables)
+        arrays = self._networks.trunk.arrays() | named("output", self._networks.output)
         arrays |= {"prior": self.prior, "folds": self.folds}
-        save_fitted(folder / FILE, "set", self.identity, arrays, **kind.to_json())
+        if self.chooser:
+            arrays |= named("chooser", self.chooser.layers) | {"units": self.chooser.of_cell}
+        about = self.kind.to_json() | {"has_whole": self.has_whole}
+        save_fitted(folder / FILE, "set", self.identity, arrays, **about)
         return True
+
+
+def categories_of(kind: Tables) -> np.ndarray:
+    return np.array([len(known) for known in kind.categories])
 
 
 def load_set(folder: Path) -> Folds:
@@ -134,13 +171,25 @@ def load_set(folder: Path) -> Folds:
             raise ValueError("its arrays do not match their hash")
         identity = saved_identity(folder, about, arrays)
         kind = Tables.from_json(about)
-        if (Bins(kind).sizes.sum(), len(identity.class_names)) != (
-            arrays["embeddings"].shape[1],
-            len(arrays["prior"]),
-        ):
-            raise ValueError("its columns or classes do not fit its arrays")
-        each = zip(*(arrays[field.name] for field in fields(Weights)), strict=True)
-        models = [SetNetwork(kind, Weights(*weights)) for weights in each]
+        if about.get("has_steps"):
+            arrays = _with_ramps(arrays)
+        trunk = Trunk.from_arrays(arrays | {"categories": categories_of(kind)})
+        networks = SetNetwork(kind, trunk, layers_in(arrays, "output"))
+        if len(identity.class_names) != len(arrays["prior"]):
+            raise ValueError("its classes do not fit its arrays")
+        chooser = (
+            Chooser(layers_in(arrays, "chooser"), arrays["units"]) if "units" in arrays else None
+        )
+        return SetNetworks(
+            identity, networks, chooser, arrays["prior"], arrays["folds"], about["has_whole"]
+        )
     except (LookupError, TypeError, ValueError) as error:
         raise RevealError(f"{folder / FILE} is damaged: {error!r}") from error
-    return SetNetworks(identity, kind, models, arrays["prior"], arrays["folds"])
+
+
+def _with_ramps(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The arrays of versions 1 to 3, in which a number jumped to the next bin at each cut."""
+    upgraded = arrays | {"spans": np.zeros_like(arrays["cuts"])}
+    for name in "hidden", "output":
+        upgraded |= named(name, [(arrays[name], arrays[f"{name}_bias"][:, None])])
+    return upgraded

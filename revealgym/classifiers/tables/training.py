@@ -1,168 +1,144 @@
-"""Fit the set network of each fold, all side by side."""
+"""Fit the set networks of a table: their size, their folds and their temperature."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from scipy.special import logsumexp
-from sklearn.tree import DecisionTreeClassifier
-from torch.nn import functional as F
 
-from revealgym._support.devices import for_training, fork_safe
-from revealgym._support.progress import progress_bar
+from revealgym._support.devices import for_training, fork_safe, seeded, without_denormals
 from revealgym.classifiers.base import Identity
 from revealgym.classifiers.fitted import prior_of
-from revealgym.classifiers.tables.folds import FOLDS, Folds
+from revealgym.classifiers.tables.folds import FOLDS
+from revealgym.classifiers.tables.knots import cuts_and_spans
+from revealgym.classifiers.tables.learner import Learner
 from revealgym.classifiers.tables.masks import random_masks
-from revealgym.classifiers.tables.network import CUTS, Bins, SetNetwork, SetNetworks, Weights
+from revealgym.classifiers.tables.network import Chooser, SetNetwork, SetNetworks, categories_of
+from revealgym.classifiers.tables.paths import EXPLORATION, Plan, Rows, train, walk
+from revealgym.classifiers.tables.trunk import Coder, Trunk, layers_in, named
 from revealgym.data import Dataset
 from revealgym.kinds.tables import Tables
 
-WIDTH = 48
-BATCH = 128
-LEARNING_RATE = 0.01
-WEIGHT_DECAY = 0.1
-EPOCHS = 60
-FEWEST_UPDATES = 150
-MOST_UPDATES = 3000
-SAMPLE = 10_000  # rows that set the cuts, and the temperature
+LARGE = 20_000  # rows
+WIDE = 100  # units
+CALIBRATED = 10_000  # rows
 SHARPNESSES = np.geomspace(0.05, 2, 33)
 
 
-def fit_networks(identity: Identity, data: Dataset, kind: Tables, of_cell: np.ndarray) -> Folds:
-    (rows, labels) = data.fitting()
-    random = np.random.default_rng(0)
-    bins = Bins(kind)
-    folds = np.unique(data.folds(FOLDS), return_inverse=True)[1]
-    members = [np.flatnonzero(folds != fold) for fold in range(folds.max() + 1)]
-    samples = [random.permutation(each)[:SAMPLE] for each in members]
-    cuts = np.array(
-        [[_cuts(column, labels[each]) for column in rows[each].T] for each in samples], rows.dtype
+def plan_for(rows: int, units: int) -> Plan:
+    """The size and the length of a fit follow those of the data."""
+    if rows < LARGE:
+        return Plan(
+            width=48 if rows < 2500 else 64 if rows < 8000 else 96,
+            updates=int(np.clip(rows / 4, 150, 2000)),
+            steps=min(units, 10),
+            paths=32,
+            masks=192,
+            mask_weight=1,
+            quantiles=5,
+            limits=3,
+            rate=0.01,
+            weight_decay=0.15,
+        )
+    is_wide = units > WIDE  # then a path can single out a row, and learn its label by heart
+    return Plan(
+        width=192,
+        updates=int(3500 * min(rows / 50_000, 1) * np.clip(units / 20, 1, 40) ** 0.3),
+        steps=min(units, 25),
+        paths=128,
+        masks=32 if is_wide else 128,
+        mask_weight=0.1 if is_wide else 0.2,
+        quantiles=3 if is_wide else 5,
+        limits=1 if is_wide else 2,
+        rate=0.005,
+        weight_decay=0.05,
+        jitter=0.15 if is_wide else 0,
     )
+
+
+def fit_networks(
+    identity: Identity, data: Dataset, of_cell: np.ndarray, device: Any, seed: int = 0
+) -> SetNetworks:
+    """A small table gets five networks, each fitted without one fold.
+
+    A large one gets one network on all its rows. Two more, each fitted briefly on one half along
+    the same paths, give the out-of-fold predictions.
+    """
+    kind = data.kind
+    assert isinstance(kind, Tables)
+    rows, labels = data.fitting()
     prior = prior_of(labels, len(data.classes))
-    updates = int(np.clip(EPOCHS * len(members[0]) // BATCH, FEWEST_UPDATES, MOST_UPDATES))
-    with fork_safe(), for_training():
-        network = _Networks(bins, len(members), prior, random)
-        optimiser = torch.optim.AdamW(
-            network.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True
-        )
-        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, updates)
-        for _ in progress_bar("fitting", range(updates)):
-            batch = np.concatenate([random.choice(each, BATCH) for each in members])
-            row, column = np.nonzero(random_masks(len(batch), of_cell, random))
-            fold = row // BATCH
-            found = bins.of(rows[batch[row], column], column, cuts[fold, column])
-            logits = network(found, row)
-            optimiser.zero_grad()
-            F.cross_entropy(logits, torch.from_numpy(labels[batch])).backward()
-            optimiser.step()
-            schedule.step()
-        weights = [Weights(*each) for each in zip(cuts, *network.arrays(), strict=True)]
-    sharpness = _sharpness(
-        [SetNetwork(kind, each) for each in weights], rows, labels, folds, of_cell, prior
-    )
-    shift = (1 - sharpness) * np.log(prior + 1e-9)
-    weights = [
-        replace(w, output=sharpness * w.output, output_bias=sharpness * w.output_bias + shift)
-        for w in weights
-    ]
-    return SetNetworks(identity, kind, [SetNetwork(kind, each) for each in weights], prior, folds)
+    plan = plan_for(len(rows), of_cell.max() + 1)
+    is_large = len(rows) >= LARGE
+    folds = np.unique(data.folds(2 if is_large else FOLDS), return_inverse=True)[1]
+    is_outside = folds != np.arange(folds.max() + 1)[:, None]
+    random = np.random.default_rng(seed)
+
+    def fitted(is_own: np.ndarray, plan: Plan, paths: Any = None) -> tuple[Learner, Rows]:
+        knots = [
+            cuts_and_spans(rows[own], labels[own], plan.quantiles, plan.limits, random)
+            for own in is_own
+        ]
+        coder = Coder(categories_of(kind), *map(np.stack, zip(*knots, strict=True)))
+        on_device = partial(torch.as_tensor, device=device)
+        own = Rows(on_device(_places(coder, rows)), on_device(labels), on_device(is_own), of_cell)
+        learner = Learner(coder, of_cell, prior, plan.width, plan.jitter).to(device)
+        train(learner, own, plan, random, paths)
+        return learner, own
+
+    with fork_safe(), for_training(), without_denormals(), seeded(seed, torch.device(device)):
+        leader, own = fitted(np.ones((1, len(rows)), bool) if is_large else is_outside, plan)
+        learners = [leader]
+        if is_large:
+            everyone = torch.arange(len(rows), device=device)
+            exploration = torch.full((len(rows),), EXPLORATION, device=device)
+            paths = walk(leader, own.places, everyone, plan.steps, exploration)
+            brief = replace(plan, updates=plan.updates // 8)
+            learners = [*(fitted(half[None], brief, paths)[0] for half in is_outside), leader]
+        networks = _joined(kind, learners)
+    networks = _calibrated(networks, rows, labels, folds, of_cell, prior)
+    chooser = Chooser(leader.chooser.arrays(), of_cell)
+    return SetNetworks(identity, networks, chooser, prior, folds, is_large)
 
 
-def _cuts(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Quantiles alone would miss a sharp limit, so half come from a tree on this column."""
-    known = ~np.isnan(values)
-    distinct = np.unique(values[known]).astype(float)
-    cuts = np.zeros(0)
-    middles = (distinct[:-1] + distinct[1:]) / 2
-    if len(middles) > CUTS:
-        ranks = distinct.searchsorted(values[known])  # scikit-learn merges values closer than 1e-7
-        tree = DecisionTreeClassifier(
-            criterion="entropy", max_leaf_nodes=CUTS // 2 + 1, min_samples_leaf=20, random_state=0
-        )
-        tree.fit(ranks[:, None], labels[known])
-        cuts = tree.tree_.threshold[tree.tree_.feature == 0]
-        cuts = np.append(cuts, np.quantile(ranks, np.linspace(0, 1, CUTS - len(cuts) + 2)[1:-1]))
-        middles = middles[np.unique(cuts.astype(int).clip(max=len(middles) - 1))]
-    return np.append(middles, np.full(CUTS - len(middles), np.finfo(np.float32).max))
+def _places(coder: Coder, rows: np.ndarray) -> np.ndarray:
+    places = np.empty((len(coder.cuts), *rows.shape), np.float32)
+    for column, values in enumerate(rows.T):
+        places[:, :, column] = coder.places(values, np.array([column]))
+    return places
 
 
-class _Networks(torch.nn.Module):
-    def __init__(
-        self, bins: Bins, folds: int, prior: np.ndarray, random: np.random.Generator
-    ) -> None:
-        super().__init__()
-
-        def drawn(*shape: int, spread: float = 0.0) -> torch.nn.Parameter:
-            return torch.nn.Parameter(
-                torch.tensor(random.normal(0, spread, (folds, *shape))).float()
-            )
-
-        # Categories may be many, so they are kept apart from the sums over ranges.
-        self.is_category = bins.is_category.repeat(bins.sizes)
-        self.steps = drawn((~self.is_category).sum().item(), WIDTH)
-        self.categories = drawn(self.is_category.sum().item(), WIDTH)
-        among_ranges = (~self.is_category).cumsum()
-        self.places = np.where(self.is_category, self.is_category.cumsum(), among_ranges) - 1
-        self.nothing = drawn(1, WIDTH, spread=1)
-        self.hidden = drawn(WIDTH, WIDTH, spread=WIDTH**-0.5)
-        self.hidden_bias = drawn(1, WIDTH)
-        self.output = drawn(WIDTH, len(prior), spread=0.3 * WIDTH**-0.5)
-        self.output_bias = drawn(1, len(prior))
-        self.prior = torch.tensor(np.log(prior + 1e-9))
-
-    def ranges(self) -> torch.Tensor:
-        """A range adds a step to the one below it, so that near values get near embeddings."""
-        by_column = self.steps.unflatten(1, (self.steps.shape[1] // (CUTS + 2), CUTS + 2))
-        missing, steps = by_column.split([1, CUTS + 1], 2)
-        return torch.cat([missing, steps.cumsum(2)], 2).flatten(1, 2)
-
-    def embeddings(self) -> torch.Tensor:
-        """Those of all bins, in their order."""
-        places = self.places + self.is_category * self.steps.shape[1]
-        return torch.cat([self.ranges(), self.categories], 1)[:, torch.from_numpy(places)]
-
-    def forward(self, bins: np.ndarray, rows: np.ndarray) -> torch.Tensor:
-        """`bins` are those that show, each in its row of the folds' batches."""
-        folds = len(self.steps)
-        sums: torch.Tensor = self.nothing
-        for table, is_own in (self.ranges(), False), (self.categories, True):
-            own = self.is_category[bins] == is_own
-            if own.any():
-                indices = self.places[bins[own]] + rows[own] // BATCH * table.shape[1]
-                starts = rows[own].searchsorted(np.arange(folds * BATCH))
-                bags = torch.from_numpy(indices), table.flatten(0, 1), torch.from_numpy(starts)
-                sums = sums + F.embedding_bag(*bags, mode="sum").view(folds, BATCH, WIDTH)
-        values = F.rms_norm(sums, (WIDTH,), eps=1e-6)
-        values = torch.baddbmm(self.hidden_bias, values.relu(), self.hidden)
-        return torch.baddbmm(self.output_bias + self.prior, values.relu(), self.output).flatten(
-            0, 1
-        )
-
-    def arrays(self) -> list[np.ndarray]:
-        """In the order of `Weights`."""
-        head = self.hidden, self.hidden_bias[:, 0], self.output, self.output_bias[:, 0] + self.prior
-        return [each.detach().numpy() for each in (self.embeddings(), self.nothing[:, 0], *head)]
+def _joined(kind: Tables, learners: list[Learner]) -> SetNetwork:
+    parts = [each.trunk().arrays() | named("output", each.output.arrays()) for each in learners]
+    arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    trunk = Trunk.from_arrays(arrays | {"categories": categories_of(kind)})
+    return SetNetwork(kind, trunk, layers_in(arrays, "output"))
 
 
-def _sharpness(
-    models: list[SetNetwork],
+def _calibrated(
+    networks: SetNetwork,
     rows: np.ndarray,
     labels: np.ndarray,
     folds: np.ndarray,
     of_cell: np.ndarray,
     prior: np.ndarray,
-) -> np.float32:
-    """How far to trust the networks against the prior, by their log loss on rows left out."""
+) -> SetNetwork:
+    """Trust the networks against the prior as far as their log loss on rows left out allows."""
     random = np.random.default_rng(1)
     losses = np.zeros(len(SHARPNESSES))
     base = np.log(prior + 1e-9)
-    for fold, model in enumerate(models):
-        apart = random.choice(np.flatnonzero(folds == fold), SAMPLE // len(models))
-        evidence = (
-            np.log(model.classify(rows[apart], random_masks(len(apart), of_cell, random)) + 1e-12)
-            - base
+    count = folds.max() + 1
+    for fold in range(count):
+        apart = random.choice(
+            np.flatnonzero(folds == fold), min(CALIBRATED, 4 * len(rows)) // count
         )
-        logits = base + SHARPNESSES[:, None, None] * evidence
+        network = networks.of_networks(slice(fold, fold + 1))
+        probabilities = network.classify(rows[apart], random_masks(len(apart), of_cell, random))
+        logits = base + SHARPNESSES[:, None, None] * (np.log(probabilities + 1e-12) - base)
         losses += (logsumexp(logits, 2) - logits[:, np.arange(len(apart)), labels[apart]]).sum(1)
-    return np.float32(SHARPNESSES[losses.argmin()])
+    sharpness = np.float32(SHARPNESSES[losses.argmin()])
+    ((weight, bias),) = networks.output
+    networks.output = [(sharpness * weight, sharpness * bias + (1 - sharpness) * base)]
+    return networks
