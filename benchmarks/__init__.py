@@ -8,12 +8,14 @@ __all__ = [
     "Comparison",
     "Result",
     "Run",
+    "Sweep",
     "benchmark",
     "compare",
     "evaluate",
     "hindsight",
     "paired_intervals",
     "regret",
+    "sweep",
 ]
 
 if TYPE_CHECKING:
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from revealgym.benchmarks.comparing.pairing import Comparison
     from revealgym.benchmarks.evaluation import evaluate, hindsight, regret
     from revealgym.benchmarks.scoring.statistics import paired_intervals
+    from revealgym.benchmarks.sweeping.curves import Sweep
+    from revealgym.benchmarks.sweeping.sweep import sweep
     from revealgym.policies.playing import Result
 else:  # on first use, since every command passes through here, `revealgym --help` too
     __getattr__, __dir__ = lazily(
@@ -34,6 +38,8 @@ else:  # on first use, since every command passes through here, `revealgym --hel
             "benchmarks.comparing.pairing": "Comparison",
             "benchmarks.evaluation": "evaluate hindsight regret",
             "benchmarks.scoring.statistics": "paired_intervals",
+            "benchmarks.sweeping.curves": "Sweep",
+            "benchmarks.sweeping.sweep": "sweep",
             "policies.playing": "Result",
         },
     )

@@ -14,7 +14,7 @@ BENCHMARK = Job(
     ("episodes.csv", "report.html", "policies/accuracy-*.json", *_POLICIES, *_STREAM),
 )
 COMPARISON = Job("compare", ("table.tex",), ("table.md", "comparison.pdf"))
-SWEEP = Job("sweep", ("sweep.json",), ("sweep.png",))
+SWEEP = Job("sweep", ("sweep.json",), ("sweep.png", "sweep.tex"))
 SUITE = Job("suite", ("suite.json",), ("ranks.png",))
 SPEED = Job("speed", ("speed.json",))
 STUDY = Job(

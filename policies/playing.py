@@ -33,6 +33,7 @@ class Result:
         groups: A number that examples share if they are not independent.
         confidence: The classifier's probability of the answer.
         ran_out: Whether the episode ended because nothing more could be seen.
+        probabilities: In a sweep, the classifier's last probabilities, (examples, K).
     """
 
     rewards: np.ndarray
@@ -44,14 +45,16 @@ class Result:
     groups: np.ndarray | None = None
     confidence: np.ndarray | None = None
     ran_out: np.ndarray | None = None
+    probabilities: np.ndarray | None = None
 
     @classmethod
-    def of(cls, ended: Episodes, groups: np.ndarray) -> "Result":
+    def of(cls, ended: Episodes, groups: np.ndarray, with_probabilities: bool = False) -> "Result":
         rewards, info = ended.outcome()
         taken = ended.state.taken.copy() if ended.rules.picks else None
         answers = info["prediction"]
         indices = info["index"]
-        confidence = ended.probs()[np.arange(ended.count), answers]
+        probabilities = ended.probs()[:, : ended.rules.classes]
+        confidence = probabilities[np.arange(ended.count), answers]
         return cls(
             rewards,
             info["revealed"],
@@ -62,6 +65,7 @@ class Result:
             groups[indices],
             confidence,
             ended.is_out_of_time(),
+            probabilities.copy() if with_probabilities else None,
         )
 
     @classmethod
@@ -91,12 +95,15 @@ class Result:
 
 
 def play(
-    policies: Mapping[Name, Policy], game: Game, limit: int | None = None
+    policies: Mapping[Name, Policy],
+    game: Game,
+    limit: int | None = None,
+    with_probabilities: bool = False,
 ) -> dict[Name, Result]:
     """Play each policy on the examples that `limit` leaves. Each trace is read once for all."""
     count = game.count(limit)
     parts = [
-        _play_each(policies, game, game.episodes(len(part), count), part)
+        _play_each(policies, game, game.episodes(len(part), count), part, with_probabilities)
         for part in game.parts(count)
     ]
     return {name: Result.joined([part[name] for part in parts]) for name in policies}
@@ -121,7 +128,11 @@ def act(policy: Policy, episodes: Episodes) -> np.ndarray:
 
 
 def _play_each(
-    policies: Mapping[Name, Policy], game: Game, episodes: Episodes, indices: np.ndarray
+    policies: Mapping[Name, Policy],
+    game: Game,
+    episodes: Episodes,
+    indices: np.ndarray,
+    with_probabilities: bool = False,
 ) -> dict[Name, Result]:
     results = {}
     for policy in policies.values():
@@ -137,7 +148,7 @@ def _play_each(
                 policy.reset(episodes.rules, episodes.count)
                 while not episodes.state.ended.all():
                     episodes.step(act(policy, episodes))
-        results[name] = Result.of(episodes, game.groups)
+        results[name] = Result.of(episodes, game.groups, with_probabilities)
     return results
 
 

@@ -37,13 +37,14 @@ __all__ = [
     "load_dataset",
     "make_game",
     "policies",
+    "sweep",
     "train_agent",
 ]
 
 if _typing.TYPE_CHECKING:
     from revealgym import policies
     from revealgym.actions import COMMIT, WAIT
-    from revealgym.benchmarks import benchmark, compare, evaluate
+    from revealgym.benchmarks import benchmark, compare, evaluate, sweep
     from revealgym.classifiers import load_classifier
     from revealgym.data import from_arrays, from_series, from_table, from_traces, load_dataset
     from revealgym.game import make_game
@@ -55,7 +56,7 @@ else:  # on first use, since most of them would load pandas, SciPy or torch
         __name__,
         {
             "actions": "COMMIT WAIT",
-            "benchmarks": "benchmark compare evaluate",
+            "benchmarks": "benchmark compare evaluate sweep",
             "classifiers": "load_classifier",
             "data": "from_arrays from_series from_table from_traces load_dataset",
             "game": "make_game",

@@ -98,7 +98,15 @@ class Rules:
         """Which of the hidden units (..., units) the agent may still pick."""
         if not self.has_budget:
             return hidden
-        return hidden & ~self.is_late((~hidden @ self.units.prices)[..., None] + self.units.prices)
+        prices = self.units.prices
+        if self._has_one_price:  # far quicker on a wide table
+            shown = self.picks - np.count_nonzero(hidden, -1, keepdims=True)
+            return hidden & ~self.is_late((shown + 1) * prices[0])
+        return hidden & ~self.is_late((~hidden @ prices)[..., None] + prices)
+
+    @cached_property
+    def _has_one_price(self) -> bool:
+        return not np.ptp(self.units.prices)
 
     @cached_property
     def actions(self) -> int:

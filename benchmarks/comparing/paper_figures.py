@@ -2,17 +2,21 @@
 
 import io
 import textwrap
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
-import matplotlib
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from revealgym.benchmarks.comparing.pairing import Group
-from revealgym.benchmarks.reports.style import COLOURS, SETTINGS, point_style, short, shortened
+from revealgym.benchmarks.reports.style import (
+    COLOURS,
+    ShowsItself,
+    point_style,
+    short,
+    shortened,
+    styled,
+)
 from revealgym.benchmarks.scoring.records import Difference
 from revealgym.kinds.base import spent
 
@@ -25,7 +29,7 @@ FAR = 4  # times as far out as every nearer row, which would squeeze their inter
 def as_pdf(groups: Sequence[Group]) -> bytes:
     """Two pages for each group, each as wide as a column."""
     buffer = io.BytesIO()
-    with _in_print(), PdfPages(buffer) as pdf:
+    with styled(IN_PRINT), PdfPages(buffer) as pdf:
         for group in groups:
             for draw, height in ((_differences, 0.9), (_frontier, 2.3)):
                 size = COLUMN_INCHES, height + ROW_INCHES * len(group.shown)
@@ -39,31 +43,14 @@ def as_pdf(groups: Sequence[Group]) -> bytes:
 
 def side_by_side(group: Group) -> Figure:
     """Both figures in one, as wide as a page."""
-    with _in_print():
+    with styled(IN_PRINT):
         size = 2.1 * COLUMN_INCHES, 2 + ROW_INCHES * len(group.shown) / 2
-        figure = _ShowsItself(size, dpi=130, layout="constrained")
+        figure = ShowsItself(size, dpi=130, layout="constrained")
         halves: Any = figure.subfigures(1, 2, width_ratios=(1, 1.2))
         left, right = halves
         _differences(left, group)
         _frontier(right, group, "outside right center")
     return figure
-
-
-class _ShowsItself(Figure):
-    """A notebook shows a figure that pyplot never saw only if it can draw itself."""
-
-    def _repr_png_(self) -> bytes:
-        buffer = io.BytesIO()
-        with _in_print():
-            self.savefig(buffer, format="png")
-        return buffer.getvalue()
-
-
-@contextmanager
-def _in_print() -> Iterator[None]:
-    with matplotlib.rc_context(SETTINGS | IN_PRINT), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
 
 
 def _differences(figure: Any, group: Group) -> None:

@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
@@ -62,12 +63,30 @@ def legend_beside(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> N
     axes.legend(handles[:MOST_IN_LEGEND], labels, loc="upper left", bbox_to_anchor=(1.01, 1))
 
 
-def to_png(draw: Callable[..., None], *data: Any, size: tuple[float, float] = (9, 4.4)) -> bytes:
-    """Call `draw(figure, *data)` on a new figure."""
-    buffer = io.BytesIO()
-    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
+class ShowsItself(Figure):
+    """A notebook shows a figure that pyplot never saw only if it can draw itself."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        with styled():
+            self.savefig(buffer, format="png")
+        return buffer.getvalue()
+
+
+@contextmanager
+def styled(more: Mapping[str, Any] | None = None) -> Iterator[None]:
+    with matplotlib.rc_context(SETTINGS | dict(more or {})), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(size, dpi=110, layout="constrained")
+        yield
+
+
+def drawn(draw: Callable[..., None], *data: Any, size: tuple[float, float]) -> ShowsItself:
+    """Call `draw(figure, *data)` on a new figure."""
+    with styled():
+        figure = ShowsItself(size, dpi=110, layout="constrained")
         draw(figure, *data)
-        figure.savefig(buffer, format="png")
-    return buffer.getvalue()
+    return figure
+
+
+def to_png(draw: Callable[..., None], *data: Any, size: tuple[float, float] = (9, 4.4)) -> bytes:
+    return drawn(draw, *data, size=size)._repr_png_()

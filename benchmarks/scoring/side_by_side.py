@@ -49,6 +49,7 @@ def run_benchmark(
     limit: int | None = None,
     seed: int = 0,
     clean: Game | None = None,
+    with_probabilities: bool = False,
 ) -> BenchmarkRun:
     """Several policies under one name are seeds of one method, and share a row.
 
@@ -62,7 +63,8 @@ def run_benchmark(
         for name, group in groups.items()
         for i, policy in enumerate(group)
     }
-    played = play({title: policy for (_, title), policy in named.items()}, game, limit)
+    by_title = {title: policy for (_, title), policy in named.items()}
+    played = play(by_title, game, limit, with_probabilities)
     seeds = {name: [played[title] for row, title in named if row == name] for name in groups}
 
     firsts = {name: first for name, (first, *_) in groups.items()}

@@ -1,1 +1,1 @@
-"""`sweep`: one game at many prices of time."""
+"""`sweep`: one game under many budgets, or at many prices of time."""

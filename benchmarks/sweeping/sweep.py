@@ -1,47 +1,169 @@
-"""Sweep the price of time: refit each quick method at each α of a `Cost`."""
+"""`sweep`: play one game under many budgets, or at many prices of time."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-
-from msgspec import Struct
+from typing import Any
 
 from revealgym._support.progress import progress_bar
-from revealgym.benchmarks.scoring.records import Results
+from revealgym.benchmarks.comparing.pairing import REFERENCES
+from revealgym.benchmarks.evaluation import game_for, policies_in, prepared
 from revealgym.benchmarks.scoring.side_by_side import run_benchmark
-from revealgym.errors import RevealError
+from revealgym.benchmarks.sweeping import records
+from revealgym.benchmarks.sweeping.curves import Sweep
+from revealgym.errors import RevealError, check_integer, check_number
 from revealgym.game import Game
+from revealgym.policies import Policy, shipped_policy
+from revealgym.policies.base import PLAYABLE
 from revealgym.policies.baselines import default_names, fit_baselines
 from revealgym.policies.methods import METHODS
-from revealgym.rewards import Cost
+from revealgym.policies.spending import Spending
+from revealgym.rewards import Cost, PixelsLeft
 
 ALPHAS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 BLIND_TO_REWARD = ("at-once", "sliding-window-30-of-50", "risk-controlled")
+CHOOSERS = ("random-order", "best-order", "greedy")
+MOST_SETTINGS = 1000
 
 
-class AlphaSweep(Struct):
-    """What sweep.json holds: one benchmark run for each α."""
-
-    alphas: list[float]
-    runs: list[Results]
-
-
-def sweep_alpha(
-    game: Game,
-    alphas: Sequence[float] = ALPHAS,
-    names: Sequence[str] | None = None,
+def sweep(
+    env_id: str | Game = "PixelReveal-v0",
+    policies: Mapping[str, object] | None = None,
+    *,
+    budgets: Iterable[float] | None = None,
+    alphas: Iterable[float] | None = None,
+    baselines: Sequence[str] | None = None,
+    split: str | None = None,
     limit: int | None = None,
-) -> AlphaSweep:
-    """The game's `Cost` keeps its errors and its delay. Every α reads the same traces."""
-    cost = game.rules.reward
-    if not isinstance(cost, Cost) or not alphas:
-        raise RevealError('a sweep needs some alphas, and a reward of the kind "cost"')
-    rewards = [replace(cost, alpha=alpha) for alpha in sorted(set(alphas))]
-    if not names:
-        quick = [name for name in default_names(game) if not METHODS[name].ships]
-        names = [name for name in quick if name not in BLIND_TO_REWARD]
+    seed: int = 0,
+    **keywords: Any,
+) -> Sweep:
+    """Score policies under each of several budgets, or at each of several prices of time.
+
+    Args:
+        env_id: The environment's id, or a `Game`.
+        policies: For each curve, a name and anything that `evaluate` takes. A function whose first
+            argument is named `game` fits a policy instead: it gets the "train" game of each budget
+            or α. A list holds the seeds of one method.
+        budgets: The deadlines, in pixels, time points or price. Each baseline is fitted once,
+            for the largest, and then spends all that it may.
+        alphas: The weights of errors against time in a `Cost`. Each baseline is fitted for each.
+            With neither these nor budgets, they run from 0.1 to 0.9.
+        baselines: The names of the built-in policies. By default, those that are quick to fit and
+            that the setting makes a difference to.
+        split: The split to score. By default "test", or the split of a `Game`.
+        limit: Fit the baselines on this many examples, and score as many.
+        seed: Seeds the bootstrap intervals.
+        **keywords: Those of the environment, which `Game` lists.
+
+    Returns:
+        The curves, with their table, their means, a plot, LaTeX and `save`.
+    """
+    check_integer("seed", seed, 0)
+    if budgets is not None and alphas is not None:
+        raise RevealError("a sweep runs over budgets or over alphas: give one of the two")
+    if not isinstance(policies, Mapping | None):
+        raise RevealError('policies is a dict from names to policies, such as {"mine": agent}')
+    is_budget = budgets is not None
+    settings = _rising("budgets", budgets) if is_budget else _rising("alphas", alphas)
+    base = game_for(env_id, split, keywords, sweep)
+    changes = _deadlines(base, settings) if is_budget else _costs(base, settings)
+    names = [baselines] if isinstance(baselines, str) else baselines
+    names = _usual_names(base, is_budget) if names is None else list(names)
+    if not (names or policies):
+        raise RevealError("there is no policy to score: name a built-in one, or give your own")
+
+    def game_under(change: dict[str, Any], split: str) -> Game:
+        return Game(replace(base.config, split=split, **change))
+
+    spending = {}
+    if is_budget and names:
+        largest = game_under(changes[-1], "train")
+        spending = {name: Spending(_baseline(name, base, largest, limit)) for name in names}
     runs = []
-    for reward in progress_bar("alphas", rewards):
-        policies = fit_baselines(game.on("train", reward=reward), names, limit)
-        runs.append(run_benchmark(policies, game.on(game.split, reward=reward), limit).record)
-        runs[-1].curves = {}
-    return AlphaSweep([reward.alpha for reward in rewards], runs)
+    values = []
+    for change in progress_bar("budgets" if is_budget else "alphas", changes):
+        game = game_under(change, base.split)
+        everyone: dict[str, Policy | Sequence[Policy]] = dict(spending)
+        if names and not is_budget:
+            everyone |= fit_baselines(game.on("train"), names, limit)
+        for name, given in (policies or {}).items():
+            everyone[f"./{name}" if name in names else str(name)] = _own(given, game, keywords)
+        run = run_benchmark(everyone, game, limit, seed, with_probabilities=True)
+        run.record.curves = {}
+        runs.append(run.record)
+        values.append(records.values_of(run))
+
+    reference = next(name for name in (*REFERENCES, *values[0]) if name in values[0])
+    groups = base.groups[base.sample(limit)]
+    *points, summary = (
+        records.figures_of(each, run.policies, reference, groups, seed)
+        for each, run in zip([*values, records.mean_of(values)], [*runs, runs[-1]], strict=True)
+    )
+    alphas, budgets = ([], settings) if is_budget else (settings, [])
+    return Sweep(records.SweepRecord(alphas, runs, budgets, reference, points, summary))
+
+
+def _rising(what: str, given: Iterable[float] | None) -> list[float]:
+    if not isinstance(given, Iterable | None) or isinstance(given, str):
+        raise RevealError(f"{what} is a list of numbers, not {given!r}")
+    found = set()
+    for each in ALPHAS if given is None else given:
+        found.add(check_number(what[:-1], each, 0, 1 if what == "alphas" else 1e18))
+        if len(found) > MOST_SETTINGS:
+            raise RevealError(f"a sweep takes at most {MOST_SETTINGS:,} {what}")
+    if not found:
+        raise RevealError(f"{what} is empty: give some, or leave it out")
+    return sorted(found)
+
+
+def _deadlines(game: Game, budgets: list[float]) -> list[dict[str, Any]]:
+    if game.rules.deadline is not None:
+        raise RevealError("each budget is a deadline, so leave deadline out")
+    deadlines = [int(budget) if budget.is_integer() else budget for budget in budgets]
+    for deadline in deadlines:  # refuse a bad one before anything is fitted
+        replace(game.rules, deadline=deadline)
+    return [{"deadline": deadline} for deadline in deadlines]
+
+
+def _costs(game: Game, alphas: list[float]) -> list[dict[str, Any]]:
+    """The game's `Cost` keeps its errors and its delay."""
+    cost = Cost() if game.rules.reward == PixelsLeft() else game.rules.reward
+    if not isinstance(cost, Cost):
+        raise RevealError('a sweep over alphas needs a reward of the kind "cost"')
+    return [{"reward": replace(cost, alpha=alpha)} for alpha in alphas]
+
+
+def _usual_names(game: Game, is_budget: bool) -> list[str]:
+    if "train" not in game.dataset:
+        return []
+    if is_budget:  # rules that only stop are all alike once they spend everything
+        return list(CHOOSERS) if game.rules.picks else ["fixed-k"]
+    quick = [name for name in default_names(game) if not METHODS[name].ships]
+    return [name for name in quick if name not in BLIND_TO_REWARD]
+
+
+def _baseline(name: str, game: Game, train: Game, limit: int | None) -> Policy:
+    """One that ships for the game will do under any budget, since it never gets to stop."""
+    ships = name in METHODS and METHODS[name].ships
+    shipped = shipped_policy(name, game) if ships else None
+    return shipped or fit_baselines(train, [name], limit)[name]
+
+
+def _own(given: Any, game: Game, keywords: Mapping[str, Any]) -> list[Policy]:
+    seeds = []
+    for each in given if isinstance(given, list | tuple) else [given]:
+        source = each(game.on("train")) if _fits_a_policy(each) else each
+        for policy in policies_in(source, bool(keywords.get("trust"))):
+            # Another budget or α is the point of a sweep, so that needs no warning.
+            is_expected = policy.differences(game).keys() <= PLAYABLE
+            moves = is_expected and policy.fitting != "certified"
+            seeds.append(prepared(policy, (), None, moves, keywords))
+    if not seeds:
+        raise RevealError("a curve has no policy")
+    return seeds
+
+
+def _fits_a_policy(given: Any) -> bool:
+    is_function = inspect.isroutine(given) or hasattr(given, "func")  # or a partial one
+    return is_function and next(iter(inspect.signature(given).parameters), "") == "game"

@@ -198,3 +198,10 @@ def test_the_notebook_runs(monkeypatch):
     notebook = nbclient.execute(nbformat.reads(text, 4))
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 4
+
+
+@pytest.mark.slow
+def test_choosing_pixels_by_their_values_beats_one_order():
+    summary = runpy.run_path(str(ROOT / "examples/pixels_as_a_table.py"))["curves"].summary
+    assert summary.loc["greedy", "accuracy"] > summary.loc["best-order", "accuracy"] > 0.5
+    assert Path("out/pixels-as-a-table/sweep.png").exists()

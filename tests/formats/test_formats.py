@@ -18,8 +18,8 @@ from revealgym.benchmarks.scoring.records import Leaderboard, Results
 from revealgym.benchmarks.speed.records import Speed
 from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.tables import all_tables
+from revealgym.benchmarks.sweeping.records import SweepRecord
 from revealgym.benchmarks.sweeping.report import sweep_table
-from revealgym.benchmarks.sweeping.sweep import AlphaSweep
 from revealgym.errors import RevealError, RevealWarning
 from revealgym.game import Game, make_game
 from revealgym.policies import FixedK, load_policy, solve
@@ -114,7 +114,7 @@ def test_a_file_passes_through_each_later_upgrade_in_turn(tmp_path, monkeypatch)
 def test_later_results_open():
     run = read_record(SAMPLES / "results-2.json", "results", Results)
     assert tables.policy_table(run).rows[0][:2] == ["fixed-k", "-0.280 ± 0.075"]
-    sweep = read_record(SAMPLES / "sweep-1.json", "sweep", AlphaSweep)
+    sweep = read_record(SAMPLES / "sweep-1.json", "sweep", SweepRecord)
     assert sweep_table(sweep).rows == [["fixed-k", "0.147", "0.280"]]
     (board,) = read_record(SAMPLES / "leaderboard-2.json", "leaderboard", Leaderboard).boards
     assert [seed.seed for seed in board.policies[-1].seeds] == [0, 1]
@@ -165,7 +165,7 @@ def test_a_heuristic_of_version_3_remembers_its_game_and_still_plays_in_another(
 
 def test_the_newest_records_open():
     (board,) = read_record(SAMPLES / "leaderboard-3.json", "leaderboard", Leaderboard).boards
-    (run,) = read_record(SAMPLES / "sweep-2.json", "sweep", AlphaSweep).runs
+    (run,) = read_record(SAMPLES / "sweep-2.json", "sweep", SweepRecord).runs
     for record in board, run:
         assert [row.name for row in record.policies if row.vs_best is None] == [record.best]
     speed = read_record(SAMPLES / "speed-2.json", "speed", Speed)
@@ -173,3 +173,10 @@ def test_the_newest_records_open():
         0 < speed.environment_share < 1,
         ["none"] in [row[-1:] for row in tables.speed_table(speed).rows],
     ) == (True, True)
+
+
+def test_a_sweep_over_budgets_opens():
+    sweep = read_record(SAMPLES / "sweep-3.json", "sweep", SweepRecord)
+    accuracies = [point["fixed-k"]["accuracy"].mean for point in sweep.points]
+    assert sweep.budgets == [28, 168]
+    assert accuracies == [run.policies[0].accuracy for run in sweep.runs]

@@ -1,0 +1,53 @@
+"""Each metric of a curve as one value for each example, whose mean is that metric.
+
+An example's value is the metric plus its influence on it, as in DeLong's test. So the intervals of
+a mean serve every metric, with their pairing, their groups and their seeds.
+"""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from revealgym.policies.playing import Result
+
+TITLES = {"accuracy": "accuracy", "auroc": "AUROC", "f1": "macro F1", "mean_reward": "reward"}
+
+
+def by_example(result: Result) -> dict[str, np.ndarray]:
+    assert result.probabilities is not None
+    return {
+        "accuracy": result.correct.astype(float),
+        "auroc": auroc(result.probabilities, result.labels),
+        "f1": macro_f1(result.predictions, result.labels),
+        "mean_reward": result.rewards,
+    }
+
+
+def auroc(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each class against the rest, averaged over the classes that occur. It needs two."""
+    classes = np.unique(labels)
+    values = np.zeros(len(labels))
+    if len(classes) < 2:
+        return values + 0.5
+    for label in classes:
+        scores = probabilities[:, label]
+        is_in = labels == label
+        ranks = rankdata(scores)
+        # For each example, the share of the other side that ranks below it.
+        of_members = (ranks[is_in] - rankdata(scores[is_in])) / (~is_in).sum()
+        of_others = (ranks[~is_in] - rankdata(scores[~is_in])) / is_in.sum()
+        area = of_members.mean()
+        values[is_in] += area + (of_members - area) / is_in.mean()
+        values[~is_in] += area + (1 - of_others - area) / (~is_in).mean()
+    return values / len(classes)
+
+
+def macro_f1(answers: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Averaged over the classes that occur or are answered, as scikit-learn does."""
+    classes = np.union1d(answers, labels)
+    values = np.zeros(len(labels))
+    for label in classes:
+        hits = 2.0 * ((answers == label) & (labels == label))
+        mentions = (answers == label).astype(float) + (labels == label)
+        score = hits.mean() / mentions.mean()
+        values += score + (hits - score * mentions) / mentions.mean()
+    return values / len(classes)

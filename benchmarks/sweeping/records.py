@@ -1,0 +1,80 @@
+"""What sweep.json holds, and how its figures follow from the episodes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from revealgym.benchmarks.scoring.records import Difference, Results, Row
+from revealgym.benchmarks.scoring.side_by_side import BenchmarkRun
+from revealgym.benchmarks.scoring.statistics import Resampling
+from revealgym.benchmarks.sweeping.metrics import TITLES, by_example
+
+Values = dict[str, dict[str, np.ndarray]]  # (seeds, examples), by policy and by metric
+
+
+class Estimate(Struct):
+    mean: float
+    ci95: tuple[float, float]
+    difference: Difference | None = None  # from the reference, paired by example
+
+
+Figures = dict[str, dict[str, Estimate]]  # by policy and by metric
+
+
+class SweepRecord(Struct):
+    """One benchmark run for each α, or for each budget."""
+
+    alphas: list[float]
+    runs: list[Results]
+    budgets: list[float] = []
+    reference: str = ""
+    points: list[Figures] = []  # for each run
+    summary: Figures = {}  # the means over the runs
+
+    @property
+    def axis(self) -> str:
+        return "budget" if self.budgets else "alpha"
+
+    @property
+    def settings(self) -> list[float]:
+        return self.budgets or self.alphas
+
+
+def values_of(run: BenchmarkRun) -> Values:
+    values = {}
+    for name, seeds in run.seeds.items():
+        each = list(map(by_example, seeds))
+        values[name] = {metric: np.stack([seed[metric] for seed in each]) for metric in TITLES}
+    return values
+
+
+def mean_of(points: Sequence[Values]) -> Values:
+    return {
+        name: {metric: np.mean([each[name][metric] for each in points], 0) for metric in TITLES}
+        for name in points[0]
+    }
+
+
+def figures_of(
+    values: Values, rows: Sequence[Row], reference: str, groups: np.ndarray | None, seed: int
+) -> Figures:
+    """All metrics share one resampling of the examples."""
+    series = {}
+    at_stake = {}
+    for row in rows:
+        accuracy = values[row.name]["accuracy"].mean()
+        stakes = {"accuracy": 1.0, "mean_reward": row.stake}
+        for metric, each in values[row.name].items():
+            series[f"{metric} {row.name}"] = each
+            stake = stakes.get(metric, 0.0)
+            at_stake[f"{metric} {row.name}"] = replace(row, stake=stake, accuracy=accuracy)
+    resampling = Resampling(series, seed, groups, at_stake)
+
+    def estimate(name: str, metric: str) -> Estimate:
+        key = f"{metric} {name}"
+        gap = None if name == reference else resampling.difference(key, f"{metric} {reference}")
+        return Estimate(float(series[key].mean()), resampling.interval(key), gap)
+
+    return {name: {metric: estimate(name, metric) for metric in TITLES} for name in values}

@@ -1,0 +1,43 @@
+"""A built-in policy under a hard budget, of which it spends all that it may."""
+
+import numpy as np
+
+from revealgym.actions import COMMIT, WAIT
+from revealgym.policies.base import Policy
+from revealgym.policies.interfaces import Interface
+from revealgym.policies.methods.looking import Looker
+from revealgym.policies.methods.network import NetworkPolicy
+from revealgym.rules import Rules
+from revealgym.spec import GameSpec, Observations, probs_in
+
+
+class Spending(Policy):
+    """It never commits. Where the policy would, it takes its next choice or else it waits."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self.memoryless = policy.memoryless
+        self.trained_on = policy.trained_on
+
+    def reset(self, rules: Rules, episodes: int) -> None:
+        self._policy.reset(rules, episodes)
+
+    def check(self, game: GameSpec, given: Interface | None = None) -> None:
+        self._policy.transferred().check(game, given)
+
+    def differences(self, game: GameSpec) -> dict[str, str]:
+        return {}  # it was fitted for this game, under the largest budget
+
+    def observation_in(self, game: GameSpec) -> str:
+        return self._policy.observation_in(game)
+
+    def __call__(self, observations: Observations) -> np.ndarray:
+        policy = self._policy
+        if isinstance(policy, Looker):
+            return policy.look(observations)
+        if isinstance(policy, NetworkPolicy) and policy.rules.picks:
+            scores = policy.scores(observations, probs_in(observations))
+            scores[:, COMMIT : COMMIT + 1] = scores[:, policy.rules.first_answer :] = -np.inf
+            return scores.argmax(1)
+        actions = policy(observations)
+        return np.where(policy.rules.stops(actions), WAIT, actions)

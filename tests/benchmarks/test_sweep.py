@@ -1,0 +1,117 @@
+"""`sweep`: curves against a budget or the price of time, and their metrics."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.metrics import f1_score, roc_auc_score
+from toys import clinic
+
+import revealgym as rg
+from revealgym._support.formats import read_record
+from revealgym.benchmarks import Sweep
+from revealgym.benchmarks.cli import main
+from revealgym.benchmarks.scoring.statistics import mean_interval
+from revealgym.benchmarks.sweeping.metrics import auroc, macro_f1
+from revealgym.benchmarks.sweeping.records import SweepRecord
+from revealgym.errors import RevealError
+
+ROWS, TABLE = "RowReveal-v0", "TableReveal-v0"
+
+
+def scored(count, classes, random):
+    labels = random.choice(classes, count, p=np.arange(1, classes + 1) / sum(range(classes + 1)))
+    weights = np.exp((random.normal(size=(count, classes)) + np.eye(classes)[labels]).round())
+    return weights / weights.sum(1, keepdims=True), labels
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_metrics_are_scikit_learns_also_with_ties(classes):
+    probabilities, labels = scored(300, classes, np.random.default_rng(0))
+    areas = [roc_auc_score(labels == k, probabilities[:, k]) for k in range(classes)]
+    assert auroc(probabilities, labels).mean() == pytest.approx(np.mean(areas))
+    answers = probabilities.argmax(1)
+    expected = f1_score(labels, answers, average="macro")
+    assert macro_f1(answers, labels).mean() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("metric", [auroc, lambda p, labels: macro_f1(p.argmax(1), labels)])
+def test_their_intervals_cover_the_truth(metric):
+    random = np.random.default_rng(1)
+    truth = metric(*scored(100_000, 3, random)).mean()
+    intervals = [mean_interval(metric(*scored(300, 3, random))) for _ in range(200)]
+    assert 0.91 < np.mean([low < truth < high for low, high in intervals]) < 0.99
+
+
+def test_a_baseline_spends_each_budget_and_an_own_policy_what_it_likes():
+    own = {"two rows": rg.policies.FixedK(56)}
+    curves = rg.sweep(ROWS, own, budgets=[168, 28, 84], split="val", limit=100)
+    table = curves.table.set_index(["policy", "budget"])
+    assert table.loc["fixed-k", "mean_revealed"].tolist() == [28, 84, 168]
+    assert table.loc["two rows", "mean_revealed"].tolist() == [28, 56, 56]
+    alone = rg.evaluate(rg.policies.FixedK(84), ROWS, "val", limit=100)
+    assert table.loc[("fixed-k", 84), "accuracy"] == pytest.approx(alone.accuracy)
+    assert table.loc[("fixed-k", 84), "mean_reward"] == pytest.approx(alone.mean_reward)
+    means = curves.table.groupby("policy")["f1"].mean()
+    assert curves.summary["f1"].to_dict() == pytest.approx(means.to_dict())
+    low, high = curves.summary.loc["two rows", "accuracy_difference_ci95"]
+    assert low < curves.summary.loc["two rows", "accuracy_difference"] < high < 0
+
+
+def test_a_function_of_a_game_is_fitted_on_train_for_each_alpha():
+    games = []
+
+    def fit(game):
+        games.append((game.split, game.rules.reward.alpha))
+        return rg.policies.calibrate_fixed_k(game, 100)
+
+    def at_once(observations):
+        return np.ones(len(observations), int)
+
+    own = {"mine": fit, "hasty": at_once}
+    curves = rg.sweep(ROWS, own, alphas=[0.7, 0.3], baselines=["fixed-k"], split="val", limit=100)
+    assert games == [("train", 0.3), ("train", 0.7)]
+    assert curves.summary.loc["mine", "mean_reward_difference"] == 0
+    assert curves.table.query("policy == 'hasty'")["auroc"].tolist() == [0.5, 0.5]
+
+
+@pytest.mark.slow
+def test_a_table_with_prices_keeps_to_each_budget_down_to_its_files():
+    curves = rg.sweep(TABLE, {"a $_b": rg.policies.FixedK(0)}, budgets=[1, 6, 40], **clinic())
+    greedy = curves.table.query("policy == 'greedy'")
+    assert greedy["mean_revealed"].tolist() == [1, 6, 36]
+    assert greedy["accuracy"].min() > 0.85
+    assert r"{a \$\_b}" in curves.to_latex()
+    assert curves.plot("auroc").axes[0].get_ylabel() == "AUROC"
+    curves.save("curves")
+    again = Sweep(read_record("curves/sweep.json", "sweep", SweepRecord))
+    assert again.table.equals(curves.table)
+
+
+@pytest.mark.slow
+def test_the_command_takes_budgets_of_patches():
+    flags = "--env PatchReveal-v0 --budgets 32 64 --policies best-order ppo --limit 100"
+    main(f"sweep {flags}".split())
+    runs = json.loads(Path("out/sweep/sweep.json").read_text())["runs"]
+    assert [[row["mean_revealed"] for row in run["policies"]] for run in runs] == [
+        [32] * 2,
+        [64] * 2,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"budgets": [28], "alphas": [0.5]}, "one of the two"),
+        ({"budgets": []}, "budgets is empty"),
+        ({"budgets": 28}, "a list of numbers"),
+        ({"budgets": [5, 28]}, "allows no step"),
+        ({"budgets": range(28, 10**9)}, "at most 1,000"),
+        ({"budgets": [28], "deadline": 56}, "leave deadline out"),
+        ({"baselines": []}, "no policy"),
+    ],
+)
+def test_a_bad_sweep_names_its_cause(arguments, cause):
+    with pytest.raises(RevealError, match=cause):
+        rg.sweep(ROWS, **arguments)
