@@ -80,6 +80,16 @@ class Policy(ABC):
         """This policy with its actions drawn from its distribution, and not the likeliest."""
         raise RevealError(f"this {type(self).__name__} has no distribution over actions to sample")
 
+    def out_of_fold(
+        self, game: GameSpec, examples: np.ndarray
+    ) -> list[tuple["Policy", np.ndarray]]:
+        """Who plays which of these examples, as masks, so that none is known to its player."""
+        return [(self, np.ones(len(examples), bool))]
+
+    def has_seen(self, game: Game) -> bool:
+        """Whether it was fitted on the examples of this game's split."""
+        return bool(self.trained_on and game.was_fitted_on(self.trained_on))
+
     def own_object(self) -> object:
         """What the user gave, and a stream pickles if it is asked to."""
         return self

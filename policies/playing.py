@@ -122,8 +122,10 @@ def act(policy: Policy, episodes: Episodes) -> np.ndarray:
     state = episodes.state
     actions = np.zeros(episodes.count, np.int64)
     slots = (~state.ended).nonzero()[0] if policy.memoryless else np.arange(episodes.count)
-    shown = episodes.observe(slots, policy.observation_in(episodes.spec))
-    actions[slots] = check_actions(policy(shown), slots.shape, episodes.rules.actions)
+    for player, is_own in policy.out_of_fold(episodes.spec, state.index[slots]):
+        own = slots[is_own]
+        shown = episodes.observe(own, policy.observation_in(episodes.spec))
+        actions[own] = check_actions(player(shown), own.shape, episodes.rules.actions)
     return actions
 
 

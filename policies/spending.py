@@ -3,6 +3,7 @@
 import numpy as np
 
 from revealgym.actions import COMMIT, WAIT
+from revealgym.game import Game
 from revealgym.policies.base import Policy
 from revealgym.policies.interfaces import Interface
 from revealgym.policies.methods.looking import Looker
@@ -17,7 +18,6 @@ class Spending(Policy):
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self.memoryless = policy.memoryless
-        self.trained_on = policy.trained_on
 
     def reset(self, rules: Rules, episodes: int) -> None:
         self._policy.reset(rules, episodes)
@@ -27,6 +27,12 @@ class Spending(Policy):
 
     def differences(self, game: GameSpec) -> dict[str, str]:
         return {}  # it was fitted for this game, under the largest budget
+
+    def out_of_fold(self, game: GameSpec, examples: np.ndarray) -> list[tuple[Policy, np.ndarray]]:
+        return [(Spending(each), own) for each, own in self._policy.out_of_fold(game, examples)]
+
+    def has_seen(self, game: Game) -> bool:
+        return self._policy.has_seen(game)
 
     def observation_in(self, game: GameSpec) -> str:
         return self._policy.observation_in(game)

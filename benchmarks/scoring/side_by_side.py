@@ -102,7 +102,7 @@ def _row_of(
     row = summary.summarise(name, results, game)
     row.trained_steps = first.trained_steps
     row.transferred = any(policy.differences(game) for policy in seeds)
-    row.in_sample = any(each.trained_on and game.was_fitted_on(each.trained_on) for each in seeds)
+    row.in_sample = any(each.has_seen(game) for each in seeds)
     row.settings = settings_of(first)
     row.sha256 = weights_sha256(first)
     if best is not None:

@@ -26,8 +26,6 @@ def auroc(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Each class against the rest, averaged over the classes that occur. It needs two."""
     classes = np.unique(labels)
     values = np.zeros(len(labels))
-    if len(classes) < 2:
-        return values + 0.5
     for label in classes:
         scores = probabilities[:, label]
         is_in = labels == label

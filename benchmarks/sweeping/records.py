@@ -65,10 +65,9 @@ def figures_of(
     at_stake = {}
     for row in rows:
         accuracy = values[row.name]["accuracy"].mean()
-        stakes = {"accuracy": 1.0, "mean_reward": row.stake}
         for metric, each in values[row.name].items():
             series[f"{metric} {row.name}"] = each
-            stake = stakes.get(metric, 0.0)
+            stake = row.stake if metric == "mean_reward" else 1.0
             at_stake[f"{metric} {row.name}"] = replace(row, stake=stake, accuracy=accuracy)
     resampling = Resampling(series, seed, groups, at_stake)
 

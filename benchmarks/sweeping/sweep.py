@@ -67,6 +67,8 @@ def sweep(
     is_budget = budgets is not None
     settings = _rising("budgets", budgets) if is_budget else _rising("alphas", alphas)
     base = game_for(env_id, split, keywords, sweep)
+    if len(set(base.labels[base.sample(limit)].tolist())) < 2:
+        raise RevealError("the scored examples are all of one class, so they have no AUROC")
     changes = _deadlines(base, settings) if is_budget else _costs(base, settings)
     names = [baselines] if isinstance(baselines, str) else baselines
     names = _usual_names(base, is_budget) if names is None else list(names)

@@ -105,8 +105,10 @@ def fit_best_order(
     """
     classifier = picking_classifier(game)
     rules = game.rules
-    left = list(range(game.rules.picks))
-    places = min(SEARCHED, rules.picks)
+    prices = rules.units.prices
+    order: list[int] = np.flatnonzero(prices == 0).tolist()
+    left: list[int] = np.flatnonzero(prices).tolist()
+    places = min(SEARCHED, len(left))
     options = rules.picks + 2
     usual = QUICK_READS if classifier.is_quick else SLOW_READS
     tried_on_all = min(rules.picks, MANY_UNITS) if classifier.is_quick else rules.picks
@@ -116,10 +118,13 @@ def fit_best_order(
     rows = game.sample(max(min(count, reads // (places * options)), 1))
     rare = 1 - rules.weighed(np.bincount(game.labels, minlength=rules.classes) / len(game)).max()
     settled = max(SETTLED, 1 - rare / 5)  # or else a common class would be settled from the start
-    order: list[int] = []
     for _ in progress_bar("best order", range(places)):
+        paid = prices[order].sum()
+        affordable = [unit for unit in left if not rules.is_late(paid + prices[unit])]
+        if not affordable:
+            break
         gains = partial(_gains, game, order)
-        tried = shortlist(left, rows, partial(gains, left))
+        tried = shortlist(affordable, rows, partial(gains, affordable))
         by_gain = (-gains(tried, rows)).argsort(kind="stable")
         best, *others = (tried[place] for place in by_gain)
         left = others + [unit for unit in left if unit not in tried]

@@ -81,7 +81,7 @@ def fit_fixed_panel(
     wanted = min(game.count(limit), MOST_ROWS) * per_row
     usual = QUICK_READS if classifier.is_quick else SLOW_READS
     calls = allowance(game, min(wanted, usual), max_calls)
-    rows = game.sample(max(calls // per_row, FEWEST_ROWS))
+    rows = game.sample(max(calls // per_row, min(FEWEST_ROWS, calls // (rules.picks + 1)), 1))
     additions = min(additions, (calls // len(rows) - 1) // rules.picks)
 
     def rewards_of(units: list[int], rows: np.ndarray) -> np.ndarray:

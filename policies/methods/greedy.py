@@ -17,7 +17,7 @@ from revealgym.classifiers.tables.network import SetNetworks
 from revealgym.classifiers.tables.trunk import Trunk, through
 from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
-from revealgym.policies.base import Method
+from revealgym.policies.base import Method, Policy
 from revealgym.policies.interfaces import Interface
 from revealgym.policies.methods.calls import picking_classifier
 from revealgym.policies.methods.looking import Looker, for_the_price
@@ -85,21 +85,35 @@ class Greedy(Looker):
         ]
         return for_the_price(np.exp(np.concatenate(logs)), self.rules)
 
-    def out_of_fold(self, game: Game, rows: np.ndarray) -> list[tuple[Self, np.ndarray]]:
+    def out_of_fold(self, game: GameSpec, examples: np.ndarray) -> list[tuple[Policy, np.ndarray]]:
         """A network that knows a row would choose the columns that confirm its label."""
-        networks = game.classifier
-        has_folds = isinstance(networks, SetNetworks) and not networks.has_whole
-        if self.trunk is None or not has_folds or game.split_classifier is networks:
-            return [(self, rows)]
-        stand_ins = []
-        folds = game.inputs[rows, -1].astype(int)
+        networks = self._networks_fitted_on(game)
+        if networks is None or networks.has_whole:
+            return super().out_of_fold(game, examples)
+        assert self.trunk is not None
+        assert isinstance(game, Game)
+        stand_ins: list[tuple[Policy, np.ndarray]] = []
+        folds = game.inputs[examples, -1].astype(int)
         for fold in np.unique(folds).tolist():
             own = slice(fold, fold + 1)
             weights = [each[own] for each in self.weights]
             biases = [each[own] for each in self.biases]
             one = replace(self, weights=weights, biases=biases, trunk=self.trunk.of_networks(own))
-            stand_ins.append((one, rows[folds == fold]))
+            one.reset(game.rules, len(examples))
+            stand_ins.append((one, folds == fold))
         return stand_ins
+
+    def has_seen(self, game: Game) -> bool:
+        networks = self._networks_fitted_on(game)
+        return super().has_seen(game) or bool(networks and networks.has_whole)
+
+    def _networks_fitted_on(self, game: GameSpec) -> SetNetworks | None:
+        """Those that its own were copied from, if they were fitted on the examples in play."""
+        networks = game.classifier
+        if self.trunk is None or not (isinstance(networks, SetNetworks) and isinstance(game, Game)):
+            return None
+        is_source = (self.trained_on or {}).get("classifier_sha256") == networks.identity.sha256
+        return networks if is_source and game.split_classifier is not networks else None
 
     def state(self) -> tuple[Json, dict[str, np.ndarray]]:
         settings, arrays = super().state()

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -77,9 +77,9 @@ class Looker(Savable):
         count = min(game.count(limit), MOST_WALKS, min(calls or MOST_STEPS, MOST_STEPS) // steps)
         with progress_bar("threshold", total=count * game.rules.picks, unit_scale=True) as bar:
             walks = [
-                walker._walk(game.episodes_on(rows), bar.update)
+                cast(Looker, walker)._walk(game.episodes_on(part[own]), bar.update)
                 for part in game.parts(count)
-                for walker, rows in self.out_of_fold(game, part)
+                for walker, own in self.out_of_fold(game, part)
             ]
         longest = max(walk[0].shape[1] for walk in walks)
         certainty, fraction, pay = (
@@ -88,10 +88,6 @@ class Looker(Savable):
         )
         threshold, slope = best_threshold(certainty, fraction, pay)
         return replace(self, threshold=threshold, slope=slope)
-
-    def out_of_fold(self, game: Game, rows: np.ndarray) -> list[tuple[Self, np.ndarray]]:
-        """Stand-ins that choose for some of these rows as this policy would for new ones."""
-        return [(self, rows)]
 
     def _walk(self, episodes: Episodes, advance: Callable[[int], object]) -> list[np.ndarray]:
         """Never commit. At each step: the certainty, the share seen, and a commit's pay."""

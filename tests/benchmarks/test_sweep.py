@@ -110,6 +110,7 @@ def test_the_command_takes_budgets_of_patches():
         ({"budgets": range(28, 10**9)}, "at most 1,000"),
         ({"budgets": [28], "deadline": 56}, "leave deadline out"),
         ({"baselines": []}, "no policy"),
+        ({"limit": 1}, "all of one class"),
     ],
 )
 def test_a_bad_sweep_names_its_cause(arguments, cause):

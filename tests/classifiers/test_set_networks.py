@@ -13,6 +13,7 @@ import revealgym as rg
 from revealgym.classifiers.base import Classifier
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.tables import training
+from revealgym.classifiers.tables.knots import cuts_and_spans
 from revealgym.classifiers.tables.trunk import Coder
 from revealgym.classifiers.training import train_classifier
 from revealgym.errors import RevealError, RevealWarning
@@ -135,3 +136,28 @@ def test_the_samples_choose_and_answer_as_they_did():
     keywords = clinic() | {"classifier": SAMPLES / "set-4"}
     result = rg.evaluate(SAMPLES / "greedy-policy-5.safetensors", TABLE, limit=8, **keywords)
     np.testing.assert_allclose(np.c_[result.taken, result.confidence], expected, atol=1e-4)
+
+
+def test_the_outer_knots_are_no_values_of_single_rows():
+    values = np.r_[1_234.5, np.linspace(20_000, 90_000, 98), 1_234_567][:, None]
+    cuts, spans = cuts_and_spans(values, np.arange(100) % 2, 5, 0, np.random.default_rng(0))
+    assert (cuts[0, 0], cuts[0, -1] + spans[0, -1]) == (0, pytest.approx(1_500_000))
+
+
+@pytest.mark.slow
+def test_greedy_chooses_for_a_fitted_row_by_the_network_that_never_saw_it():
+    game = rg.make_game(TABLE, dataset=signpost())
+    policy = fit_greedy(game)
+    for fold in range(5):  # each network now wants a column of its own
+        policy.biases[-1][fold, 0, fold % 4] += 50
+    val = game.on("val")
+    firsts = (rg.evaluate(Spending(policy), val).taken == 1).argmax(1)
+    np.testing.assert_array_equal(firsts, val.inputs[:, -1] % 4)
+
+
+@pytest.mark.slow
+def test_the_best_order_starts_with_what_is_free_and_skips_what_the_budget_cannot_buy():
+    prices = {"dear": 1, "cheap": 6, "noise": 0, "lab": 2}
+    game = rg.make_game(TABLE, dataset=clinic()["dataset"], prices=prices, deadline=5)
+    names = [game.rules.units.names[unit] for unit in fit_best_order(game).order]
+    assert names == ["noise", "dear", "lab", "cheap"]

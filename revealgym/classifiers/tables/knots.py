@@ -17,6 +17,7 @@ def cuts_and_spans(
     for column, values in enumerate(rows[sample].T.astype(float)):
         is_known = ~np.isnan(values)
         knots = _knots(values[is_known], labels[sample][is_known], quantiles, limits)
+        knots = _with_round_ends(knots)
         count = max(len(knots) - 1, 0)
         cuts[column, :count] = knots[:-1]
         spans[column, :count] = np.diff(knots)
@@ -40,3 +41,13 @@ def _knots(values: np.ndarray, labels: np.ndarray, quantiles: int, limits: int) 
         below = tree.tree_.threshold[tree.tree_.feature == 0].astype(int)
         chosen += [*below, *(below + 1)]
     return distinct[np.unique(chosen)]
+
+
+def _with_round_ends(knots: np.ndarray) -> np.ndarray:
+    """The very ends are values of single rows, which a saved stream must not give away."""
+    if len(knots) < 2:
+        return knots
+    first, last = 10 ** np.floor(np.log10(np.diff(knots)[[0, -1]])) / 2
+    low = min(np.floor(knots[0] / first) * first, knots[0])
+    high = max(np.ceil(knots[-1] / last) * last, knots[-1])
+    return np.r_[low, knots[1:-1], high]

@@ -39,7 +39,7 @@ class SetNetwork(Classifier):
     def head(self, sums: np.ndarray) -> np.ndarray:
         """The probabilities (rows, K)."""
         each = softmax(through(self.output, self.trunk.read(sums)[1]))
-        return np.add.reduce(each) / len(each)
+        return each[0] if len(each) == 1 else np.add.reduce(each) / len(each)
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         blocks = self.trunk.blocks(len(examples))
@@ -110,7 +110,8 @@ class _Sums(Reader):
         if taken.item(unit) == 1:
             self._sums[:, 0] = self._trunk.nothing
         columns = self._columns[unit]
-        self._sums += np.add.reduce(self._trunk.embed(example[columns], columns), 1, keepdims=True)
+        embedded = self._trunk.embed(example.take(columns), columns)
+        self._sums += embedded.sum(1, keepdims=True) if self._has_bundles else embedded
         return self._network.head(self._sums)[0]
 
 

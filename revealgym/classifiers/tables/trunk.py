@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from revealgym.classifiers.arrays import relu_in_place
+from revealgym.classifiers.arrays import ZERO, relu_in_place
 
 BLOCK = 2**16  # hidden values at a time, which keeps them in the processor's cache
 Layers = Sequence[tuple[np.ndarray, np.ndarray]]  # weights (networks, in, out) and biases
@@ -40,11 +40,16 @@ class Coder:
     def _slopes(self) -> np.ndarray:
         return 1 / np.maximum(self.spans.astype(float), 1e-200)
 
+    @cached_property
+    def _has_categories(self) -> bool:
+        return bool(self.categories.any())
+
     def places(self, values: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Where each value lies among its column's bins, (networks, values)."""
-        risen = (values[:, None] - self.cuts[:, columns]) * self._slopes[:, columns]
-        among_knots = risen.clip(0, 1).sum(2)
-        own = np.where(self.categories[columns] > 0, values, among_knots)
+        risen = (values[:, None] - self.cuts.take(columns, 1)) * self._slopes.take(columns, 1)
+        own = np.add.reduce(np.minimum(relu_in_place(risen), 1, out=risen), 2)
+        if self._has_categories:
+            own = np.where(self.categories[columns] > 0, values, own)
         return np.fmax(own + 1, 0)  # a missing value is NaN, and gets 0
 
 
@@ -79,7 +84,7 @@ class Trunk:
     def embed(self, values: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """(networks, values, width), between the embeddings of the two nearest bins."""
         shares, lower = np.modf(self.coder.places(values, columns))
-        bins = self._firsts[:, columns] + lower.astype(np.int64)
+        bins = self._firsts.take(columns, 1) + lower.astype(np.int64)
         table = self.embeddings.reshape(-1, self.embeddings.shape[2])
         below = table.take(bins, 0)
         rise = table.take(bins + 1, 0, mode="clip")
@@ -108,7 +113,7 @@ class Trunk:
         """The sums at a standard size, and the last hidden layer."""
         size = np.sqrt(np.vecdot(sums, sums) / sums.shape[-1] + 1e-6)
         normed = sums / size[..., None]
-        return normed, relu_in_place(through(self.layers, np.maximum(normed, 0)))
+        return normed, relu_in_place(through(self.layers, np.maximum(normed, ZERO)))
 
     def features(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         """What a head reads that chooses the next unit, (networks, rows, 2 × width)."""
