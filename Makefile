@@ -6,7 +6,7 @@ TRAINERS := .venv-trainers
 AEON := .venv-aeon
 PRETRAINED := .venv-pretrained
 
-.PHONY: benchmark test quick lint trainers aeon example-text example-images bare gpu floors data classifiers leaderboard answers shifts rewards plain-sb3 series suite tables study speed docs
+.PHONY: benchmark test quick lint trainers aeon example-text example-images bare gpu floors data classifiers leaderboard answers shifts rewards plain-sb3 series suite tables budgets study speed docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
@@ -137,6 +137,10 @@ tables: $(VENV)/.installed
 	OMP_NUM_THREADS=1 $(BIN)/python scripts/race_diagnoses.py
 	OMP_NUM_THREADS=1 $(BIN)/python scripts/race_tables.py $(THYROID) $(SPAM)
 	$(BIN)/python scripts/check_tables.py
+	$(MAKE) docs
+
+budgets: $(VENV)/.installed
+	OMP_NUM_THREADS=1 $(BIN)/python scripts/race_budgets.py $(SPAM)
 	$(MAKE) docs
 
 study: $(VENV)/.installed

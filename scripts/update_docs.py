@@ -19,8 +19,8 @@ from revealgym.benchmarks.scoring.records import Leaderboard, Results
 from revealgym.benchmarks.speed.records import Speed
 from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.tables import all_tables
+from revealgym.benchmarks.sweeping.records import SweepRecord
 from revealgym.benchmarks.sweeping.report import sweep_table
-from revealgym.benchmarks.sweeping.sweep import AlphaSweep
 from revealgym.config import KEYWORDS, GameConfig
 
 ROOT = Path(__file__).parent.parent
@@ -28,6 +28,13 @@ RESULTS = ROOT / "benchmarks" / "results"
 BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 NOT_IN_HEADLINES = ["range of seeds", "harmonic mean", "vs fixed-k", "vs best"]
 NOT_FOR_TABLES = ["harmonic mean", "vs fixed-k", "vs threshold"]
+
+PROTOCOLS = [  # with the figures of others, whose sources docs/results.md gives
+    ("FashionMNIST, 20 given pixels, budgets 1 to 20", "20-pixels", slice(20), "72.1, SEFA"),
+    ("FashionMNIST, any 10 pixels", "784-pixels", slice(9, 10), "none found"),
+    ("FashionMNIST, any 25 pixels", "784-pixels", slice(24, 25), "85.4, with 50 fixed pixels"),
+    ("Spambase, budgets 1 to 10", "spam", slice(10), "90.1, DIME"),
+]
 
 Blocks = dict[str, tables.TextTable | str]
 
@@ -157,7 +164,7 @@ def image_blocks() -> Blocks:
             replace(results_in("own-answers"), bounds=[]), without=NOT_IN_HEADLINES
         ),
         "dear-shirts": tables.policy_table(results_in("dear-shirts"), tables.NOT_AT_A_GLANCE),
-        "sweep": sweep_table(read_record(RESULTS / "sweep.json", "sweep", AlphaSweep)),
+        "sweep": sweep_table(read_record(RESULTS / "sweep.json", "sweep", SweepRecord)),
         "plain-sb3": plain_sb3_table(),
         "shifts": shifts_table(),
     }
@@ -175,6 +182,22 @@ def series_blocks() -> Blocks:
     }
 
 
+def budgets_table() -> tables.TextTable:
+    runs = json.loads((RESULTS / "budgets.json").read_text())
+    rows = []
+    for title, task, budgets, peer in PROTOCOLS:
+        ours = {
+            name: [100 * statistics.mean(run["accuracy"][name][budgets]) for run in runs[task]]
+            for name in ("best-order", "greedy")
+        }
+        seeds = ", ".join(f"{each:.1f}" for each in ours["greedy"])
+        means = [f"{statistics.mean(each):.1f}" for each in ours.values()]
+        seconds = max(run["seconds"] for run in runs[task] if run["device"] == "cpu")
+        rows.append([title, peer, *means, seeds, f"{seconds:,}"])
+    header = ["protocol", "best of others", "best-order", "greedy", "its seeds", "seconds"]
+    return tables.TextTable(header, rows, text_columns=2)
+
+
 def table_blocks() -> Blocks:
     checks = json.loads((RESULTS / "table-checks.json").read_text())
     seconds = [[what, f"{value:.1f}"] for what, value in checks["seconds"].items()]
@@ -182,6 +205,7 @@ def table_blocks() -> Blocks:
     return {
         **{task: tables.policy_table(results_in(task), NOT_FOR_TABLES) for task in tasks},
         "diagnoses": diagnoses_table(),
+        "budgets": budgets_table(),
         "table-seconds": tables.TextTable(["what", "seconds"], seconds),
         "unequal-costs": (
             "When missing one class costs eight times as much, the mean regret of `best-order` "
