@@ -179,7 +179,7 @@ def test_every_fitted_policy_knows_its_game(fit, tmp_path):
 
 @pytest.mark.parametrize("name", games())
 @pytest.mark.filterwarnings(
-    "ignore:the policy was fitted for another game .*(corrected|other settings)"
+    "ignore:the policy was fitted for another game .*(has changed|other settings)"
 )
 def test_a_policy_from_0_2_0_plays_on_its_game(name):
     seen = evaluate(policies.load_policy(STORED / f"{name}.safetensors"), SERIES, **games()[name])
