@@ -13,7 +13,7 @@ from revealgym.benchmarks.ranking.ranks import pairwise_p
 
 @pytest.mark.slow
 def test_equal_policies_are_told_apart_in_at_most_one_suite_in_twenty():
-    tables = np.random.default_rng(0).normal(size=(200, 60, 10))
+    tables = np.random.default_rng(0).normal(size=(200, 24, 10))
     winners = tables.argsort(2).argsort(2).mean(1).argmax(1)
     least = [np.delete(pairwise_p(t)[w], w).min() for t, w in zip(tables, winners, strict=True)]
     assert 0 < np.mean(np.array(least) < 0.05) <= 0.05

@@ -75,7 +75,7 @@ def test_the_commands_fit_everything_on_a_users_own_game(digits, tmp_path, monke
     data = f"--dataset {digits}"
     game = f"{data} --env {PATCHES} --classifier net --order 8,7,6,5,4,3,2,1,0"
     main(f"train-classifier {data} --architecture patch --patch 3 --epochs 15 --out net".split())
-    monkeypatch.setattr("revealgym.policies.methods.greedy.QUICK_UPDATES", 200)
+    monkeypatch.setattr("revealgym.policies.methods.gains.QUICK_UPDATES", 200)
     main(f"benchmark {game} --out run".split())
     record = json.loads((tmp_path / "run/results.json").read_text())
     rewards = {row["name"]: row["mean_reward"] for row in record["policies"]}
