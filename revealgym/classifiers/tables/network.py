@@ -49,14 +49,14 @@ class SetNetwork(Classifier):
         self, examples: np.ndarray, shown: np.ndarray, additions: np.ndarray
     ) -> np.ndarray:
         probabilities = np.empty((len(additions), len(examples), self.classes), np.float32)
-        for block in self.trunk.blocks(len(examples)):
+        trunk = self.trunk
+        for block in trunk.blocks(len(examples)):
             rows = examples[block]
-            before = self.trunk.sums(rows, np.broadcast_to(shown, rows.shape))
-            for number, addition in enumerate(additions):
-                sums = before
-                for column in np.argwhere(addition):
-                    sums = sums + self.trunk.embed(rows[:, column.item()], column)
-                probabilities[number, block] = self.head(sums)
+            before = trunk.sums(rows, np.broadcast_to(shown, rows.shape))
+            for some in trunk.blocks(len(additions), len(rows)):
+                sums = trunk.with_each(before, rows, additions[some])
+                found = self.head(sums.reshape(len(trunk), -1, sums.shape[3]))
+                probabilities[some, block] = found.reshape(-1, len(rows), self.classes)
         return probabilities
 
     def trace(

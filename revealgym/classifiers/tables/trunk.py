@@ -72,8 +72,8 @@ class Trunk:
         """The sums (networks, count, width) of rows of which nothing shows."""
         return self.nothing[:, None].repeat(count, 1)
 
-    def blocks(self, count: int) -> Iterator[slice]:
-        size = max(BLOCK // self.nothing.size, 1)
+    def blocks(self, count: int, rows_each: int = 1) -> Iterator[slice]:
+        size = max(BLOCK // (self.nothing.size * rows_each), 1)
         return (slice(start, start + size) for start in range(0, count or 1, size))
 
     @cached_property
@@ -103,6 +103,18 @@ class Trunk:
             some = slice(None) if turn < counts.min() else np.flatnonzero(counts > turn)
             cells = firsts[some] + turn
             sums[:, some] += self.embed(values[cells], columns[cells])
+
+    def with_each(self, sums: np.ndarray, rows: np.ndarray, additions: np.ndarray) -> np.ndarray:
+        """The sums with the columns of each addition, (networks, additions, rows, width)."""
+        owners, columns = additions.nonzero()
+        embedded = self.embed(rows.T[columns].ravel(), columns.repeat(len(rows)))
+        embedded = embedded.reshape(len(self), len(columns), *sums.shape[1:])
+        if np.array_equal(owners, range(len(additions))):  # one column each
+            return np.add(embedded, sums[:, None], out=embedded)
+        totals = sums[:, None].repeat(len(additions), 1)
+        for place, owner in enumerate(owners):
+            totals[:, owner] += embedded[:, place]
+        return totals
 
     def sums(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         sums = self.empty(len(examples))
