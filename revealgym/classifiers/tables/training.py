@@ -43,9 +43,10 @@ def plan_for(rows: int, units: int) -> Plan:
             weight_decay=0.15,
         )
     is_wide = units > WIDE  # then a path can single out a row, and learn its label by heart
+    usual = 3500 if is_wide else 4400
     return Plan(
         width=192,
-        updates=int(3500 * min(rows / 50_000, 1) * np.clip(units / 20, 1, 40) ** 0.3),
+        updates=int(usual * min(rows / 50_000, 1) * np.clip(units / 20, 1, 40) ** 0.3),
         steps=min(units, 25),
         paths=128,
         masks=32 if is_wide else 128,
