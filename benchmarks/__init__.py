@@ -8,6 +8,7 @@ __all__ = [
     "Comparison",
     "Result",
     "Run",
+    "Scorecard",
     "Sweep",
     "benchmark",
     "compare",
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from revealgym.benchmarks.comparing.compare import compare
     from revealgym.benchmarks.comparing.pairing import Comparison
     from revealgym.benchmarks.evaluation import evaluate, hindsight, regret
+    from revealgym.benchmarks.scorecards.scorecard import Scorecard
     from revealgym.benchmarks.scoring.statistics import paired_intervals
     from revealgym.benchmarks.sweeping.curves import Sweep
     from revealgym.benchmarks.sweeping.sweep import sweep
@@ -37,6 +39,7 @@ else:  # on first use, since every command passes through here, `revealgym --hel
             "benchmarks.comparing.compare": "compare",
             "benchmarks.comparing.pairing": "Comparison",
             "benchmarks.evaluation": "evaluate hindsight regret",
+            "benchmarks.scorecards.scorecard": "Scorecard",
             "benchmarks.scoring.statistics": "paired_intervals",
             "benchmarks.sweeping.curves": "Sweep",
             "benchmarks.sweeping.sweep": "sweep",

@@ -15,6 +15,7 @@ BENCHMARK = Job(
 )
 COMPARISON = Job("compare", ("table.tex",), ("table.md", "comparison.pdf"))
 SWEEP = Job("sweep", ("sweep.json",), ("sweep.png", "sweep.tex"))
+SCORECARD = Job("scorecard", ("scorecard.html",), ("scorecard.png", "scorecard.tex"))
 SUITE = Job("suite", ("suite.json",), ("ranks.png",))
 SPEED = Job("speed", ("speed.json",))
 STUDY = Job(

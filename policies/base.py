@@ -11,10 +11,11 @@ import numpy as np
 from revealgym._support.formats import Json
 from revealgym.errors import RevealError, warn
 from revealgym.game import Game
+from revealgym.observations import probs_in
 from revealgym.policies.interfaces import Interface, check_interface
 from revealgym.rules import Rules
 from revealgym.signatures import REFITTED
-from revealgym.spec import GameSpec, Observations
+from revealgym.spec import GameSpec, Observations, View
 
 PLAYABLE = {"reward", "reward_sha256", "deadline", REFITTED}  # for a learned policy
 TRANSFER = "say transfer=True or --transfer to play it here anyway"
@@ -31,7 +32,7 @@ class Policy(ABC):
     """True if an action depends on its own row alone. The harness then leaves out ended rows."""
 
     reads_images = False
-    """True to get the whole Dict under `observation="input"`, and not only its "probs"."""
+    """True to get the values too, under `observation="input"` or `"flat"`."""
 
     is_random = False
     """True if it draws its actions."""
@@ -94,9 +95,10 @@ class Policy(ABC):
         """What the user gave, and a stream pickles if it is asked to."""
         return self
 
-    def observation_in(self, game: GameSpec) -> str:
-        """What it is given in this game: "probs", or the Dict of "input"."""
-        return game.observation if self.reads_images else "probs"
+    def observation_in(self, game: GameSpec) -> View:
+        """What it is given in this game. A model of another library gets a flat one whole."""
+        is_flat_model = self.interface is not None and game.coder is not None
+        return game.view if self.reads_images or is_flat_model else "probs"
 
     @property
     def rules(self) -> Rules:
@@ -161,6 +163,13 @@ class Savable(Policy):
     """Its name in a file."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def __call__(self, observations: Observations) -> np.ndarray:
+        return self.act(probs_in(observations, self._rules))
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        """The actions of a policy that reads no values, which have been taken off."""
+        raise NotImplementedError
 
     def state(self) -> tuple[Json, dict[str, np.ndarray]]:
         """Its settings and its arrays. A list of arrays is stored as `name.0`, `name.1`, ..."""

@@ -13,6 +13,8 @@ from revealgym.policies.storage import read_policy, weights_sha256
 
 def default_names(game: Game) -> list[str]:
     """The methods that suit a game, and that ship or are quick to fit."""
+    if game.classifier.is_blind:  # all the others read its probabilities
+        return ["at-once"]
     return [
         name
         for name, method in METHODS.items()

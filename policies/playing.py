@@ -14,7 +14,9 @@ from revealgym.episodes import Episodes
 from revealgym.errors import RevealError, located
 from revealgym.game import Game
 from revealgym.policies.base import Policy
+from revealgym.policies.batches import Batch
 from revealgym.policies.foreign.wrapped import Behind
+from revealgym.spec import Observations
 
 Name = TypeVar("Name")
 
@@ -122,11 +124,26 @@ def act(policy: Policy, episodes: Episodes) -> np.ndarray:
     state = episodes.state
     actions = np.zeros(episodes.count, np.int64)
     slots = (~state.ended).nonzero()[0] if policy.memoryless else np.arange(episodes.count)
+    view = policy.observation_in(episodes.spec)
     for player, is_own in policy.out_of_fold(episodes.spec, state.index[slots]):
         own = slots[is_own]
-        shown = episodes.observe(own, policy.observation_in(episodes.spec))
-        actions[own] = check_actions(player(shown), own.shape, episodes.rules.actions)
+        actions[own] = _actions_of(player, episodes.observe(own, view), len(own), episodes)
     return actions
+
+
+def _actions_of(policy: Policy, shown: Observations, count: int, episodes: Episodes) -> np.ndarray:
+    return check_actions(policy(shown), (count,), episodes.rules.actions)
+
+
+def _play_out(policy: Policy, episodes: Episodes) -> None:
+    policy.reset(episodes.rules, episodes.count)
+    view = policy.observation_in(episodes.spec)
+    batch = None if policy.memoryless or view == "probs" else Batch(episodes, view)
+    while not episodes.state.ended.all():
+        if batch:
+            episodes.step(_actions_of(policy, batch.observe(), episodes.count, episodes))
+        else:
+            episodes.step(act(policy, episodes))
 
 
 def _play_each(
@@ -147,9 +164,7 @@ def _play_each(
                 for actions in zip_longest(*policy.actions(game, indices), fillvalue=COMMIT):
                     episodes.step(actions)
             else:
-                policy.reset(episodes.rules, episodes.count)
-                while not episodes.state.ended.all():
-                    episodes.step(act(policy, episodes))
+                _play_out(policy, episodes)
         results[name] = Result.of(episodes, game.groups, with_probabilities)
     return results
 

@@ -23,8 +23,10 @@ if not (_here / "policies").is_dir():  # a clone without symlinks keeps the uppe
 __all__ = [
     "COMMIT",
     "ENV_IDS",
+    "TASKS",
     "WAIT",
     "Cost",
+    "Scorecard",
     "Stream",
     "benchmark",
     "compare",
@@ -44,24 +46,26 @@ __all__ = [
 if _typing.TYPE_CHECKING:
     from revealgym import policies
     from revealgym.actions import COMMIT, WAIT
-    from revealgym.benchmarks import benchmark, compare, evaluate, sweep
+    from revealgym.benchmarks import Scorecard, benchmark, compare, evaluate, sweep
     from revealgym.classifiers import load_classifier
     from revealgym.data import from_arrays, from_series, from_table, from_traces, load_dataset
     from revealgym.game import make_game
     from revealgym.policies import Stream
     from revealgym.policies.agents import train_agent
     from revealgym.rewards import Cost
+    from revealgym.tasks import TASKS
 else:  # on first use, since most of them would load pandas, SciPy or torch
     __getattr__, __dir__ = _lazily(
         __name__,
         {
             "actions": "COMMIT WAIT",
-            "benchmarks": "benchmark compare evaluate sweep",
+            "benchmarks": "Scorecard benchmark compare evaluate sweep",
             "classifiers": "load_classifier",
             "data": "from_arrays from_series from_table from_traces load_dataset",
             "game": "make_game",
             "policies": "Stream",
             "policies.agents": "train_agent",
             "rewards": "Cost",
+            "tasks": "TASKS",
         },
     )

@@ -10,7 +10,7 @@ from revealgym.data import SPLITS, load_dataset
 from revealgym.errors import RevealError, check_choice
 from revealgym.ids import id_of, parts_of
 
-OBSERVATIONS = ("probs", "input", "image")
+OBSERVATIONS = ("probs", "flat", "input", "image")
 CUTTING = ("order", "patch", "pixels_per_step", "steps", "prices", "bundles")
 
 
@@ -33,8 +33,8 @@ class GameConfig:
     )
     classifier: Any = _keyword(
         None,
-        'A shipped classifier such as "masked" or "plain", a saved one, or your own model, if not '
-        "the id's own.",
+        'A shipped classifier such as "masked" or "plain", a saved one, your own model or "none", '
+        "if not the id's own.",
     )
     dataset: Any = _keyword(None, "A data set, a data file or a folder, if not the id's own.")
     fill: float | None = _keyword(
@@ -47,8 +47,8 @@ class GameConfig:
     )
     observation: str = _keyword(
         "probs",
-        'What an agent observes: "probs", or "input" (also named "image") for a Dict that adds the '
-        "values that show.",
+        'What an agent observes, if not the id\'s own: "probs"; "flat", which appends the values '
+        'that show; or "input" (also named "image") for a Dict that adds them.',
     )
     device: str = _keyword("cpu", 'Where the classifier runs: "cpu" or "cuda".')
     trust: bool = _keyword(

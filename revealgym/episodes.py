@@ -4,6 +4,7 @@ The vector environments, the harness, `Stream` and the terminal all step through
 environment has a scalar fast path, which a property test holds equal to it.
 """
 
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,9 +12,10 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
 from revealgym.actions import COMMIT, check_actions
+from revealgym.canvas import Canvas, Planes
 from revealgym.errors import RevealError, check_integer
 from revealgym.rewards import Numbers
-from revealgym.spec import GameSpec, Observations
+from revealgym.spec import GameSpec, Observations, View
 from revealgym.state import ALL, Slots, State
 
 Info = dict[str, Any]
@@ -59,10 +61,13 @@ class Episodes:
         self.started = False
         self._no_labels = np.full(count, NO_LABEL)
         self._named = np.full(count, NO_LABEL)  # the class that the agent itself answered with
+        self._canvases: dict[View, Canvas] = {}
 
     def start(self, slots: np.ndarray, indices: np.ndarray) -> None:
         self.state.start(slots, indices)
         self.predictions.start(self.state, slots)
+        for canvas in self._canvases.values():
+            canvas.forget(slots)
         if self.rules.agent_answers:
             self._named[slots] = NO_LABEL
         self.started = self.started or bool(self.state.index.min() >= 0)
@@ -111,13 +116,29 @@ class Episodes:
         """The observations without any input."""
         return self.state.with_unit_mask(self.predictions.observe(self.state, slots), slots)
 
-    def observe(self, slots: Slots = ALL, observation: str | None = None) -> Observations:
-        """The observations, of the game's own form unless `observation` names another."""
+    def observe(self, slots: Slots = ALL, view: View | None = None) -> Observations:
+        """The observations, of the game's own form unless `view` names another."""
         probs = self.probs(slots)
-        state = self.state
-        if (observation or self.spec.observation) == "probs":
+        view = self.spec.view if view is None else view
+        if view == "probs":
             return probs
-        return self.spec.with_input(probs, self.examples[state.index[slots]], state.shown(slots))
+        planes = self._planes(view, slots)
+        if not isinstance(view, str):
+            return np.concatenate([probs, planes["values"]], 1)
+        if isinstance(slots, slice):
+            planes = {name: plane.copy() for name, plane in planes.items()}
+        return {"probs": probs} | planes
+
+    def _planes(self, view: View, slots: Slots) -> Planes:
+        spec = self.spec
+        state = self.state
+        # A stream's values have yet to arrive, and a scaled prefix changes all over at each step.
+        if self.count == 1 or spec.classifier.scaling:
+            return spec.draw(view, self.examples[state.index[slots]], state.shown(slots))
+        if view not in self._canvases:
+            draw = partial(spec.draw, view)
+            self._canvases[view] = Canvas(draw, spec.cells_behind(view), self.examples, state)
+        return self._canvases[view].read(state, slots)
 
     def outcome(self, slots: Slots = ALL) -> tuple[np.ndarray, Info]:
         """The rewards and info of these slots. Only an episode that has ended is paid."""

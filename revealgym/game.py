@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from revealgym._support.files import sha256
 from revealgym._support.formats import Json
+from revealgym.classifiers import blind
 from revealgym.classifiers.shipped import SHIPPED
 from revealgym.classifiers.suitability import check_suitability
 from revealgym.config import KEYWORDS, GameConfig
@@ -213,8 +214,9 @@ class Game(GameSpec):
 
 
 def _dataset_of(config: GameConfig) -> Dataset:
-    data = dataset_for(config.env_id, config.dataset)
     source = config.classifier
+    needs_fit = not (isinstance(source, str) and source == blind.NAME)
+    data = dataset_for(config.env_id, config.dataset, fit=needs_fit)
     is_shipped = source is None or (isinstance(source, str) and source in SHIPPED)
     if "train" in data or not is_shipped or isinstance(data, TraceDataset):
         return data

@@ -12,6 +12,7 @@ import gymnasium
 from revealgym.errors import check_choice
 
 SERIES_STEPS = 20
+SHIRT = 6  # its class in FashionMNIST
 
 
 class Parts(NamedTuple):
@@ -26,6 +27,14 @@ class Parts(NamedTuple):
     keywords: Mapping[str, Any] = {}  # of a game, which hold unless the user gives others
 
 
+_TABLE = Parts("column", "set", "revealgym.kinds.tables:Tables", "revealgym.data:diagnosis", "cost")
+_DEAR_SHIRTS = {
+    "kind": "cost",
+    "alpha": 0.5,
+    "errors": [[10 if label == SHIRT else 1] * 10 for label in range(10)],
+}
+_RAW = {"classifier": "none", "observation": "flat", "agent_answers": True}
+
 IDS = {
     "PixelReveal-v0": Parts("pixel", "robust"),
     "RowReveal-v0": Parts("row", "robust"),
@@ -38,9 +47,15 @@ IDS = {
         "cost",
         SERIES_STEPS,
     ),
-    "TableReveal-v0": Parts(
-        "column", "set", "revealgym.kinds.tables:Tables", "revealgym.data:diagnosis", "cost"
+    "TableReveal-v0": _TABLE,
+    "PixelReveal-Plain-v0": Parts("pixel", "plain"),
+    "RowReveal-Costs-v0": Parts("row", "robust", keywords={"reward": _DEAR_SHIRTS}),
+    "TableReveal-Cube-v0": _TABLE._replace(
+        dataset="revealgym.data.builtin.cube:cube_nm",
+        keywords={"classifier": "posterior", "observation": "flat"},
     ),
+    "RowReveal-Raw-v0": Parts("row", "none", keywords=_RAW),
+    "PatchReveal-Raw-v0": Parts("patch", "none", keywords=_RAW),
 }
 
 

@@ -2,14 +2,16 @@
 
 Where the agent picks units, the unit mask (1 for each hidden one) lies between the two.
 The features are indexed from the end, so `observation[..., TOP]` holds in every game.
+Under observation="flat" the values follow, and `probs_in` takes them off.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from revealgym.errors import RevealError
-from revealgym.rules import Rules
+from revealgym.rules import FEATURES, Rules
 
 FRACTION = -6  # the share of the total price that is paid
 TOP = -5  # the highest probability
@@ -17,24 +19,39 @@ MARGIN = -4  # its lead over the second highest
 ENTROPY = -3  # divided by log K
 HELD = -2  # the share that was paid since the top class last changed
 COLUMN = -1  # share of the current row revealed
-FEATURES = 6
 
 IN_CACHE = 2**15  # probabilities
 FEW = 64  # observations
+
+
+def probs_in(observations: Any, rules: Rules | None) -> np.ndarray:
+    """The observations without the values that a Dict or a flat observation adds."""
+    if isinstance(observations, dict):
+        return observations["probs"]
+    if rules is not None:
+        return observations[..., : rules.observation_size]
+    if not observations[..., TOP].all():  # no top probability is 0, and a hidden value is
+        raise RevealError(
+            "these observations end with values, so the game's rules must say where those begin: "
+            "pass env.unwrapped.rules or, for a policy, call reset() with them"
+        )
+    return observations
 
 
 def probabilities_of(observations: np.ndarray, rules: Rules | None = None) -> np.ndarray:
     """The predicted probabilities in observations.
 
     Args:
-        observations: One flat observation, or any batch of them.
+        observations: One observation, or any batch of them.
         rules: The game's rules, as `env.unwrapped.rules`. Without them, K is read from the
             observations themselves.
 
     Returns:
         An array (..., K).
     """
-    return observations[..., : rules.classes if rules else _classes_in(observations)]
+    return observations[
+        ..., : rules.classes if rules else _classes_in(probs_in(observations, None))
+    ]
 
 
 def _classes_in(observations: np.ndarray) -> int:
@@ -67,13 +84,13 @@ def masked_patches_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
     """Which patches or columns are still hidden, in a game where the agent picks.
 
     Args:
-        observations: One flat observation, or any batch of them.
+        observations: One observation, or any batch of them.
         rules: The game's rules, as `env.unwrapped.rules`.
 
     Returns:
         A boolean array (..., units).
     """
-    return observations[..., rules.classes : -FEATURES] > 0.5
+    return probs_in(observations, rules)[..., rules.classes : -FEATURES] > 0.5
 
 
 def free_units_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
@@ -115,20 +132,20 @@ def revealed_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
     """The price that was paid so far: for an image, the number of pixels that show.
 
     Args:
-        observations: One flat observation, or any batch of them.
+        observations: One observation, or any batch of them.
         rules: The game's rules, as `env.unwrapped.rules`.
 
     Returns:
         One number for each observation.
     """
-    return rules.seen_at(observations[..., FRACTION])
+    return rules.seen_at(probs_in(observations, rules)[..., FRACTION])
 
 
 def step_of(observations: np.ndarray, rules: Rules) -> np.ndarray:
     """How many steps each episode has taken.
 
     Args:
-        observations: One flat observation, or any batch of them.
+        observations: One observation, or any batch of them.
         rules: The game's rules, as `env.unwrapped.rules`.
 
     Returns:
@@ -205,5 +222,6 @@ def _p_log_p(values: np.ndarray) -> np.ndarray:
 
 def with_risk(observations: np.ndarray, rules: Rules) -> np.ndarray:
     """One more entry, for learners whose answer weighs costs: `Rules.risk`."""
-    risk = rules.risk(observations[..., : rules.classes], revealed_of(observations, rules))
+    seen = rules.seen_at(observations[..., FRACTION])
+    risk = rules.risk(observations[..., : rules.classes], seen)
     return np.concatenate([observations, risk[..., None]], -1)

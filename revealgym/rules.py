@@ -14,6 +14,8 @@ from revealgym.units import Units
 
 __all__ = ["COMMIT", "FIRST_PATCH", "WAIT", "Rules", "predict"]
 
+FEATURES = 6  # at the end of an observation
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
@@ -82,17 +84,19 @@ class Rules:
     @cached_property
     def stakes(self) -> np.ndarray:
         """For each class, what a wrong answer loses on average against the right one."""
-        classes = np.arange(self.classes)
-        paid = self.pay(classes[:, None], classes, self.untimed[0])
-        paid = np.broadcast_to(paid, (self.classes,) * 2)
+        paid = self._pay_matrix(self.untimed[0])
         losses = (paid.diagonal() - paid.mean(1)) * self.classes / (self.classes - 1)
         return np.maximum(losses, 1e-9 * max(losses.max(), 1e-9))
 
     def worst_loss(self, seen: Numbers) -> float:
         """The most that a wrong answer loses against the right one, after paying this much."""
-        classes = np.arange(self.classes)
-        paid = np.broadcast_to(self.pay(classes[:, None], classes, seen), (self.classes,) * 2)
+        paid = self._pay_matrix(seen)
         return float((paid.diagonal() - paid.min(1)).max())
+
+    def _pay_matrix(self, seen: Numbers) -> np.ndarray:
+        """By the label, and then by the answer."""
+        classes = np.arange(self.classes)
+        return np.broadcast_to(self.pay(classes[:, None], classes, seen), (self.classes,) * 2)
 
     def can_pick(self, hidden: np.ndarray) -> np.ndarray:
         """Which of the hidden units (..., units) the agent may still pick."""
@@ -112,6 +116,11 @@ class Rules:
     def actions(self) -> int:
         """How many actions there are."""
         return self.first_answer + (self.classes if self.agent_answers else 0)
+
+    @cached_property
+    def observation_size(self) -> int:
+        """The probabilities, the mask of units to pick and the features, without any values."""
+        return self.classes + self.picks + FEATURES
 
     @cached_property
     def first_answer(self) -> int:

@@ -17,17 +17,15 @@ from revealgym.data import Dataset
 from revealgym.errors import RevealError
 from revealgym.ids import IDS
 from revealgym.kinds.base import Kind
-from revealgym.observations import FEATURES
+from revealgym.kinds.images import Images
 from revealgym.rewards import as_reward
 from revealgym.rules import Rules
 from revealgym.signatures import OUTPUTS, REFITTED
 from revealgym.units import Units
+from revealgym.values import FURTHEST, ValueCoder, coder_for
 
 Observations = Any  # an array, or under observation="input" a dict of arrays
-
-
-def probs_in(observations: Observations) -> np.ndarray:
-    return observations["probs"] if isinstance(observations, dict) else observations
+View = str | ValueCoder  # "probs", the Dict of "input", or the coder of a flat observation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +34,11 @@ class GameSpec:
     classifier: Source  # on traces, the ready-made probabilities
     rules: Rules
     observation: str
+    coder: ValueCoder | None  # of observation="flat"
+
+    @property
+    def view(self) -> View:
+        return self.observation if self.coder is None else self.coder
 
     @property
     def kind(self) -> Kind:
@@ -131,6 +134,8 @@ class GameSpec:
         sentences = [rules.reward.describe(measure)]
         if not rules.reward.answers_top:
             sentences.append("The answer is the class with the best expected pay.")
+        if self.classifier.is_blind:
+            sentences.append("There is no classifier, so a commit is a blind guess.")
         if rules.agent_answers:
             sentences.append("An agent may also name the class itself.")
         if rules.deadline is not None:
@@ -157,33 +162,62 @@ class GameSpec:
 
     @property
     def observation_size(self) -> int:
-        return self.rules.classes + self.rules.picks + FEATURES
+        return self.rules.observation_size
 
     def observation_space(self) -> spaces.Space[Any]:
         probs = spaces.Box(0, 1, (self.observation_size,), np.float32)
-        return (
-            probs
-            if self.observation == "probs"
-            else spaces.Dict([("probs", probs), *self.kind.spaces().items()])
-        )
+        if self.observation == "probs":
+            return probs
+        if self.coder is None:
+            return spaces.Dict([("probs", probs), *self.kind.spaces().items()])
+        low, high = (0, 1) if isinstance(self.kind, Images) else (-FURTHEST, FURTHEST)
+        sizes = [self.observation_size, len(self.coder)]
+        return spaces.Box(*np.repeat(np.array([[0, low], [1, high]], np.float32), sizes, 1))
 
-    def with_input(
-        self, probs: np.ndarray, examples: np.ndarray, shown: np.ndarray
+    def draw(self, view: View, examples: np.ndarray, shown: np.ndarray) -> dict[str, np.ndarray]:
+        """What a view adds to the probabilities, for a batch."""
+        if isinstance(view, str):
+            return self.kind.observe(examples, shown, self.classifier.fill or 0)
+        if scaling := self.classifier.scaling:  # or else the first values would tell of later ones
+            examples = scaling.apply(np.where(shown[:, None], examples, np.nan))
+        cells = shown.reshape(len(shown), self.kind.size)
+        return {"values": view.code(self.kind.values_of(examples), cells)}
+
+    def cells_behind(self, view: View) -> dict[str, np.ndarray]:
+        """For each entry of what `draw` makes, the cell that reveals it."""
+        if not isinstance(view, str):
+            return {"values": view.positions % self.kind.size}
+        shapes = {name: space.shape or () for name, space in self.kind.spaces().items()}
+        return {name: np.broadcast_to(self.kind.own_order, each) for name, each in shapes.items()}
+
+    def observe_one(
+        self, probs: np.ndarray, example: np.ndarray, shown: np.ndarray
     ) -> Observations:
-        """The Dict of observation="input", for one example or a batch."""
-        return {"probs": probs, **self.kind.observe(examples, shown, self.classifier.fill or 0)}
+        """The observation of one example, in a game that shows its values."""
+        drawn = self.draw(self.view, example[None], shown[None])
+        if self.coder is None:
+            return {"probs": probs} | {name: plane[0] for name, plane in drawn.items()}
+        return np.concatenate([probs, drawn["values"][0]])
 
 
-def resolve(config: GameConfig, data: Dataset | None, is_stored: bool = False) -> GameSpec:
+def resolve(
+    config: GameConfig,
+    data: Dataset | None,
+    is_stored: bool = False,
+    coder: ValueCoder | None = None,
+) -> GameSpec:
     """The spec of a config. Without `data`, its classifier must be a loaded one.
 
     A stream that `is_stored` was checked when it was made, and goes on answering as it did.
+    It brings its `coder`.
     """
     parts = IDS[config.env_id]
     kind = data.kind if data else config.classifier.kind
     holder = data.name if data else f"the classifier {config.classifier.identity.name}"
     _check_kind(config.env_id, kind, holder)
-    if config.observation != "probs":
+    if config.observation == "flat":
+        coder = coder_for(kind, data) if coder is None else coder
+    elif config.observation != "probs":
         kind.spaces()
     cutting = config.cutting
     if parts.steps and "pixels_per_step" not in cutting:
@@ -204,7 +238,7 @@ def resolve(config: GameConfig, data: Dataset | None, is_stored: bool = False) -
     )
     if not is_stored:
         classifier.check(rules)
-    return GameSpec(config.env_id, classifier, rules, config.observation)
+    return GameSpec(config.env_id, classifier, rules, config.observation, coder)
 
 
 def _classifier_on(data: Dataset, config: GameConfig, cutting: dict[str, Any]) -> Source:

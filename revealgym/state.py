@@ -42,6 +42,10 @@ class State:
         self.step += moving
         self.seen = self.rules.revealed.take(self.step)
 
+    def latest_units(self, slots: np.ndarray) -> np.ndarray:
+        """The unit that the last step revealed."""
+        return self.rules.units.order[self.step[slots] - 1]
+
     def out_of_time(self) -> np.ndarray:
         return self.step == self.rules.last_step
 
@@ -94,6 +98,9 @@ class PickingState(State):
         self.step += moving
         self.taken.ravel()[slots * self.rules.picks + units] = self.step[slots]
         self.seen[slots] += self.rules.units.prices[units]
+
+    def latest_units(self, slots: np.ndarray) -> np.ndarray:
+        return self.latest[slots]
 
     def out_of_time(self) -> np.ndarray:
         return out_of_time(self.rules, self.taken, self.step, self.seen)

@@ -20,8 +20,8 @@ internal and may move. This page is generated from the docstrings, so `help()` s
 
 After `import revealgym as rg`, the common names need no other import: {}."""
 PUBLIC = {
-    "revealgym": "ENV_IDS __version__",
-    "revealgym.benchmarks": "evaluate benchmark Run compare Comparison sweep Sweep "
+    "revealgym": "ENV_IDS TASKS __version__",
+    "revealgym.benchmarks": "evaluate benchmark Run compare Comparison sweep Sweep Scorecard "
     "Result regret hindsight paired_intervals",
     "revealgym.game": "make_game Game",
     "revealgym.data": "load_dataset from_arrays from_series from_table from_traces diagnosis "
@@ -46,6 +46,7 @@ PUBLIC = {
 }
 MEMBERS = {
     "Run": "table episodes plot to_latex save policy_of",
+    "Scorecard": "add table summary plot to_latex",
     "Sweep": "table summary plot to_latex save",
     "Comparison": "table pairs",
     "Result": "mean_reward accuracy mean_revealed correct",

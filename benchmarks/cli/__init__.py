@@ -20,6 +20,7 @@ from revealgym.errors import RevealError
 COMMANDS = {
     "benchmark": ("benchmark", "BenchmarkCommand", "score stopping policies, and write a report"),
     "compare": ("compare", "CompareCommand", "turn finished runs into a paper's table and figures"),
+    "scorecard": ("scorecard", "ScorecardCommand", "put methods side by side on the nine tasks"),
     "play": ("play", "PlayCommand", "play in the terminal, or watch a policy"),
     "train-agent": ("training", "TrainAgentCommand", "train a PPO or DQN agent"),
     "train-classifier": (

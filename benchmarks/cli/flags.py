@@ -10,6 +10,7 @@ import tyro
 from revealgym._support.files import user_path
 from revealgym._support.formats import load_json
 from revealgym._support.naming import build_object, import_object, is_import_name
+from revealgym.classifiers import blind
 from revealgym.config import KEYWORDS, GameConfig
 from revealgym.data import Dataset
 from revealgym.data.loading import dataset_for
@@ -91,7 +92,9 @@ class GameFlags(DataFlags):
     steps: Annotated[int | None, keyword("steps")] = None
     prices: Annotated[str | None, keyword("prices", _json_like({"TSH": 22.78}))] = None
     bundles: Annotated[str | None, keyword("bundles", _json_like({"panel": ["T3", "TT4"]}))] = None
-    observation: Annotated[Literal["probs", "input", "image"] | None, keyword("observation")] = None
+    observation: Annotated[
+        Literal["probs", "flat", "input", "image"] | None, keyword("observation")
+    ] = None
     test: str | None = None
     """A file or a folder whose examples all take the place of the data set's test split."""
     agent_answers: Annotated[bool, keyword("agent_answers")] = False
@@ -111,7 +114,8 @@ class GameFlags(DataFlags):
                 keywords[name] = _json_in(keywords[name], name)
         config = GameConfig.of(keywords | {"split": split}, self.env)
         is_test_alone = self.test is not None and self.dataset is None
-        data = dataset_for(self.env, None) if is_test_alone else self.data(self.env)
+        reader = replace(self, fit=False) if config.classifier == blind.NAME else self
+        data = dataset_for(self.env, None) if is_test_alone else reader.data(self.env)
         if self.test is not None:
             given = dataset_for(self.env, {"test": self.test}, **self._reading_like(data))
             data = announced(with_test(data, given))

@@ -29,6 +29,10 @@ class MaskedActorCritic(ActorCriticPolicy):
         self._latest = obs  # the step that makes the distribution is not given the observations
         return super().extract_features(obs, features_extractor)
 
+    def get_distribution(self, obs: Any) -> Distribution:
+        self._latest = obs
+        return super().get_distribution(obs)
+
     def _get_action_dist_from_latent(self, latent_pi: torch.Tensor) -> Distribution:
         logits = self.action_net(latent_pi)
         shows = _masked(self._latest, self._rules)

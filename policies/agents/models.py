@@ -1,7 +1,9 @@
 """Build each algorithm's Stable-Baselines3 model, and read the greedy policy out of it."""
 
+import math
 from typing import Any
 
+import numpy as np
 import torch
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecEnv
@@ -9,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from revealgym.policies.agents.config import DQN_ROLLOUT
 from revealgym.policies.agents.masking import MaskedActorCritic, MaskedDQN
 from revealgym.policies.methods.network import NetworkPolicy, from_action_scores
-from revealgym.rules import COMMIT, FIRST_PATCH, Rules
+from revealgym.rules import FIRST_PATCH, Rules
 
 
 def build_model(venv: VecEnv, config: Any, rules: Rules) -> PPO | DQN:
@@ -47,8 +49,10 @@ def build_model(venv: VecEnv, config: Any, rules: Rules) -> PPO | DQN:
         gae_lambda=config.gae_lambda,
         **shared,
     )
-    with torch.no_grad():
-        model.policy.action_net.bias[COMMIT] = config.start_bias  # type: ignore[operator]
+    stops = torch.from_numpy(rules.stops(np.arange(rules.actions)))
+    with torch.no_grad():  # all the ways to stop share the chance that the bias gives
+        bias: Any = model.policy.action_net.bias
+        bias[stops] = config.start_bias - math.log(stops.sum())
     return model
 
 

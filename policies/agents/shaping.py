@@ -1,7 +1,5 @@
 """What an agent sees and earns while it trains. Scores never pass through here."""
 
-from typing import Any
-
 import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnvWrapper
@@ -9,10 +7,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from revealgym.observations import revealed_of
 from revealgym.policies.methods.network import Standardiser
-from revealgym.policies.methods.values import ValueCoder
+from revealgym.policies.methods.values import features_last
 from revealgym.rules import COMMIT
 from revealgym.sb3 import RevealVecEnv
-from revealgym.spec import probs_in
 
 
 class ShapedVecEnv(VecEnvWrapper):
@@ -26,7 +23,6 @@ class ShapedVecEnv(VecEnvWrapper):
         self,
         venv: RevealVecEnv,
         standardiser: Standardiser,
-        coder: ValueCoder | None = None,
         *,
         smoothing: float,
         shaping: bool,
@@ -35,39 +31,39 @@ class ShapedVecEnv(VecEnvWrapper):
         super().__init__(venv, spaces.Box(-np.inf, np.inf, standardiser.mean.shape, np.float32))
         self._rules = venv.rules
         self._standardiser = standardiser
-        self._coder = coder
         self._smoothing = smoothing
         self._shaping = shaping
         self._scale = scale
 
     def reset(self) -> np.ndarray:
-        return self._take(self.venv.reset())
+        return self._take(np.asarray(self.venv.reset()))
 
     def step_async(self, actions: np.ndarray) -> None:
         self._committed = actions == COMMIT
+        self._answered = actions >= self._rules.first_answer
         self.venv.step_async(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
         raw, rewards, dones, infos = self.venv.step_wait()
         before = self._expected_reward
-        observations = self._take(raw)
+        observations = self._take(np.asarray(raw))
         expected = self._committed * before
-        for slot in np.flatnonzero(dones & ~self._committed):  # its time ran out
-            expected[slot] = self._expected_reward_of(infos[slot]["terminal_observation"])
-        # It lacks what `_take` adds, and no value follows an ending anyway.
-        if self._standardiser.rules or self._coder:
-            for slot in np.flatnonzero(dones):
-                del infos[slot]["terminal_observation"]
+        for slot in np.flatnonzero(dones):
+            # It lacks what `_take` adds, and no value follows an ending anyway.
+            last = infos[slot].pop("terminal_observation")
+            if self._answered[slot]:  # then the agent knows better than the classifier
+                expected[slot] = rewards[slot]
+            elif not self._committed[slot]:  # its time ran out
+                expected[slot] = self._expected_reward_of(last)
         rewards = (1 - self._smoothing) * rewards + self._smoothing * expected
         if self._shaping:
             rewards += ~dones * self._expected_reward - before
         return observations, (self._scale * rewards).astype(np.float32), dones, infos
 
-    def _take(self, raw: Any) -> np.ndarray:
+    def _take(self, raw: np.ndarray) -> np.ndarray:
         self._expected_reward = self._expected_reward_of(raw)
-        return self._standardiser.apply(self._coder.joined(raw) if self._coder else raw)
+        return self._standardiser.apply(features_last(raw, self._rules.observation_size))
 
-    def _expected_reward_of(self, raw: Any) -> np.ndarray:
-        probs = probs_in(raw)
+    def _expected_reward_of(self, raw: np.ndarray) -> np.ndarray:
         rules = self._rules
-        return rules.expected_reward(probs[..., : rules.classes], revealed_of(probs, rules))
+        return rules.expected_reward(raw[..., : rules.classes], revealed_of(raw, rules))

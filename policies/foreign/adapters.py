@@ -10,12 +10,12 @@ import numpy as np
 
 from revealgym._support.naming import is_module
 from revealgym.errors import RevealError
-from revealgym.observations import masked_patches_of, starts_of
+from revealgym.observations import masked_patches_of, probs_in, starts_of
 from revealgym.policies.base import Policy
 from revealgym.policies.foreign.normalisation import was_normalised
 from revealgym.policies.interfaces import Interface
 from revealgym.rules import Rules
-from revealgym.spec import GameSpec, Observations, probs_in
+from revealgym.spec import GameSpec, Observations
 from revealgym.state import action_mask
 
 
@@ -57,6 +57,9 @@ class ModelPolicy(Policy):
         self._random: np.random.Generator | None = None
         self._state = None
         network = getattr(model, "policy", model)
+        # Other libraries' models may keep a state of their own.
+        is_of_sb3 = type(network).__module__.startswith(("stable_baselines3.", "sb3_contrib."))
+        self.memoryless = is_of_sb3 and not hasattr(network, "lstm_actor")
         if is_module(network):
             from revealgym._support.modules import weights_sha256
 
@@ -67,7 +70,7 @@ class ModelPolicy(Policy):
         self._state = None
 
     def __call__(self, observations: Observations) -> np.ndarray:
-        return self.decide(observations, probs_in(observations))
+        return self.decide(observations, probs_in(observations, self._rules))
 
     def decide(
         self, shown: Observations, own: np.ndarray, legal: np.ndarray | None = None

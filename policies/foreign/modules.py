@@ -10,10 +10,10 @@ import torch
 from revealgym._support.devices import undisturbing
 from revealgym._support.modules import frozen_copy, weights_sha256
 from revealgym.errors import RevealError
-from revealgym.observations import masked_patches_of, revealed_of
+from revealgym.observations import masked_patches_of, probs_in, revealed_of
 from revealgym.policies.base import Policy
 from revealgym.rules import Rules
-from revealgym.spec import Observations, probs_in
+from revealgym.spec import Observations
 from revealgym.state import action_mask, out_of_time
 
 
@@ -37,7 +37,7 @@ class ModulePolicy(Policy):
             forget()
 
     def __call__(self, observations: Observations) -> np.ndarray:
-        return self.decide(observations, probs_in(observations))
+        return self.decide(observations, probs_in(observations, self._rules))
 
     def decide(
         self, shown: Observations, own: np.ndarray, legal: np.ndarray | None = None

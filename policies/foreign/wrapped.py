@@ -14,11 +14,11 @@ from gymnasium.vector.utils import concatenate, create_empty_array
 from revealgym.envs.single import RevealEnv
 from revealgym.errors import RevealError, located
 from revealgym.game import Game
-from revealgym.observations import starts_of
+from revealgym.observations import probs_in, starts_of
 from revealgym.policies.base import Policy
 from revealgym.policies.interfaces import Interface, check_shape
 from revealgym.rules import Rules
-from revealgym.spec import GameSpec, Observations, probs_in
+from revealgym.spec import GameSpec, Observations
 
 Env = gym.Env[Any, Any]
 Wrapper = Callable[[Env], Env]
@@ -65,6 +65,8 @@ class Behind(Policy):
     reads_images = True
 
     def __post_init__(self) -> None:
+        is_stateless = not self.wrappers and all(each.is_normaliser for each in self.layers)
+        self.memoryless = self.policy.memoryless and is_stateless
         self.is_random = self.policy.is_random
         self.is_transferred = self.policy.is_transferred
         self.trained_steps = self.policy.trained_steps
@@ -137,15 +139,15 @@ class Behind(Policy):
                 "the model needs its wrappers around a real environment: give it to evaluate, "
                 "benchmark or Stream, or call its own predict in a loop of your own"
             )
-        return self.decide(observations, probs_in(observations))
+        return self.decide(observations, probs_in(observations, self._rules))
 
     def decide(
         self, shown: Observations, own: np.ndarray, legal: np.ndarray | None = None
     ) -> np.ndarray:
         for change in self._changes:
             shown = change(shown, starts_of(own, self._rules))
-        if not self.policy.reads_images:
-            shown = probs_in(shown)
+        if isinstance(shown, dict) and not self.policy.reads_images:
+            shown = shown["probs"]
         return self.policy.decide(shown, own, legal)
 
     def decide_in(self, envs: Sequence[Env], latest: list[Observations], own: np.ndarray) -> Any:
@@ -206,13 +208,13 @@ class _Recording(RevealEnv):
         self.actions: list[int] = []
         self.index = info["index"]
         self.ended = False
-        self.own = probs_in(observation).copy()
+        self.own = probs_in(observation, self.rules).copy()
         return observation, info
 
     def step(self, action: Any) -> Any:
         observation, reward, self.ended, truncated, info = super().step(action)
         self.actions.append(np.asarray(action).item())
-        self.own = probs_in(observation).copy()
+        self.own = probs_in(observation, self.rules).copy()
         return observation, reward, self.ended, truncated, info
 
 

@@ -36,7 +36,7 @@ class Calimera(KernelPerStep):
     memoryless = True
     extra_features = 2
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
+    def act(self, observations: np.ndarray) -> np.ndarray:
         steps = self.rows_for(observations)
         features = _features(observations, self.rules)
         gain = np.zeros(len(steps))

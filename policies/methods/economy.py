@@ -49,7 +49,7 @@ class Economy(PerStep):
     def steps(self) -> int:
         return len(self.gains)
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
+    def act(self, observations: np.ndarray) -> np.ndarray:
         step = self.rows_for(observations)
         bins = _bins(observations[:, self.binned], self.edges[step])
         return (self.gains[step, bins] <= 0).astype(np.int64)

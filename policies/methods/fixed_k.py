@@ -30,7 +30,7 @@ class FixedK(Savable):
         self.k = (check_number if isinstance(self.k, float) else check_integer)("k", self.k, 0)
         self.units = check_integer("units", self.units, 0)
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
+    def act(self, observations: np.ndarray) -> np.ndarray:
         is_paid = revealed_of(observations, self.rules) >= self.k * (1 - self.rules.slack)
         if self.units:
             is_paid &= step_of(observations, self.rules) >= self.units

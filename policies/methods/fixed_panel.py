@@ -44,7 +44,7 @@ class FixedPanel(Savable):
     def __post_init__(self) -> None:
         self.units = [check_integer("a unit", unit, 0) for unit in self.units]
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
+    def act(self, observations: np.ndarray) -> np.ndarray:
         wanted = free_units_of(observations, self.rules)[:, self.units]
         actions = np.append(FIRST_PATCH + np.array(self.units, np.int64), COMMIT)
         return actions[np.c_[wanted, np.ones(len(wanted), bool)].argmax(1)]

@@ -21,7 +21,7 @@ from revealgym.observations import free_units_of
 from revealgym.policies.methods.calls import picking_classifier, shared_calls
 from revealgym.policies.methods.looking import for_the_price
 from revealgym.policies.methods.network import SAMPLE, Standardiser, from_layers
-from revealgym.policies.methods.values import table_in
+from revealgym.policies.methods.values import values_in
 
 WIDTH = 128
 LEARNING_RATE = 4e-3
@@ -91,7 +91,7 @@ def adapted(
     (hidden, hidden_bias), (output, output_bias) = head
 
     def predict(episodes: Episodes) -> Tensor:
-        features = trunk.features(*table_in(episodes.observe(observation="input")))
+        features = trunk.features(*values_in(episodes.observe(view="input")))
         values = torch.baddbmm(hidden_bias, torch.from_numpy(features), hidden).relu()
         return torch.baddbmm(output_bias, values, output).mean(0).exp()
 

@@ -22,8 +22,8 @@ from revealgym.policies.interfaces import Interface
 from revealgym.policies.methods.calls import picking_classifier
 from revealgym.policies.methods.looking import Looker, for_the_price
 from revealgym.policies.methods.network import NetworkPolicy
-from revealgym.policies.methods.values import table_in
-from revealgym.spec import GameSpec, Observations
+from revealgym.policies.methods.values import values_in
+from revealgym.spec import GameSpec, Observations, View
 
 TRUNK = "trunk/"  # before the names of its arrays
 
@@ -57,7 +57,7 @@ class Greedy(Looker):
         if self.trunk is None:
             self._network = NetworkPolicy(self.weights, self.biases, "relu")
 
-    def observation_in(self, game: GameSpec) -> str:
+    def observation_in(self, game: GameSpec) -> View:
         return "probs" if self.trunk is None else "input"
 
     def check(self, game: GameSpec, given: Interface | None = None) -> None:
@@ -77,7 +77,7 @@ class Greedy(Looker):
                 'this policy reads the values, so it needs observation="input". For one that does '
                 "not, give fit_greedy reads_values=False"
             )
-        values, shown = table_in(observations)
+        values, shown = values_in(observations)
         layers = list(zip(self.weights, self.biases, strict=True))
         logs = [
             through(layers, trunk.features(values[block], shown[block])).mean(0)

@@ -52,7 +52,7 @@ class BackwardInduction(PerStep):
         blank = np.zeros((1, game.rules.classes + FEATURES), np.float32)
         return self.weights.shape[1] == len(_basis(blank, game.rules, self.reads_risk))
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
+    def act(self, observations: np.ndarray) -> np.ndarray:
         weights = self.weights[self.rows_for(observations)]
         basis = _basis(without_unit_mask(observations, self.rules), self.rules, self.reads_risk)
         return (np.einsum("bn,nb->n", basis, weights) <= 0).astype(np.int64)

@@ -11,11 +11,18 @@ from revealgym._support.progress import progress_bar
 from revealgym.actions import COMMIT, FIRST_PATCH
 from revealgym.episodes import Episodes
 from revealgym.game import Game
-from revealgym.observations import FRACTION, TOP, free_units_of, masked_patches_of, revealed_of
+from revealgym.observations import (
+    FRACTION,
+    TOP,
+    free_units_of,
+    masked_patches_of,
+    probs_in,
+    revealed_of,
+)
 from revealgym.policies.base import Savable
 from revealgym.policies.methods.threshold import ConfidenceThreshold, best_threshold
 from revealgym.rules import Rules
-from revealgym.spec import Observations, probs_in
+from revealgym.spec import Observations
 
 MOST_WALKS, MOST_STEPS = 10_000, 4_000_000  # that tune a threshold
 LONG_WALK = 64  # steps
@@ -41,7 +48,7 @@ class Looker(Savable):
         """A score for each unit. The highest is taken first."""
 
     def look(self, observations: Observations) -> np.ndarray:
-        hidden = free_units_of(probs_in(observations), self.rules)
+        hidden = free_units_of(probs_in(observations, self._rules), self.rules)
         appeal = self.appeal(observations)
         if self.knows_costs and not self.rules.units.prices.all():
             appeal = np.where(self.rules.units.prices == 0, np.inf, appeal)
@@ -66,7 +73,7 @@ class Looker(Savable):
         return certainty
 
     def __call__(self, observations: Observations) -> np.ndarray:
-        probs = probs_in(observations)
+        probs = probs_in(observations, self._rules)
         score = self._stop.score(self.certainty(probs), probs[:, FRACTION])
         return np.where(score >= np.float32(self.threshold), COMMIT, self.look(observations))
 
@@ -98,8 +105,8 @@ class Looker(Savable):
         best = -np.inf
         self.reset(rules, episodes.count)
         while True:
-            observations = episodes.observe(observation=self.observation_in(episodes.spec))
-            probs = probs_in(observations)
+            observations = episodes.observe(view=self.observation_in(episodes.spec))
+            probs = probs_in(observations, self._rules)
             answers = episodes.answers()
             certainty = self.certainty(probs)
             pay = rules.pay(labels, answers, state.seen)

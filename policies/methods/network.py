@@ -11,11 +11,11 @@ from revealgym.actions import COMMIT, FIRST_PATCH, WAIT
 from revealgym.classifiers.arrays import relu_in_place
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game
-from revealgym.observations import FEATURES, free_units_of, with_risk, without_unit_mask
+from revealgym.observations import FEATURES, free_units_of, probs_in, with_risk, without_unit_mask
 from revealgym.policies.base import Method, Policy, Savable
 from revealgym.policies.interfaces import Interface
 from revealgym.rules import Rules
-from revealgym.spec import GameSpec, Observations, probs_in
+from revealgym.spec import GameSpec, Observations, View
 
 if TYPE_CHECKING:
     import torch
@@ -42,8 +42,8 @@ class NetworkPolicy(Savable):
         trained_on: The signature of the game that it was fitted to, which another game is checked
             against.
         choice: "top" takes the highest output, and "masked" the highest that is not for a unit that
-            shows. "pooled" is "masked", but commits only when that is likelier than all the other
-            actions together.
+            shows. "pooled" is "masked", but ends the episode only when that is likelier than all
+            the ways of going on together.
         reads_risk: Whether the inputs end with the expected cost of answering now.
         algorithm: What trained it. Only "ppo" and "a2c" can be sampled.
     """
@@ -79,8 +79,19 @@ class NetworkPolicy(Savable):
         if size > max(inputs - FEATURES, 0) + FIRST_PATCH:
             raise RevealError(f"its {size} outputs fit no game: the last layer seems to be missing")
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
-        return self.decide(observations, observations)
+    @property
+    def _inputs(self) -> int:
+        return self.weights[0].shape[1] - self.reads_risk
+
+    def observation_in(self, game: GameSpec) -> View:
+        is_flat = game.coder is not None and self._inputs > game.observation_size
+        return game.view if is_flat else super().observation_in(game)
+
+    def __call__(self, observations: Observations) -> np.ndarray:
+        if self._rules is None and not isinstance(observations, dict):
+            return self.decide(observations, observations)  # `outputs` checks their size
+        own = probs_in(observations, self._rules)
+        return self.decide(observations if self._inputs > own.shape[1] else own, own)
 
     def decide(
         self, shown: np.ndarray, own: np.ndarray, legal: np.ndarray | None = None
@@ -90,15 +101,17 @@ class NetworkPolicy(Savable):
             return (scores[:, 0] > 0).astype(np.int64)
         if self.choice != "pooled":
             return scores.argmax(1)
-        commit = scores[:, COMMIT].copy()
-        scores[:, COMMIT] = -np.inf
-        return np.where(commit > np.logaddexp.reduce(scores, 1), COMMIT, scores.argmax(1))
+        actions = np.arange(scores.shape[1])
+        stops = self._rules.stops(actions) if self._rules else actions == COMMIT
+        chances = np.exp(scores - scores.max(1, keepdims=True))
+        ends = chances @ np.where(stops, 1.0, -1.0) > 0
+        return np.where(stops == ends[:, None], scores, -np.inf).argmax(1)
 
     def scores(
         self, shown: np.ndarray, own: np.ndarray, legal: np.ndarray | None = None
     ) -> np.ndarray:
         """One for each action, or one alone for commit against wait."""
-        is_of_traces = self.weights[0].shape[1] - self.reads_risk < own.shape[1]
+        is_of_traces = self._inputs < own.shape[1]
         if self.weights[-1].shape[2] == 1 and shown.shape == own.shape and is_of_traces:
             shown = without_unit_mask(shown, self._rules)
         scores = self.outputs(shown.reshape(len(shown), -1))
@@ -171,11 +184,11 @@ class _Sampled(Policy):
     def check(self, game: GameSpec, given: Interface | None = None) -> None:
         self._network.check(game, given)
 
-    def observation_in(self, game: GameSpec) -> str:
+    def observation_in(self, game: GameSpec) -> View:
         return self._network.observation_in(game)
 
     def __call__(self, observations: Observations) -> np.ndarray:
-        return self.decide(observations, probs_in(observations))
+        return self.decide(observations, probs_in(observations, self._network._rules))
 
     def decide(
         self, shown: np.ndarray, own: np.ndarray, legal: np.ndarray | None = None
@@ -241,11 +254,11 @@ class Standardiser:
         mean, scale = (np.insert(values, places, 0.5) for values in (plain.mean, plain.scale))
         return cls(mean, scale, rules if risk else None)
 
-    def passing(self, values: int) -> "Standardiser":
-        """For observations with so many more values before their features, which it leaves."""
+    def passing(self, values: int, spread: float) -> "Standardiser":
+        """For observations with so many more values, of this spread, before their features."""
         places = [len(self.mean) - FEATURES - (self.rules is not None)] * values
         mean = np.insert(self.mean, places, 0)
-        scale = np.insert(self.scale, places, 1)
+        scale = np.insert(self.scale, places, spread)
         return Standardiser(mean, scale, self.rules)
 
     def apply(self, observations: np.ndarray) -> np.ndarray:

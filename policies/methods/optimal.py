@@ -41,7 +41,7 @@ class Optimal(Savable):
         if not len(self.hidden) == len(self.posteriors) == len(self.actions):
             raise RevealError("an optimal policy needs a unit mask and a posterior for each action")
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
+    def act(self, observations: np.ndarray) -> np.ndarray:
         """It commits under a unit mask that its own choices never lead to."""
         bits = 2 ** np.arange(self.rules.picks)
         actions = np.full(len(observations), COMMIT)

@@ -38,7 +38,7 @@ class StoppingRule(Savable):
         for name in ("top", "margin", "seen"):
             setattr(self, name, check_number(name, getattr(self, name), -1, 1))
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
+    def act(self, observations: np.ndarray) -> np.ndarray:
         confidence = self.top * observations[..., TOP] + self.margin * observations[..., MARGIN]
         fraction = observations[..., FRACTION]
         may_stop = fraction > 0

@@ -60,7 +60,7 @@ class Teaser(KernelPerStep):
         self._vote = np.full(episodes, REJECTED)
         self._run = np.zeros(episodes, np.int64)
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
+    def act(self, observations: np.ndarray) -> np.ndarray:
         if len(observations) != len(self._run):
             self._start(len(observations))
         rules = self.rules

@@ -39,7 +39,7 @@ class ConfidenceThreshold(Savable):
         self.slope = check_number("slope", self.slope, 0, STEEPEST)
         self.threshold = check_number("threshold", self.threshold, 0, 1 + self.slope)
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
+    def act(self, observations: np.ndarray) -> np.ndarray:
         confidence = confidence_of(observations, self.temperature, self._rules)
         score = self.score(confidence, observations[..., FRACTION])
         return (score >= np.float32(self.threshold)).astype(np.int64)

@@ -19,7 +19,7 @@ from revealgym.policies.methods.calls import allowance
 from revealgym.policies.methods.looking import for_the_price
 from revealgym.policies.playing import play
 from revealgym.rules import Rules
-from revealgym.spec import GameSpec, Observations
+from revealgym.spec import GameSpec, Observations, View
 
 LEAVES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512)
 TRIAL_LEAVES = (4, 32)  # of the trees that compare sets of columns
@@ -60,7 +60,7 @@ class Tree(Savable):
         ):
             raise RevealError("these arrays make no tree")
 
-    def observation_in(self, game: GameSpec) -> str:
+    def observation_in(self, game: GameSpec) -> View:
         return "input"
 
     def __call__(self, observations: Observations) -> np.ndarray:

@@ -69,7 +69,7 @@ class SlidingWindow(Savable):
         self._leader = np.full(episodes, NO_VOTE)
         self._past = np.full((self.window, episodes), NO_VOTE, np.int16)
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
+    def act(self, observations: np.ndarray) -> np.ndarray:
         if len(observations) != len(self._step):
             self._start(len(observations))
         new = np.flatnonzero(starts_of(observations, self._rules))

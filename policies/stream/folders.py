@@ -12,13 +12,16 @@ from msgspec import Struct
 from revealgym._support.files import file_sha256, write_atomically
 from revealgym._support.formats import Json, read_record, write_record
 from revealgym._support.outputs import Job, claimed, finish_moving
+from revealgym.classifiers import blind
 from revealgym.classifiers.base import CPU, Identity, Source
+from revealgym.classifiers.blind import Blind
 from revealgym.classifiers.images.folders import CONFIG, WEIGHTS
 from revealgym.classifiers.loading import FOLDER_READERS, from_folder
 from revealgym.classifiers.precomputed import Precomputed
 from revealgym.classifiers.series import refitting
 from revealgym.classifiers.series.fitting import with_prefix_scaling
 from revealgym.classifiers.tables import masked_rows
+from revealgym.classifiers.tables.cube_posterior import CubePosterior
 from revealgym.config import GameConfig
 from revealgym.data.normalisation import PrefixScaling
 from revealgym.data.ranges import Ranges
@@ -36,6 +39,7 @@ from revealgym.policies.stream import pickles
 from revealgym.policies.stream.settings import Setting, own_model
 from revealgym.signatures import OUTPUTS
 from revealgym.spec import resolve
+from revealgym.values import ValueCoder
 
 FILE = "stream.json"
 CLASSIFIER = "classifier"
@@ -72,6 +76,8 @@ class Stored(Struct):
     is_precise: bool = False
     channels: tuple[str, ...] = ()
     estimator: Json | None = None  # what the pickled fits of an estimator need beside them
+    coder: Json | None = None  # of a flat observation
+    classifier_is_code: bool = False  # then it has no files
     pickles_classifier: bool = False  # as version 1 did, and not the user's objects alone
 
 
@@ -94,7 +100,8 @@ def write_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) ->
     source = setting.spec.classifier
     policy_file = _write_policy(folder, policy, trust)
     is_own = False
-    if not isinstance(source, Precomputed):
+    is_code = source.is_blind or isinstance(source, CubePosterior)
+    if not (is_code or isinstance(source, Precomputed)):
         is_own = not source.for_deployment().save(folder / CLASSIFIER)
     model, estimator = source.own_model()
     if estimator and not trust:
@@ -128,6 +135,8 @@ def write_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) ->
         ranges=setting.ranges,
         out_of_range=setting.out_of_range,
         estimator=estimator,
+        coder=None if spec.coder is None else spec.coder.to_json(),
+        classifier_is_code=is_code,
     )
     write_record(folder / FILE, "stream", stored)
 
@@ -185,10 +194,11 @@ def load_stream(
     if reward is not None:
         keywords["reward"] = reward
     try:
-        config = GameConfig.of(keywords, stored.env_id)
-    except RevealError as error:
+        config = GameConfig.of({"agent_answers": False} | keywords, stored.env_id)
+        coder = ValueCoder.from_json(stored.coder) if stored.coder else None
+    except (RevealError, LookupError, TypeError, ValueError) as error:
         raise RevealError(f"{folder / FILE} is damaged: {error}") from error
-    spec = resolve(config, None, is_stored=True)
+    spec = resolve(config, None, is_stored=True, coder=coder)
     if len(stored.classes) != spec.rules.classes:
         raise RevealError(f"{folder / FILE} is damaged: its classes are not its classifier's")
     if differences := spec.differences(stored.signature):
@@ -217,10 +227,13 @@ def _source_of(folder: Path, stored: Stored, classifier: object, trust: bool) ->
     kind = _kind_in(stored)
     if stored.is_traces:
         return Precomputed(identity, kind, np.arange(kind.size + 1), prior[None])
+    scaling = PrefixScaling.from_json(stored.signature.get("prefix_scaling"), kind.shape[0])
+    if stored.classifier_is_code:
+        code = Blind(kind, stored.classes) if name == blind.NAME else CubePosterior()
+        return with_prefix_scaling(code, scaling)
     if not stored.has_own_model:
         return from_folder(folder / CLASSIFIER, name, CPU)
 
-    scaling = PrefixScaling.from_json(stored.signature.get("prefix_scaling"), kind.shape[0])
     estimator = None
     if classifier is None:
         classifier, estimator = _unpickled(folder, stored, name, trust)

@@ -78,6 +78,7 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
         lambda old: old | {"has_steps": True, "has_whole": False},
     ],
     "folder": [],
+    "scorecard": [],
     "posterior": [],
     "stream": [lambda old: old | {"pickles_classifier": True}, _gains_fields],
 }

@@ -69,6 +69,8 @@ class Source(ABC):
     batch = 1  # examples in one pass; fewer cost as much
     any_order = True  # or else it reads the cells only in the order in which they are stored
     is_portable = True  # whether it survives the move to another process
+    is_exact = False  # whether its probabilities are the true ones
+    is_blind = False  # whether they are the same whatever shows
     scaling: PrefixScaling | None = None  # what it does to each prefix of a series first
 
     @abstractmethod

@@ -14,6 +14,7 @@ from typing import Any
 
 from revealgym._support.files import user_path
 from revealgym._support.naming import import_object, is_import_name
+from revealgym.classifiers import blind
 from revealgym.classifiers.base import CPU, Classifier, Identity, Source
 from revealgym.classifiers.images.architectures import load_network_folder
 from revealgym.classifiers.images.frozen import Frozen
@@ -41,7 +42,7 @@ FITTERS: dict[type[Kind], Callable[..., Source]] = {
     Tables: fit_on_table,
 }
 FITTED_NAMES: dict[str, type[Kind]] = {rocket.NAME: Series, network.NAME: Tables}
-BUILT_IN = (*SHIPPED, *FITTED_NAMES, posterior.NAME)
+BUILT_IN = (*SHIPPED, *FITTED_NAMES, posterior.NAME, blind.NAME)
 # The file that marks a folder, and its reader. Any other folder holds a network of images.
 FOLDER_READERS: dict[str, Callable[[Path], Source]] = {
     rocket.FILE: rocket.load_rocket,
@@ -181,6 +182,10 @@ def _shipped(name: str, device: Any) -> Source:
     return from_folder(shipped_folder(name), name, device)
 
 
+def _blind(request: Request) -> Source:
+    return blind.Blind(request.data.kind, request.data.classes)
+
+
 def _freeze(request: Request) -> Source:
     from revealgym.classifiers.own import freezing
 
@@ -232,6 +237,7 @@ FORMS: list[tuple[Callable[[Any, Dataset], bool], Callable[[Request], Source]]] 
     (_is_fitted_here, _fit),
     (lambda source, _: _is_name(source, SHIPPED), lambda r: _shipped(r.source, r.device)),
     (lambda source, _: _is_name(source, (posterior.NAME,)), lambda r: posterior.of_task(r.data)),
+    (lambda source, _: _is_name(source, (blind.NAME,)), _blind),
     (lambda source, _: callable(source), _freeze),
     (lambda source, _: isinstance(source, str) and is_import_name(source), _import),
     (lambda source, _: isinstance(source, str | os.PathLike), _from_path),

@@ -7,7 +7,6 @@ import numpy as np
 from revealgym._support.files import sha256
 from revealgym.classifiers.base import Source
 from revealgym.classifiers.fitted import rows_of
-from revealgym.classifiers.tables.posterior import Posterior
 from revealgym.data import Dataset
 from revealgym.data.builtin import fashion
 from revealgym.data.copies import count_known, fingerprints
@@ -34,7 +33,7 @@ def check_suitability(classifier: Source, data: Dataset, split: str) -> None:
     is_packaged = isinstance(data, fashion.FashionMNIST) and not data.has_other_test
     if is_packaged and identity.fit_sha256 == fashion.FIT_SHA256:
         return  # the shipped classifiers on their own data
-    if isinstance(classifier, Posterior) and identity.dataset == data.name:
+    if classifier.is_blind or (classifier.is_exact and identity.dataset in ("", data.name)):
         return
     passed = _passed.setdefault(data, set())
     key = f"{identity.sha256} {identity.output_fingerprints}"  # no hash covers a user's code

@@ -143,7 +143,7 @@ class RevealEnv(gym.Env[Any, Any]):
         episode = self._episode
         observation = episode.observe()
         if game.observation != "probs":
-            observation = game.with_input(observation, game.examples[index], episode.shown())
+            observation = game.observe_one(observation, game.examples[index], episode.shown())
         if self.render_mode == "human":
             self.render()
         label = game.labels.item(index) if self._ended else NO_LABEL

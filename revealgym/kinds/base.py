@@ -162,6 +162,10 @@ class Kind(ABC):
         """The values of `spaces`, for one example or a batch."""
         raise self.needs_images()
 
+    def values_of(self, examples: np.ndarray) -> np.ndarray:
+        """A row for each example, which holds all the cells of one channel after another."""
+        return examples.reshape(len(examples), math.prod(self.shape))
+
     def by_cell(self, example: np.ndarray) -> np.ndarray:
         """A view of an example with one row for each cell."""
         return example.reshape(-1, self.size).T

@@ -167,9 +167,14 @@ class Images(Kind):
         self, examples: np.ndarray, shown: np.ndarray, fill: float
     ) -> dict[str, np.ndarray]:
         shown = shown[..., None, :, :]
-        planes = np.moveaxis(examples, -1, -3) if self.shape[2:] else examples[..., None, :, :]
-        image = np.where(shown, planes, np.uint8(round(255 * fill)))
+        image = np.where(shown, self._as_planes(examples), np.uint8(round(255 * fill)))
         return {"image": image, "mask": (~shown).astype(np.float32)}
+
+    def values_of(self, examples: np.ndarray) -> np.ndarray:
+        return super().values_of(self._as_planes(examples))
+
+    def _as_planes(self, examples: np.ndarray) -> np.ndarray:
+        return np.moveaxis(examples, -1, -3) if self.shape[2:] else examples[..., None, :, :]
 
     def by_cell(self, example: np.ndarray) -> np.ndarray:
         return example.reshape(self.size, -1)

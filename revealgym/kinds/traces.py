@@ -64,6 +64,9 @@ class Traces(Kind):
     def measure_of(self, units: Units) -> str:
         return "price" if "prices" in units.keywords else self.measure
 
+    def values_of(self, examples: np.ndarray) -> np.ndarray:
+        raise RevealError('traces hold only probabilities, so they take observation="probs" alone')
+
     def by_cell(self, example: np.ndarray) -> np.ndarray:
         return example[1:]
 

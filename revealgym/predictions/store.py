@@ -29,7 +29,9 @@ class TraceStore:
     A table that fits neither on disk nor in memory is not kept, and its traces are computed anew.
     """
 
-    def __init__(self, examples: np.ndarray, source: Source, rules: Rules, key: str | None) -> None:
+    def __init__(
+        self, examples: np.ndarray, source: "Source | _Finer", rules: Rules, key: str | None
+    ) -> None:
         self._examples = examples
         self._source = source
         self._rules = rules
@@ -48,6 +50,14 @@ class TraceStore:
         self.predictions = np.zeros((rows, shape[1]), np.min_scalar_type(rules.classes))
         self.ready = np.zeros(len(examples), bool)
         self.complete = False
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self._file is not None
+
+    def at_fewer_steps(self, rules: Rules) -> "TraceStore":
+        """A store for a game whose steps are some of ours, which reads these traces."""
+        return TraceStore(np.arange(self.shape[0]), _Finer(self, self._rules), rules, None)
 
     def ensure(self, indices: np.ndarray) -> None:
         """Make these traces ready. Afterwards the table may have moved, or no longer be kept."""
@@ -179,6 +189,20 @@ class TraceStore:
 
     def __reduce__(self) -> tuple[object, ...]:
         return shared_store, (self._examples, self._source, self._rules)
+
+
+class _Finer:
+    """Stands in for a classifier. Its examples are the indices of a store with more steps."""
+
+    batch = 1
+
+    def __init__(self, store: TraceStore, rules: Rules) -> None:
+        self._store = store
+        self._rules = rules
+
+    def trace(self, examples: np.ndarray, counts: np.ndarray, *_: np.ndarray) -> np.ndarray:
+        steps = self._rules.units.counts.searchsorted(counts)
+        return self._store.take(examples)[:, steps, : self._rules.classes]
 
 
 def top_classes(traces: np.ndarray) -> np.ndarray:

@@ -78,7 +78,7 @@ def test_the_api_page_is_that_of_the_docstrings():
 
 
 def test_the_front_door_offers_the_very_objects_of_their_modules():
-    for name in set(rg.__all__) - {"ENV_IDS", "policies"}:
+    for name in set(rg.__all__) - {"policies"}:
         (home,) = [each for each in API["parameters"] if each.endswith(f":{name}")]
         assert getattr(rg, name) is pkgutil.resolve_name(home)
     assert set(rg.__all__) <= set(dir(rg))

@@ -10,7 +10,7 @@ from msgspec.structs import astuple
 
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import UPGRADES, newest_version, read_json, read_record
-from revealgym.benchmarks import evaluate
+from revealgym.benchmarks import Scorecard, evaluate
 from revealgym.benchmarks.cli import main
 from revealgym.benchmarks.ranking.ranks import Suite
 from revealgym.benchmarks.reports import tables
@@ -180,3 +180,9 @@ def test_a_sweep_over_budgets_opens():
     accuracies = [point["fixed-k"]["accuracy"].mean for point in sweep.points]
     assert sweep.budgets == [28, 168]
     assert accuracies == [run.policies[0].accuracy for run in sweep.runs]
+
+
+def test_a_scorecard_opens():
+    (row,) = Scorecard(SAMPLES / "scorecard-1", "val").table.itertuples()
+    assert (row.task, row.seed, row.steps) == ("TableReveal-v0", 2, 4000)
+    assert row.mean_reward == pytest.approx(-0.32862, abs=1e-5)

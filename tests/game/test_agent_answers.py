@@ -40,7 +40,7 @@ def test_every_form_pays_the_named_class(env_id):
     expected = rules.pay(game.labels[:20], answer, rules.revealed[1]).tolist()
 
     def policy(observations):
-        return np.where(observations[:, FRACTION] > 0, name_it, 0)
+        return np.where(observations[:, rules.observation_size + FRACTION] > 0, name_it, 0)
 
     result = evaluate(policy, env_id, limit=20, **keywords)
     assert (result.rewards.tolist(), set(result.predictions)) == (expected, {answer})

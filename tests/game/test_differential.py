@@ -24,7 +24,7 @@ from revealgym.policies import Stream
 from revealgym.sb3 import make_vec_env
 
 GAMES, TABLES, PLAYED = 120, 16, 4  # examples in each
-PIXELS, ROWS, PATCHES, SERIES, TABLE = revealgym.ENV_IDS
+PIXELS, ROWS, PATCHES, SERIES, TABLE, *_ = revealgym.ENV_IDS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(near chance|numbered otherwise)")
 

@@ -1,6 +1,7 @@
 """What a published figure means: each id plays these episodes for good. Never edit a value."""
 
 import gymnasium as gym
+import numpy as np
 import pytest
 
 from revealgym import ENV_IDS
@@ -107,6 +108,47 @@ OF_THE_IDS = {
         [0.0851, 0.0025, 0.9123],
         [0.4062, 0.9123, 0.8272, 0.2808, 0.2031, 0.0],
     ),
+    ("PixelReveal-Plain-v0", "test", 18, 300): (
+        (8935, 5, 7, 0.0),
+        [0.0641, 0.0006, 0.0098, 0.0069, 0.0006, 0.6955, 0.003, 0.1788, 0.0368, 0.004],
+        [0.3827, 0.6955, 0.5167, 0.4283, 0.3827, 0.7143],
+    ),
+    ("RowReveal-Costs-v0", "test", 19, 5): (
+        (5890, 7, 9, -0.5892857142857143),
+        [0.0006, 0.0001, 0.0004, 0.0002, 0.0002, 0.3033, 0.0013, 0.4325, 0.1215, 0.14],
+        [0.1786, 0.4325, 0.1292, 0.554, 0.1429, 0.0],
+    ),
+    ("RowReveal-Costs-v0", "train", 24, 2): (
+        (3061, 7, 7, -0.03571428571428571),
+        [0.0024, 0.0003, 0.0017, 0.0009, 0.0014, 0.2735, 0.005, 0.3299, 0.1512, 0.2337],
+        [0.0714, 0.3299, 0.0565, 0.6148, 0.0357, 0.0],
+    ),
+    (
+        "TableReveal-Cube-v0",
+        "test",
+        20,
+        (2, 5, 8, 11, 14, 17, 20, 23, 26, 29, 32, 35, 38, 41, 44, 47, 50),
+    ): (
+        (892, 0, 1, -0.6666666666666666),
+        [0.3333, 0.3333, 0.3333, 0.0001, 0.0001, 0.0, 0.0, 0.0],
+        [0.3333, 0.3333, 0.0, 0.5288, 0.3333, 0.0],
+    ),
+    ("RowReveal-Raw-v0", "test", 21, 14): (
+        (3014, 0, 7, 0.0),
+        [0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1],
+        [0.5, 0.1, 0.0, 1.0, 0.5, 0.0],
+    ),
+    ("PatchReveal-Raw-v0", "train", 22, (26, 12, 40)): (
+        (6169, 0, 2, 0.0),
+        [0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1],
+        [0.0612, 0.1, 0.0, 1.0, 0.0612, 0.7143],
+    ),
+}
+# Of those episodes: the size of the observation, and its values summed with weights 0, 1, 2...
+VALUES = {
+    "TableReveal-Cube-v0": (120, -269.92),
+    "RowReveal-Raw-v0": (800, 12940.01),
+    "PatchReveal-Raw-v0": (849, 6706.46),
 }
 
 
@@ -125,6 +167,10 @@ def test_pinned_episodes(episode):
     actions = [0] * moves if isinstance(moves, int) else moves
     *_, (observation, reward, _, _, info) = (env.step(action) for action in [*actions, 1])
     assert (info["index"], info["prediction"], info["label"], reward) == outcome
+    observation, values = np.split(observation, [env.unwrapped.rules.observation_size])
+    if len(values):
+        found = len(observation) + len(values), values @ np.arange(len(values))
+        assert found == pytest.approx(VALUES[env_id], abs=0.01)
     shown = [*observation[: len(probabilities)], *observation[-6:]]
     # The series' classifier is fitted on the spot, so its rounding depends on the machine.
     tolerance = 1e-3 if env_id == "SeriesReveal-v0" else 1e-4
@@ -144,3 +190,8 @@ def test_pinned_series():
     series, labels = load_dataset("cylinder-bell-funnel").split("test")
     assert (series.shape, labels[:8].tolist()) == ((900, 1, 128), [1, 1, 2, 1, 2, 1, 2, 2])
     assert series[-1, 0, -3:].tolist() == pytest.approx([0.60353, 0.48361, -1.76177], abs=1e-5)
+
+
+def test_pinned_costs_of_shirts():
+    rules = gym.make("RowReveal-Costs-v0").unwrapped.rules
+    assert [rules.pay(6, 0, 392), rules.pay(0, 6, 392), rules.pay(6, 6, 0)] == [-5.25, -0.75, 0]

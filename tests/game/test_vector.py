@@ -57,7 +57,7 @@ def test_every_autoreset_mode_equals_gymnasiums_own_loop(env_id, own, mode, obse
             assert same(first, looped.reset(options=options)[0])
 
 
-@pytest.mark.parametrize("env_id", ENV_IDS)
+@pytest.mark.parametrize("env_id", list(ENV_IDS)[:5])  # the others only change keywords
 @pytest.mark.parametrize("policy", [ConfidenceThreshold(0.8), SlidingWindow(6, 5, floor=0.7)])
 @pytest.mark.slow
 def test_all_four_ways_give_the_same_reward_image_by_image(env_id, policy, few):

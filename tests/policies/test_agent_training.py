@@ -4,13 +4,16 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from toys import clinic
 
+import revealgym as rg
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.cli import main
-from revealgym.errors import RevealWarning
+from revealgym.errors import RevealError, RevealWarning
 from revealgym.game import make_game
 from revealgym.policies import load_policy
 from revealgym.policies.agents import AgentConfig, train_agent
+from revealgym.policies.agents.training import _with_longer_steps
 from revealgym.policies.curves import read_curve
 
 SERIES = "SeriesReveal-v0"
@@ -56,3 +59,42 @@ def test_a_budget_of_steps_is_kept(algo, budget):
 def test_an_unfinished_agent_says_so():
     with pytest.warns(RevealWarning, match="unfinished"):
         load_policy(Path(__file__).parents[1] / "samples" / "checkpoint-2")
+
+
+@pytest.mark.slow
+def test_an_agent_learns_to_answer_from_raw_pixels_and_can_be_deployed(digits):
+    game = rg.make_game("PatchReveal-Raw-v0", dataset=digits, patch=4)
+    config = AgentConfig(total_steps=150_000, entropy=0.05, gae_lambda=0.95, evaluations=1)
+    agent = train_agent("agent", game, config)
+    result = evaluate(agent, game, "test")
+    assert result.accuracy > 0.25  # a guess gets 0.1
+
+    rg.Stream(agent, "PatchReveal-Raw-v0", dataset=digits, patch=4).save("stream")
+    stream = rg.Stream.load("stream")
+    for image, answer in zip(game.on("test").examples[:20], result.predictions, strict=False):
+        stream.reset()
+        while stream.answer == "wait":
+            stream.feed(image[stream.wanted])
+        assert stream.answer == answer
+
+
+def test_an_agent_that_could_only_guess_is_refused():
+    with pytest.raises(RevealError, match="agent_answers=True"):
+        train_agent("agent", rg.make_game("RowReveal-v0", classifier="none"))
+
+
+@pytest.mark.slow
+def test_under_unequal_costs_ppo_starts_from_the_best_order():
+    game = rg.make_game("TableReveal-v0", reward=rg.Cost(errors={"1": 8}), **clinic())
+    agent = train_agent("agent", game, AgentConfig(total_steps=256, evaluations=1))
+    teacher = evaluate(rg.policies.fit_best_order(game), game)
+    assert evaluate(agent, game).mean_reward == pytest.approx(teacher.mean_reward, rel=0.03)
+    assert teacher.mean_revealed > 0
+
+
+def test_longer_steps_are_read_from_the_traces_that_are_there(few, monkeypatch):
+    game = rg.make_game(dataset=few)
+    expected = game.on("train", pixels_per_step=5).traces(range(48))
+    game.traces(range(48))
+    monkeypatch.setattr(type(game.classifier), "trace", None)
+    assert _with_longer_steps(game, 5).traces(range(48)) == pytest.approx(expected, abs=1e-4)

@@ -24,6 +24,7 @@ class PrefixScaled(Classifier):
         self.device = model.device
         self.batch = model.batch
         self.is_portable = model.is_portable
+        self.is_blind = model.is_blind
         self.prior = getattr(model, "prior", None)
 
     def check(self, rules: Rules) -> None:

@@ -7,18 +7,20 @@ import numpy as np
 from revealgym._support.files import sha256
 from revealgym._support.formats import read_arrays, write_arrays
 from revealgym.classifiers.base import Classifier, Identity, Reader
+from revealgym.classifiers.tables.cube_posterior import NAME, CubePosterior
 from revealgym.data import Dataset
+from revealgym.data.builtin.cube import Cube
 from revealgym.data.builtin.diagnoses import Diagnosis, table_of
 from revealgym.errors import RevealError
 from revealgym.observations import as_rows
 from revealgym.rules import Rules
 from revealgym.state import State
 
-NAME = "posterior"
 FILE = "posterior.safetensors"
 
 
 class Posterior(Classifier):
+    is_exact = True
     is_quick = True
 
     def __init__(
@@ -51,7 +53,9 @@ class Posterior(Classifier):
         return _Bayes(self, rules, count) if is_simple else super().reader(rules, count)
 
 
-def of_task(task: Dataset) -> Posterior:
+def of_task(task: Dataset) -> Classifier:
+    if isinstance(task, Cube):
+        return CubePosterior()
     if not isinstance(task, Diagnosis):
         raise RevealError(f"the chances behind {task.name} are not known, so it has no posterior")
     posterior = Posterior(task.name, task.classes, task.prior, task.positive)

@@ -22,6 +22,11 @@ SIGNAL_NOISE = 0.1
 BACKGROUND_MEAN = 0.5
 BACKGROUND_NOISE = 0.3
 USUAL_ROWS = 5000
+CLASS_NAMES = [str(label) for label in range(CLASSES)]
+
+
+class Cube(Dataset):
+    """Its chances are known: see `components`."""
 
 
 def cube_nm(seed: int = 0, rows: int = USUAL_ROWS) -> Dataset:
@@ -56,10 +61,24 @@ def _made(seed: int, rows: int) -> Dataset:
     parts = zip(np.split(values, ends), np.split(labels, ends), strict=True)
     splits = dict(zip(("train", "val", "test"), parts, strict=True))
     name = "cube-nm" if (seed, rows) == (0, USUAL_ROWS) else f"cube-nm-{seed}-{rows}"
-    return Dataset(name, [str(label) for label in range(CLASSES)], splits, _table())
+    return Cube(name, CLASS_NAMES, splits, table())
 
 
-def _table() -> Tables:
+def components() -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and deviation, (contexts, classes, columns). All are equally likely."""
+    shape = CONTEXTS, CLASSES, CONTEXTS * (1 + BLOCK)
+    means = np.full(shape, BACKGROUND_MEAN)
+    deviations = np.full(shape, BACKGROUND_NOISE)
+    means[..., :CONTEXTS] = np.eye(CONTEXTS)[:, None]
+    deviations[..., :CONTEXTS] = SIGNAL_NOISE
+    for context, label, bit in np.ndindex(CONTEXTS, CLASSES, BITS):
+        place = context, label, CONTEXTS + context * BLOCK + label + bit
+        means[place] = label >> bit & 1
+        deviations[place] = SIGNAL_NOISE
+    return means, deviations
+
+
+def table() -> Tables:
     context = tuple(f"context{number}" for number in range(CONTEXTS))
     blocks = tuple(f"block{b}_{column}" for b in range(CONTEXTS) for column in range(BLOCK))
     columns = context + blocks

@@ -1,0 +1,1 @@
+"""Learning curves on the nine tasks, and the one score that they make."""
