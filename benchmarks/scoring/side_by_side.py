@@ -43,21 +43,13 @@ class BenchmarkRun:
         return {name: seeds[0] for name, seeds in self.seeds.items()}
 
 
-def run_benchmark(
-    policies: Mapping[str, Policy | Sequence[Policy]],
-    game: Game,
-    limit: int | None = None,
-    seed: int = 0,
-    clean: Game | None = None,
-    with_probabilities: bool = False,
-) -> BenchmarkRun:
-    """Several policies under one name are seeds of one method, and share a row.
+Rows = Mapping[str, Policy | Sequence[Policy]]  # several under one name are seeds of one method
 
-    `seed` drives the bootstrap, and nothing else is random. `clean` is the game before its
-    examples were transformed.
-    """
-    clean = clean or game
-    groups = {name: list(p) if isinstance(p, Sequence) else [p] for name, p in policies.items()}
+
+def play_rows(
+    policies: Rows, game: Game, limit: int | None, with_probabilities: bool = False
+) -> dict[str, list[Result]]:
+    groups = _seeds_of(policies)
     named = {
         (name, f"{name}, seed {i}" if len(group) > 1 else name): policy
         for name, group in groups.items()
@@ -65,8 +57,28 @@ def run_benchmark(
     }
     by_title = {title: policy for (_, title), policy in named.items()}
     played = play(by_title, game, limit, with_probabilities)
-    seeds = {name: [played[title] for row, title in named if row == name] for name in groups}
+    return {name: [played[title] for row, title in named if row == name] for name in groups}
 
+
+def _seeds_of(policies: Rows) -> dict[str, list[Policy]]:
+    return {name: list(p) if isinstance(p, Sequence) else [p] for name, p in policies.items()}
+
+
+def run_benchmark(
+    policies: Rows,
+    game: Game,
+    limit: int | None = None,
+    seed: int = 0,
+    clean: Game | None = None,
+    played: dict[str, list[Result]] | None = None,
+) -> BenchmarkRun:
+    """`seed` drives the bootstrap, and nothing else is random.
+
+    `clean` is the game before its examples were transformed.
+    """
+    clean = clean or game
+    groups = _seeds_of(policies)
+    seeds = played or play_rows(policies, game, limit)
     firsts = {name: first for name, (first, *_) in groups.items()}
     best = best_value(game) if is_solvable(game) else None
     rows = {name: _row_of(name, groups[name], seeds[name], game, best) for name in groups}

@@ -8,7 +8,7 @@ from typing import Any
 from revealgym._support.progress import progress_bar
 from revealgym.benchmarks.comparing.pairing import REFERENCES
 from revealgym.benchmarks.evaluation import game_for, policies_in, prepared
-from revealgym.benchmarks.scoring.side_by_side import run_benchmark
+from revealgym.benchmarks.scoring.side_by_side import play_rows, run_benchmark
 from revealgym.benchmarks.sweeping import records
 from revealgym.benchmarks.sweeping.curves import Sweep
 from revealgym.errors import RevealError, check_integer, check_number
@@ -17,7 +17,7 @@ from revealgym.policies import Policy, shipped_policy
 from revealgym.policies.base import PLAYABLE
 from revealgym.policies.baselines import default_names, fit_baselines
 from revealgym.policies.methods import METHODS
-from revealgym.policies.spending import Spending
+from revealgym.policies.spending import Spending, spend, takes_one_path
 from revealgym.rewards import Cost, PixelsLeft
 
 ALPHAS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -79,19 +79,27 @@ def sweep(
         return Game(replace(base.config, split=split, **change))
 
     spending = {}
+    walked = {}
     if is_budget and names:
         largest = game_under(changes[-1], "train")
         spending = {name: Spending(_baseline(name, base, largest, limit)) for name in names}
+    if spending and takes_one_path(base.rules):
+        stops = [replace(base.rules, **change).last_step for change in changes]
+        game = game_under(changes[-1], base.split)
+        walked = {name: spend(policy, game, stops, limit) for name, policy in spending.items()}
     runs = []
     values = []
-    for change in progress_bar("budgets" if is_budget else "alphas", changes):
+    for place, change in enumerate(progress_bar("budgets" if is_budget else "alphas", changes)):
         game = game_under(change, base.split)
         everyone: dict[str, Policy | Sequence[Policy]] = dict(spending)
         if names and not is_budget:
             everyone |= fit_baselines(game.on("train"), names, limit)
         for name, given in (policies or {}).items():
             everyone[f"./{name}" if name in names else str(name)] = _own(given, game, keywords)
-        run = run_benchmark(everyone, game, limit, seed, with_probabilities=True)
+        played = {name: [results[place]] for name, results in walked.items()}
+        others = {name: each for name, each in everyone.items() if name not in played}
+        played |= play_rows(others, game, limit, with_probabilities=True)
+        run = run_benchmark(everyone, game, limit, seed, played=played)
         run.record.curves = {}
         runs.append(run.record)
         values.append(records.values_of(run))

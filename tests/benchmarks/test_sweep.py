@@ -16,6 +16,7 @@ from revealgym.benchmarks.scoring.statistics import mean_interval
 from revealgym.benchmarks.sweeping.metrics import auroc, macro_f1
 from revealgym.benchmarks.sweeping.records import SweepRecord
 from revealgym.errors import RevealError
+from revealgym.policies.spending import Spending
 
 ROWS, TABLE = "RowReveal-v0", "TableReveal-v0"
 
@@ -116,3 +117,12 @@ def test_the_command_takes_budgets_of_patches():
 def test_a_bad_sweep_names_its_cause(arguments, cause):
     with pytest.raises(RevealError, match=cause):
         rg.sweep(ROWS, **arguments)
+
+
+def test_one_walk_ends_as_each_budget_played_by_itself(few):
+    own = Spending(rg.policies.shipped_policy("greedy", rg.make_game("PatchReveal-v0")))
+    table = rg.sweep(
+        "PatchReveal-v0", {"own": own}, budgets=[16, 20, 70], baselines=["greedy"], dataset=few
+    ).table.set_index("policy")[["accuracy", "auroc", "mean_reward", "mean_revealed"]]
+    assert table.loc["greedy"].to_numpy() == pytest.approx(table.loc["own"].to_numpy())
+    assert table.loc["greedy", "mean_revealed"].tolist() == [16, 16, 64]
