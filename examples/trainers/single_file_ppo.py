@@ -3,6 +3,8 @@
 The manner is CleanRL's (Huang et al., 2022): all of the algorithm, to be read from top to bottom.
 """
 
+import argparse
+
 import gymnasium as gym
 import numpy as np
 import torch
@@ -11,10 +13,19 @@ from torch.distributions import Categorical
 
 import revealgym as rg
 
-COPIES, STEPS, ROLLOUTS = 256, 32, 80
-EPOCHS, BATCH_SIZE, LEARNING_RATE = 4, 1024, 3e-3
+COPIES, STEPS = 125, 32  # a rollout has 4,000 steps
+EPOCHS, BATCH_SIZE, LEARNING_RATE = 4, 500, 3e-3
 LAMBDA, CLIP, ENTROPY_BONUS = 0.9, 0.2, 0.01
-PIXELS = 784  # the largest reward
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--env-id", choices=rg.TASKS, default="RowReveal-v0")
+parser.add_argument("--seed", type=int, default=0)
+parser.add_argument("--steps", type=int, default=rg.Scorecard.checkpoints[-1])
+parser.add_argument("--split", choices=["val", "test"], default="val")
+parser.add_argument("--out", default="out/single-file-ppo", help="the scorecard's folder")
+flags = parser.parse_args()
+card = rg.Scorecard(flags.out, flags.split)
+rollouts = flags.steps // (COPIES * STEPS)
 
 
 def network(inputs: int, outputs: int) -> nn.Module:
@@ -24,13 +35,14 @@ def network(inputs: int, outputs: int) -> nn.Module:
 
 
 torch.set_num_threads(1)
-torch.manual_seed(0)
+torch.manual_seed(flags.seed)
 # The default mode spends a step on each reset, which would have to be kept out of the loss.
-envs = gym.make_vec("RowReveal-v0", COPIES, autoreset_mode="SameStep")
+envs = gym.make_vec(flags.env_id, COPIES, autoreset_mode="SameStep")
+scale = envs.unwrapped.rules.scale  # the size of a reward, such as 784
 (features,) = envs.single_observation_space.shape
 actor, critic = network(features, envs.single_action_space.n), network(features, 1)
 optimizer = torch.optim.Adam([*actor.parameters(), *critic.parameters()], LEARNING_RATE)
-schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, ROLLOUTS)
+schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, rollouts)
 
 
 @torch.no_grad()
@@ -41,7 +53,7 @@ def collect(observation: torch.Tensor) -> tuple[list[torch.Tensor], torch.Tensor
         policy = Categorical(logits=actor(observation))
         action = policy.sample()
         following, reward, ended = map(torch.tensor, envs.step(action.numpy())[:3])
-        steps.append((observation, action, policy.log_prob(action), reward.float() / PIXELS, ended))
+        steps.append((observation, action, policy.log_prob(action), reward.float() / scale, ended))
         observation = following
     observations, actions, log_probs, rewards, ended = map(torch.stack, zip(*steps, strict=True))
 
@@ -67,8 +79,8 @@ def greedy(observations: np.ndarray) -> np.ndarray:
     return actor(torch.tensor(observations)).argmax(1).numpy()
 
 
-observation = torch.tensor(envs.reset(seed=0)[0])
-for _ in range(ROLLOUTS):
+observation = torch.tensor(envs.reset(seed=flags.seed)[0])
+for rollout in range(1, rollouts + 1):
     samples, observation = collect(observation)
     for _ in range(EPOCHS):
         for batch in torch.randperm(COPIES * STEPS).split(BATCH_SIZE):
@@ -76,5 +88,9 @@ for _ in range(ROLLOUTS):
             loss(*(each[batch] for each in samples)).backward()
             optimizer.step()
     schedule.step()
+    steps = rollout * COPIES * STEPS
+    if rollout == rollouts or any(0 <= steps - each < COPIES * STEPS for each in card.checkpoints):
+        score = card.add(flags.env_id, greedy, seed=flags.seed, steps=steps)
+        print(f"score {score:.2f} after {steps:,} steps")
 
-print(f"reward {rg.evaluate(greedy, 'RowReveal-v0', split='val').mean_reward:.1f}")
+print(f"reward {rg.evaluate(greedy, flags.env_id, flags.split).mean_reward:.4g}")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from moviepy import VideoFileClip
 
-from revealgym.benchmarks import evaluate
+from revealgym.benchmarks import Scorecard, evaluate
 from revealgym.game import make_game
 from revealgym.policies import calibrate_fixed_k
 
@@ -98,11 +98,24 @@ def test_minari(run):
     assert reward_in(run(HERE / "record_minari.py")) > BEATS_GUESSING
 
 
-def test_rllib_with_two_runners(run, monkeypatch):
+@pytest.fixture
+def run_on_ray(run, monkeypatch):
     if not shutil.which("unshare") or subprocess.call([*ISOLATED, "true"]):
         pytest.skip("needs a network namespace, to keep the cluster on loopback")
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # binds to localhost, on Linux too
-    output = run("-c", LOOPBACK_UP, HERE / "rllib_ppo.py", prefix=ISOLATED)
+    return lambda *arguments: run("-c", LOOPBACK_UP, *arguments, prefix=ISOLATED)
+
+
+def test_rllib_with_two_runners(run_on_ray):
+    output = run_on_ray(HERE / "rllib_ppo.py")
     assert "2 environment runners" in output
     assert reward_in(output) > BEATS_GUESSING
+
+
+def test_a_ray_cluster_fills_a_scorecard(run_on_ray, tmp_path):
+    tasks = ["TableReveal-v0", "PatchReveal-Raw-v0"]
+    run_on_ray(HERE / "fill_a_scorecard.py", "--ray", "--steps", 8000, "--tasks", *tasks)
+    card = Scorecard(tmp_path / "out/my-ppo", "val")
+    assert len(card.table) == 2 * 3 * 2
+    assert card.summary["missing"][tasks].tolist() == ["", ""]
