@@ -2,6 +2,7 @@
 
 import functools
 from importlib import resources
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -20,6 +21,7 @@ INK = "#1c2330"
 TRACK = "#e9ecf1"
 BAR = "#9aa5b5"
 TOP_BAR = "#d55e00"
+TURN = "#ffd75e"
 MOST_LINES = 20
 VALUES_LEFT = 170
 NUMBER_ROOM = 16  # a narrower patch is not numbered
@@ -37,7 +39,7 @@ def draw_picture(scene: Scene, title: str = "") -> np.ndarray:
         for length, colour in ((1.0, TRACK), (probability, TOP_BAR if is_top else BAR)):
             right = BARS_LEFT + round(length * BAR_LENGTH)
             draw.rectangle((BARS_LEFT, middle - 8, right, middle + 8), colour)
-        draw.text((WIDTH - MARGIN, middle), f"{probability:.0%}", INK, _font(14), "rm")
+        _stamp(draw, (WIDTH - MARGIN, middle), f"{probability:.0%}", 14, "rm")
     caption = f"{title}, {scene.progress}" if title else scene.progress
     _write(draw, (MARGIN, MARGIN + PICTURE + 20), caption, 14, WIDTH - 2 * MARGIN)
     _write(draw, (MARGIN, MARGIN + PICTURE + 46), scene.verdict, 20, WIDTH - 2 * MARGIN)
@@ -49,18 +51,24 @@ def _masked_image(scene: Scene) -> Image.Image:
     tall, wide = (max(PICTURE * side // max(height, width), 40) for side in (height, width))
     rows = np.arange(tall) * height // tall
     columns = np.arange(wide) * width // wide
-    stripes = MASK_STRIPES[np.add.outer(np.arange(tall), np.arange(wide)) // 7 % 2]
-    cells = np.ix_(rows, columns)
-    image = Image.fromarray(
-        np.where(scene.visible[cells][..., None], scene.picture[cells], stripes)
+    picture, visible = (
+        Image.fromarray(each.take(columns, 1)[rows]) for each in (scene.picture, scene.visible)
     )
+    image = _stripes(tall, wide).copy()
+    image.paste(picture, mask=visible)
     draw = ImageDraw.Draw(image)
     side = scene.side * wide / width
     if side >= NUMBER_ROOM:
         for turn, (row, column) in enumerate(scene.path, 1):
-            corner = column * side + 2, row * side + 1
-            draw.text(corner, str(turn), "#ffd75e", _font(12), stroke_width=1, stroke_fill="black")
+            corner = round(column * side) + 2, round(row * side) + 1
+            _stamp(draw, corner, str(turn), 12, "la", "black", outline=1)
+            _stamp(draw, corner, str(turn), 12, "la", TURN)
     return image
+
+
+@functools.lru_cache(8)
+def _stripes(tall: int, wide: int) -> Image.Image:
+    return Image.fromarray(MASK_STRIPES[np.add.outer(np.arange(tall), np.arange(wide)) // 7 % 2])
 
 
 def _listed(scene: Scene) -> Image.Image:
@@ -77,15 +85,54 @@ def _listed(scene: Scene) -> Image.Image:
         _write(draw, (0, middle), title, 12, VALUES_LEFT - 6)
         _write(draw, (VALUES_LEFT, middle), values or "", 12, PICTURE - VALUES_LEFT)
         if values is None:
-            draw.text((VALUES_LEFT, middle), "hidden", BAR, _font(12), "lm")
+            _stamp(draw, (VALUES_LEFT, middle), "hidden", 12, "lm", BAR)
     return image
 
 
 def _write(draw: ImageDraw.ImageDraw, at: tuple[int, int], text: str, size: int, room: int) -> None:
-    text = text[:100]
-    while draw.textlength(text, _font(size)) > room:
+    """Word by word, since a caption is new in each frame, and its words are not."""
+    left, middle = at
+    for word, start in _laid_out(text[:100], size, room):
+        _stamp(draw, (left + start, middle), word, size, "lm")
+
+
+@functools.lru_cache(1024)
+def _laid_out(text: str, size: int, room: int) -> list[tuple[str, int]]:
+    words = text.split(" ")
+    starts = np.cumsum([0, *(_length(f"{word} ", size) for word in words)])
+    if starts[-1] - _length(" ", size) <= room:
+        return list(zip(words, starts.round().astype(int).tolist(), strict=False))
+    while _length(text, size) > room:
         text = text[:-4] + "..."
-    draw.text(at, text, INK, _font(size), "lm")
+    return [(text, 0)]
+
+
+@functools.lru_cache(4096)
+def _length(text: str, size: int) -> float:
+    return _font(size).getlength(text)
+
+
+def _stamp(
+    draw: ImageDraw.ImageDraw,
+    at: tuple[int, int],
+    text: str,
+    size: int,
+    anchor: str,
+    colour: str = INK,
+    outline: int = 0,
+) -> None:
+    glyphs, left, top = _glyphs(text, size, anchor, outline)
+    draw.bitmap((at[0] + left, at[1] + top), glyphs, colour)
+
+
+@functools.lru_cache(4096)
+def _glyphs(text: str, size: int, anchor: str, outline: int) -> tuple[Image.Image, int, int]:
+    """The text as a mask, and where that lies from its anchor."""
+    style: Any = {"anchor": anchor, "stroke_width": outline}
+    left, top, right, bottom = map(int, _font(size).getbbox(text, **style))
+    glyphs = Image.new("L", (right - left, bottom - top))
+    ImageDraw.Draw(glyphs).text((-left, -top), text, 255, _font(size), **style)
+    return glyphs, left, top
 
 
 @functools.cache
