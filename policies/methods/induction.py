@@ -22,6 +22,8 @@ from revealgym.policies.offline import fitting_endings, usual_smoothing
 from revealgym.rules import Rules
 from revealgym.spec import GameSpec
 
+MOST_CLASSES = 100  # with more, they share their coefficients, as each has few examples
+
 
 @dataclass(eq=False)
 class BackwardInduction(PerStep):
@@ -84,21 +86,26 @@ def fit_backward_induction(
     payoffs = endings.payoffs(smoothing)
     value = payoffs[:, -1]  # what each example earns from the next step on
     reads_risk = not game.rules.reward.answers_top  # or else the top probability says the same
-    size = len(_basis(traces[:1, 0], game.rules, reads_risk))
+    is_tied = game.rules.classes > MOST_CLASSES
+    size = len(_basis(traces[:1, 0], game.rules, reads_risk, is_tied))
     weights = np.zeros((game.rules.last_step + 1, size), np.float32)
     with threadpool_limits(1):  # threads only get in each other's way on such thin matrices
         for step in reversed(range(game.rules.last_step)):
             observations = traces[:, step].copy()
-            basis = _basis(observations, game.rules, reads_risk).astype(np.float64)
+            basis = _basis(observations, game.rules, reads_risk, is_tied).astype(np.float64)
             basis *= endings.running(step)
             payoff = payoffs[:, step]
             gram = basis @ basis.T + ridge * np.eye(size)
             weights[step] = np.linalg.solve(gram, basis @ (value - payoff))
             value = np.where(weights[step] @ basis <= 0, payoff, value)
+    if is_tied:
+        weights = np.c_[weights[:, :3].repeat(game.rules.classes, 1), weights[:, 3:]]
     return BackwardInduction(weights, game.provenance, reads_risk)
 
 
-def _basis(observations: np.ndarray, rules: Rules, reads_risk: bool) -> np.ndarray:
+def _basis(
+    observations: np.ndarray, rules: Rules, reads_risk: bool, is_tied: bool = False
+) -> np.ndarray:
     """(basis functions, examples). The probabilities sum to 1, so they include a constant."""
     columns = np.ascontiguousarray(observations.T)
     by_class = columns[:-FEATURES]
@@ -107,7 +114,8 @@ def _basis(observations: np.ndarray, rules: Rules, reads_risk: bool) -> np.ndarr
     if reads_risk:
         risk = with_risk(observations, rules)[:, -1]
         shape += [risk, risk * risk, np.sqrt(np.abs(risk))]
-    return np.concatenate([by_class, by_class * by_class, np.sqrt(by_class), shape])
+    powers = by_class, by_class * by_class, np.sqrt(by_class)
+    return np.concatenate([*([each.sum(0)] if is_tied else each for each in powers), shape])
 
 
 METHODS = [

@@ -5,12 +5,14 @@ import json
 import numpy as np
 import pytest
 import torch
+from scipy.special import softmax
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from toys import Coins, given
 
 from revealgym.benchmarks import evaluate
+from revealgym.data import from_traces
 from revealgym.errors import RevealError
-from revealgym.game import Game
+from revealgym.game import Game, make_game
 from revealgym.policies import (
     DirectConfig,
     FixedK,
@@ -132,3 +134,18 @@ def test_the_guarantee_holds_over_repeated_random_splits_of_real_images():
     naive = true_risk[[np.flatnonzero(draw.mean(0) <= 0.1)[-1] for draw in draws]]
     assert (risks > 0.1).mean() <= 0.1 < (naive > 0.1).mean()
     assert risks.mean() > 0.07
+
+
+def test_backward_induction_still_learns_among_very_many_classes():
+    random = np.random.default_rng(0)
+    labels = np.arange(1500) % 150
+    evidence = random.normal(size=(1500, 13, 150))
+    evidence[np.arange(1500), :, labels] += 2.5
+    evidence[:, 0] = 0
+    traces = softmax(2.5 * evidence.cumsum(1), axis=2)
+    game = make_game(dataset=from_traces(traces, labels))
+    learnt, fixed = (
+        evaluate(fit(game), game, "test").mean_reward
+        for fit in (fit_backward_induction, calibrate_fixed_k)
+    )
+    assert learnt > fixed + 0.3
