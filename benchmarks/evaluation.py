@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from revealgym.classifiers.own.declarations import DECLARE
 from revealgym.config import GameConfig
 from revealgym.data.shifts import Transform
 from revealgym.errors import RevealError, check_integer, warn
@@ -63,6 +64,8 @@ def evaluate(
     if transform is not None:
         game = game.transformed(transform)
     result = play({name: player}, game, limit)[name]
+    if game.may_be_known:
+        warn(f"the classifier may have been trained on these {game.split} images: {DECLARE}")
     warn_if_it_never_commits(name, player, result)
     return result
 

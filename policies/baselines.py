@@ -1,14 +1,20 @@
 """Get the built-in policies for a game: shipped ones where they fit it, and fitted ones else."""
 
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
+from revealgym._support import caches
+from revealgym._support.files import sha256
 from revealgym.errors import RevealError, check_choice
 from revealgym.game import Game, make_game
-from revealgym.policies.base import Policy
+from revealgym.policies.base import Method, Policy
 from revealgym.policies.loading import SHIPPED_FOLDER, shipped_policy
 from revealgym.policies.methods import METHODS
 from revealgym.policies.methods.window import SlidingWindow
-from revealgym.policies.storage import read_policy, weights_sha256
+from revealgym.policies.storage import read_policy, save_policy, suffix_of, weights_sha256
+
+WORTH_KEEPING = 10**8  # bytes of traces
 
 
 def default_names(game: Game) -> list[str]:
@@ -40,7 +46,7 @@ def fit_baselines(
         if method.ships and (shipped := shipped_policy(name, train)):
             policies[name] = shipped
         elif method.fit and (names or method.is_usual_in(train)):
-            policies[name] = method.fit(train, limit)
+            policies[name] = _fitted(method, train, limit)
         elif transfer and (moved := _shipped_for_its_id(name, train)):
             policies[name] = moved.transferred()
         elif names:
@@ -49,6 +55,22 @@ def fit_baselines(
                 f"--algo {name} --out DIR` and the same flags, then pass --policy DIR"
             )
     return policies
+
+
+def _fitted(method: Method, game: Game, limit: int | None) -> Policy:
+    """A fit on long traces takes seconds, so it is kept beside them."""
+    assert method.fit
+    fit = partial(method.fit, game, limit)
+    if game.rules.picks or game.rules.reward_sha256 or not game.store.key:
+        return fit()
+    if game.count(limit) * game.store.trace_bytes < WORTH_KEEPING:
+        return fit()
+    examples = game.store.key, sha256(game.labels, game.groups), game.may_be_known
+
+    def save(policy: Policy, folder: Path) -> None:
+        save_policy(policy, folder / f"policy{suffix_of(policy)}")
+
+    return caches.kept((method.name, limit, game.provenance, examples), fit, save, read_policy)
 
 
 def _shipped_for_its_id(name: str, game: Game) -> Policy | None:

@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike
 from revealgym._support.files import sha256
 from revealgym._support.formats import Json
 from revealgym.classifiers import blind
+from revealgym.classifiers.own.declarations import may_know
 from revealgym.classifiers.shipped import SHIPPED
 from revealgym.classifiers.suitability import check_suitability
 from revealgym.config import KEYWORDS, GameConfig
 from revealgym.data import Dataset, TraceDataset
 from revealgym.data.loading import dataset_for
-from revealgym.data.shifts import Transform, with_test, with_transform
+from revealgym.data.shifts import Transform, from_test_alone, with_test, with_transform
 from revealgym.data.splits import fair_order
 from revealgym.episodes import Episodes, Predictions
 from revealgym.errors import RevealError, check_integer
@@ -45,6 +46,8 @@ class Game(GameSpec):
         self.split = config.split
         self.dataset = _dataset_of(config)
         super().__init__(**vars(resolve(config, self.dataset)))
+        if self.classifier.identity.trained_on == "all":
+            self.dataset = from_test_alone(self.dataset)
         self.examples, self.labels = self.dataset.split(self.split)
         # What predicts for this split's examples, and the form in which it is given them.
         self.split_classifier, self.inputs = self.classifier.for_split(
@@ -73,6 +76,11 @@ class Game(GameSpec):
     @property
     def provenance(self) -> Json:
         return self.signature | {SPLIT: f"{self.split} {sha256(self.labels)[:8]}"}
+
+    @property
+    def may_be_known(self) -> bool:
+        """Whether a user's classifier may have been trained on these very examples."""
+        return may_know(self.classifier, self.dataset, self.split)
 
     def was_fitted_on(self, provenance: Json) -> bool:
         """Whether a policy was fitted on these examples. With no record, that was on "train"."""

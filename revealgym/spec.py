@@ -147,6 +147,9 @@ class GameSpec:
         sentences.append(self._steps_in_words())
         if self.classifier.fill:
             sentences.append(f"Hidden pixels are filled with {self.classifier.fill:g}.")
+        if normalize := self.classifier.normalize:
+            mean, deviation = (", ".join(f"{each:g}" for each in part) for part in normalize)
+            sentences.append(f"Pixels are normalised by the mean {mean} and the std {deviation}.")
         if self.kind.is_temporal:
             scaling = self.classifier.scaling or "each prefix is read as it was given"
             sentences.append(f"{str(scaling).capitalize()}.")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from revealgym.classifiers.keeping import forget_fits
 from revealgym.data import from_arrays, load_dataset
 from revealgym.data.builtin import fashion
 from revealgym.predictions.store import forget_stores
@@ -49,6 +50,7 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("REVEALGYM_CACHE", str(tmp_path / "cache"))
     forget_stores()
+    forget_fits()
     return tmp_path / "cache" / "traces"
 
 

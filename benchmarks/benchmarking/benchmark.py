@@ -5,6 +5,7 @@ from typing import Any
 
 from revealgym.benchmarks.benchmarking.run import Run
 from revealgym.benchmarks.evaluation import game_for, policies_in, prepared
+from revealgym.benchmarks.scoring.records import RISK
 from revealgym.benchmarks.scoring.side_by_side import run_benchmark
 from revealgym.data.shifts import Transform
 from revealgym.errors import RevealError, check_integer, some_of
@@ -84,7 +85,9 @@ def benchmark(
         raise RevealError("there is no policy to score: name a built-in one, or give your own")
 
     scored = run_benchmark(everyone, game, limit, seed, clean)
-    scored.record.left_out = left_out
+    scored.record.left_out = left_out + [RISK] * (
+        baselines is None and scored.record.may_know_train
+    )
     if transform is not None:
         scored.record.transform = getattr(transform, "__name__", type(transform).__name__)
     if built_in and limit is not None and limit < len(clean.dataset.split("train")[1]):

@@ -31,7 +31,7 @@ COMMANDS = {
     "sweep": ("sweep", "SweepCommand", "see how the policies fare as the price of time rises"),
     "suite": ("suite", "SuiteCommand", "benchmark a folder of data sets, and rank the policies"),
     "study": ("study", "StudyCommand", "study how classifiers cope with masked images"),
-    "cache": ("cache", "CacheCommand", "show or clear the trace cache"),
+    "cache": ("cache", "CacheCommand", "show or clear the cache of traces and fits"),
     "leaderboard": (
         "leaderboard",
         "LeaderboardCommand",

@@ -13,12 +13,11 @@ from revealgym import signatures
 from revealgym._support.files import PathLike, user_path
 from revealgym._support.formats import Json, read_record
 from revealgym.benchmarks.scoring.episodes_file import Rewards, read_rewards
-from revealgym.benchmarks.scoring.records import NEVER_FIRES, Results, Row
+from revealgym.benchmarks.scoring.records import NEVER_FIRES, REFERENCES, Results, Row
 from revealgym.benchmarks.scoring.side_by_side import RESULTS_FILE
 from revealgym.benchmarks.scoring.statistics import Resampling
 from revealgym.errors import RevealError, check_choice
 
-REFERENCES = ("best-order", "confidence-threshold")  # the first that is there is the fair one
 AT_ONCE = "at-once"
 
 Named = dict[str, tuple["Scores", Row]]
@@ -215,7 +214,8 @@ def _group(
         reference = (usual or list(rows))[0]
     left_out = _left_out(named, reference) if prunes else {}
     if prunes:
-        left_out |= {name: NEVER_FIRES for run in runs for name in run.record.left_out}
+        for run in runs:
+            left_out |= {name: why for name, why in run.record.reasons.items() if name not in rows}
     titles = [run.title for run in runs]
     records = [run.record for run in runs]
     return Group(titles, reason, records, rows, left_out, reference, resampling)

@@ -1,5 +1,6 @@
 """A comparison of runs as a paper wants it: table.tex, table.md and comparison.pdf."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
@@ -9,6 +10,7 @@ from revealgym.benchmarks.comparing import paper_figures
 from revealgym.benchmarks.comparing.pairing import Comparison, Group
 from revealgym.benchmarks.reports import markup, tables
 from revealgym.benchmarks.reports.tables import TextTable, difference, number, with_interval
+from revealgym.benchmarks.scoring.records import Results
 
 LEGEND = (
     "± and [ ] are 95% intervals over examples and seeds, and ~ marks a difference within noise. "
@@ -23,7 +25,7 @@ def caption(group: Group) -> str:
     records = group.records
     sentences = [
         f"{each_of([record.env_id for record in records])} with the classifier "
-        f"{each_of([record.keywords['classifier'] for record in records])}, on "
+        f"{each_of(_classifiers_of(records))}, on "
         f"{group.record.scored} "
         f"(revealgym {each_of([record.package_version for record in records])})."
     ]
@@ -37,12 +39,22 @@ def caption(group: Group) -> str:
         if record.transform:
             whose = f" of {run}" if len(records) > 1 else ""
             sentences.append(f"The examples{whose} were changed by {record.transform}.")
+    names = _classifiers_of(records)
+    if len(set(names)) > 1 and any(group.runs):
+        sentences += [f"{run} has {name}." for run, name in zip(group.runs, names, strict=True)]
     sentences.append(f"Differences are from {group.reference}.")
     if group.reason:
         sentences.append(f"Shown apart, and not paired, because of {group.reason}.")
     sentences += [f"Left out: {name}, which {why}." for name, why in group.left_out.items()]
     sentences += tables.notes_on([group.rows[name] for name in group.shown])
     return " ".join(sentences)
+
+
+def _classifiers_of(records: Sequence[Results]) -> list[str]:
+    """Two networks of one class have one name, so their weights must tell them apart."""
+    pairs = [(record.keywords["classifier"], record.classifier_sha256) for record in records]
+    uses = Counter(name for name, _ in set(pairs))
+    return [name if uses[name] == 1 else f"{name} {digest[:8]}" for name, digest in pairs]
 
 
 def group_table(group: Group) -> TextTable:

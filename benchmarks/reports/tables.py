@@ -126,10 +126,14 @@ def _idle_seeds(row: Row) -> str:
 
 
 def legend_of(record: Results) -> str:
+    scored = f"Scored on {printable(record.scored)}."
+    return " ".join([scored, LEGEND, *notes_on(applying(record)), *absences(record)])
+
+
+def absences(record: Results) -> list[str]:
     shown = applying(record)
-    absent = record.left_out + [row.name for row in record.policies if row not in shown]
-    notes = [f"Left out: {printable(name)}, which {NEVER_FIRES}." for name in absent]
-    return " ".join([f"Scored on {printable(record.scored)}.", LEGEND, *notes_on(shown), *notes])
+    absent = record.reasons | {row.name: NEVER_FIRES for row in record.policies if row not in shown}
+    return [f"Left out: {printable(name)}, which {why}." for name, why in absent.items()]
 
 
 def applying(record: Results) -> list[Row]:
@@ -168,7 +172,10 @@ def miss_table(record: Results, counts: Sequence[int]) -> TextTable:
         right = entry.by_class.accuracy[label]
         if right is None:
             return ""
-        return Cell.of(f"{right:.2f} ({(1 - right) * counts[label]:.0f})", right)
+        digits = 2
+        while 0 < right < 1 and round(right, digits) in (0, 1):  # 1.00 would hide its misses
+            digits += 1
+        return Cell.of(f"{right:.{digits}f} ({(1 - right) * counts[label]:.0f})", right)
 
     rows = [
         [name, str(counts[i]), *(cell(e, i) for e in entries)]
@@ -206,14 +213,17 @@ def speed_table(speed: Speed) -> TextTable:
                 for rate in (test.rate, test.baseline_rate)
             ),
             f"{test.ratio:.2f}×",
-            f"{test.target:.3g}×" + ("" if test.ratio >= test.target else ", missed")
-            if test.target
-            else "none",
         ]
         for test in speed.races
     ]
-    return TextTable(
-        ["what", "baseline", "ours", "theirs", "ratio", "target"], rows, text_columns=2
+    return TextTable(["what", "baseline", "ours", "theirs", "ratio"], rows, text_columns=2)
+
+
+def shares_in_words(speed: Speed) -> str:
+    return (
+        f"PPO spends {speed.environment_share:.0%} of its time in the environment on "
+        f"PixelReveal-v0, and {speed.raw_environment_share:.0%} on 1,024 copies of "
+        "RowReveal-Raw-v0."
     )
 
 

@@ -8,6 +8,9 @@ from revealgym._support.formats import FIRST_GAME, Json
 from revealgym.policies.curves import Point
 
 Interval = tuple[float, float]
+REFERENCES = ("best-order", "confidence-threshold")  # the first that is there is the fair one
+RISK = "risk-controlled"
+NO_GUARANTEE = "gives no guarantee until load_classifier is told trained_on"
 NEVER_FIRES = "needs more steps than an episode has"
 
 
@@ -100,6 +103,8 @@ class Results(Struct, omit_defaults=True):
     groups: int | None = None  # how many of the scored examples are independent, if not all
     transform: str | None = None  # the name of what changed the examples after `split_sha256`
     left_out: list[str] = []  # built-in policies that cannot apply
+    may_know_train: bool = False  # whether an own classifier may have seen "train" and "val"
+    is_from_test: bool = False  # whether all three splits were cut from the test split
 
     def never_fires(self, row: Row) -> bool:
         """Whether its window is longer than an episode."""
@@ -109,7 +114,19 @@ class Results(Struct, omit_defaults=True):
     @property
     def scored(self) -> str:
         keywords = self.keywords
-        return f"{self.images:,} {keywords['split']} examples of {keywords['dataset']}"
+        scored = f"{self.images:,} {keywords['split']} examples of {keywords['dataset']}"
+        if self.is_from_test:
+            return (
+                f"{scored} (all splits are cut from its test set, as the classifier saw the rest)"
+            )
+        if self.may_know_train and keywords["split"] != "test":
+            return f"{scored} (which the classifier may have been trained on)"
+        return scored
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Why each policy of `left_out` is not there."""
+        return {name: NO_GUARANTEE if name == RISK else NEVER_FIRES for name in self.left_out}
 
     @property
     def best(self) -> str:

@@ -16,6 +16,7 @@ from revealgym.benchmarks.scoring import summary
 from revealgym.benchmarks.scoring.episodes_file import episodes_frame, write_episodes
 from revealgym.benchmarks.scoring.records import Results, Row
 from revealgym.benchmarks.scoring.statistics import Resampling
+from revealgym.classifiers.own.declarations import may_know
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies import Policy
@@ -98,6 +99,8 @@ def run_benchmark(
         steps=game.rules.last_step,
         groups=resampling.groups if resampling.groups < game.count(limit) else None,
         terms=game.terms,
+        may_know_train=may_know(game.classifier, game.dataset, "train"),
+        is_from_test=game.dataset.is_from_test,
         prefix_scaling=game.signature.get("prefix_scaling", False),
         policies=list(rows.values()),
         bounds=[] if game.rules.picks else [_oracle(game, limit)],

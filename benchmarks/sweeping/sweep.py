@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from revealgym._support.progress import progress_bar
-from revealgym.benchmarks.comparing.pairing import REFERENCES
 from revealgym.benchmarks.evaluation import game_for, policies_in, prepared
+from revealgym.benchmarks.scoring.records import REFERENCES
 from revealgym.benchmarks.scoring.side_by_side import play_rows, run_benchmark
 from revealgym.benchmarks.sweeping import records
 from revealgym.benchmarks.sweeping.curves import Sweep

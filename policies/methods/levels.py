@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ EXACT_CELLS = 2**15  # with more scores than this, levels lie on a fine grid, wh
 GRID = 2**20  # levels
 SAMPLED_CELLS = 2**20  # of the examples that a broad search reads
 REFINEMENTS = 3
+MANY_EXAMPLES = 256
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Stops:
         level is a running sum of the gains, in the order of those highest scores.
         """
         gains = self.gains[:, examples]
-        best = np.maximum.accumulate(scores[:-1], axis=0)
+        best = _running_maximum(scores[:-1])
         if levels is not None:
             tried = np.unique(levels.astype(np.float32))
         elif best.size <= EXACT_CELLS:
@@ -73,6 +75,15 @@ class Stops:
         low = int(is_best.argmax())
         high = low + int(np.append(is_best[low:], False).argmin()) - 1
         return float((at_once.sum() + totals[low]) / len(at_once)), low, high
+
+
+def _running_maximum(scores: np.ndarray) -> np.ndarray:
+    if scores.shape[1] < MANY_EXAMPLES:
+        return np.maximum.accumulate(scores)
+    best = np.array(scores, order="C")
+    for before, now in pairwise(best):  # NumPy's own walks down one column at a time
+        np.maximum(before, now, out=now)
+    return best
 
 
 def _round_between(low: float, high: float, highest: float) -> float:

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from revealgym.classifiers.own.declarations import DECLARE
 from revealgym.errors import RevealError, check_number
 from revealgym.game import Game
 from revealgym.policies.base import Method
@@ -109,6 +110,11 @@ def _right_at_levels(
     game: Game, limit: int | None, temperature: StepTemperature | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Whether each answer is right at each of LEVELS, (examples, levels), and at the last step."""
+    if game.may_be_known:
+        raise RevealError(
+            f"a guarantee needs examples that the classifier {game.classifier.identity.name} has "
+            f'never seen, and "{game.split}" holds official training images: {DECLARE}'
+        )
     at_levels = []
     at_end = []
     for chunk in endings(game, limit):
@@ -165,5 +171,6 @@ METHODS = [
         "stops at the earliest threshold that provably loses few right answers",
         ConfidenceThreshold,
         calibrate_risk,
+        by_default=lambda game: not game.may_be_known,
     )
 ]

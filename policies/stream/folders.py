@@ -13,10 +13,11 @@ from revealgym._support.files import file_sha256, write_atomically
 from revealgym._support.formats import Json, read_record, write_record
 from revealgym._support.outputs import Job, claimed, finish_moving
 from revealgym.classifiers import blind
-from revealgym.classifiers.base import CPU, Identity, Source
+from revealgym.classifiers.base import CPU, Identity, Normalisation, Source
 from revealgym.classifiers.blind import Blind
 from revealgym.classifiers.images.folders import CONFIG, WEIGHTS
 from revealgym.classifiers.loading import FOLDER_READERS, from_folder
+from revealgym.classifiers.own.declarations import declared
 from revealgym.classifiers.precomputed import Precomputed
 from revealgym.classifiers.series import refitting
 from revealgym.classifiers.series.fitting import with_prefix_scaling
@@ -77,6 +78,7 @@ class Stored(Struct):
     channels: tuple[str, ...] = ()
     estimator: Json | None = None  # what the pickled fits of an estimator need beside them
     coder: Json | None = None  # of a flat observation
+    normalize: Normalisation | None = None
     classifier_is_code: bool = False  # then it has no files
     pickles_classifier: bool = False  # as version 1 did, and not the user's objects alone
 
@@ -136,6 +138,7 @@ def write_stream(folder: Path, setting: Setting, policy: Policy, trust: bool) ->
         out_of_range=setting.out_of_range,
         estimator=estimator,
         coder=None if spec.coder is None else spec.coder.to_json(),
+        normalize=source.normalize,
         classifier_is_code=is_code,
     )
     write_record(folder / FILE, "stream", stored)
@@ -242,7 +245,8 @@ def _source_of(folder: Path, stored: Stored, classifier: object, trust: bool) ->
         source = _restored(identity, kind, prior, classifier, estimator)
         source.scaling = scaling
         return source
-    source = own_model(classifier, kind, stored.classes, trust=trust)
+    source = own_model(classifier, kind, stored.classes, trust=trust, normalize=stored.normalize)
+    source = declared(source, name, None)
     if stored.prior:
         source.prior = prior  # type: ignore[attr-defined]
     return with_prefix_scaling(source, scaling)

@@ -83,7 +83,12 @@ def _names(classes: Any) -> list[str]:
 
 
 def own_model(
-    source: object, kind: Kind, classes: list[str], device: str = "cpu", trust: bool = False
+    source: object,
+    kind: Kind,
+    classes: list[str],
+    device: str = "cpu",
+    trust: bool = False,
+    normalize: object = None,
 ) -> Source:
     """Made-up examples stand in for real ones in the checks of what it returns."""
     if is_estimator(source):
@@ -93,4 +98,4 @@ def own_model(
         )
     labels = np.arange(len(classes))
     probes = Dataset("the stream", classes, {"train": (kind.made_up(len(labels)), labels)}, kind)
-    return load_classifier(source, probes, device=device, trust=trust)
+    return load_classifier(source, probes, device=device, trust=trust, normalize=normalize)

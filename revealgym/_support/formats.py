@@ -66,8 +66,8 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
         lambda old: {"boards": list(map(_name_the_keywords, old["boards"]))},
         _gains_fields,
     ],
-    "study": [lambda old: old | {"noise": []}],
-    "speed": [_gains_fields],
+    "study": [lambda old: old | {"noise": []}, _gains_fields],
+    "speed": [_gains_fields, _gains_fields],
     "sweep": [_gains_fields, _gains_fields],
     "fingerprints": [],
     "rocket": [_gains_fields, lambda old: old | {"scales_prefixes": False}, _gains_fields],
@@ -79,6 +79,7 @@ UPGRADES: dict[str, list[Callable[[Json], Json]]] = {
     ],
     "folder": [],
     "scorecard": [],
+    "module": [],
     "posterior": [],
     "stream": [lambda old: old | {"pickles_classifier": True}, _gains_fields],
 }

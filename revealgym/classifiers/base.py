@@ -29,6 +29,7 @@ class Processor(str):
 
 
 CPU = Processor("cpu")
+Normalisation = tuple[tuple[float, ...], tuple[float, ...]]  # means and deviations, by channel
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Identity:
     # For a user's code, which no hash covers: the fingerprint of its outputs, by probe.
     output_fingerprints: dict[str, list[float]] = field(default_factory=dict, compare=False)
     ranges: Ranges = field(default=(), compare=False)  # of the values that it was fitted on
+    # For a user's model, as they declared it: "fit" or "all" of the official training images.
+    trained_on: str | None = field(default=None, compare=False)
 
     def anonymous(self) -> "Identity":
         """With nothing that tells which examples the classifier was fitted on."""
@@ -72,6 +75,12 @@ class Source(ABC):
     is_exact = False  # whether its probabilities are the true ones
     is_blind = False  # whether they are the same whatever shows
     scaling: PrefixScaling | None = None  # what it does to each prefix of a series first
+    normalize: Normalisation | None = None  # what it does to pixels first
+
+    @property
+    def cache_key(self) -> str | None:
+        """A hash that decides every output, if there is one."""
+        return self.identity.sha256 if self.identity.cacheable else None
 
     @abstractmethod
     def trace(
@@ -218,3 +227,13 @@ class Reader:
 
     def _predict(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
         return self._classify(self._kind.blank(examples, shown), shown)
+
+
+def reader_of_traces(classifier: Classifier, rules: Rules) -> Reader:
+    """A pass rounds by the steps that it is asked for, so an exact reader asks for all."""
+
+    def classify(examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        steps = rules.units.counts.searchsorted(shown.reshape(len(shown), -1).sum(1))
+        return classifier.trace(examples, *rules.units.schedule)[np.arange(len(steps)), steps]
+
+    return Reader(classify, classifier.kind, rules)

@@ -10,15 +10,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Literal
 
 from revealgym._support.files import user_path
 from revealgym._support.naming import import_object, is_import_name
 from revealgym.classifiers import blind
-from revealgym.classifiers.base import CPU, Classifier, Identity, Source
+from revealgym.classifiers.base import CPU, Classifier, Identity, Normalisation, Source
 from revealgym.classifiers.images.architectures import load_network_folder
 from revealgym.classifiers.images.frozen import Frozen
 from revealgym.classifiers.own.checks import check_answers
+from revealgym.classifiers.own.declarations import as_normalisation, declared
 from revealgym.classifiers.own.estimators import is_estimator
 from revealgym.classifiers.own.objects import Own, has_classify
 from revealgym.classifiers.precomputed import precomputed_for
@@ -43,6 +44,7 @@ FITTERS: dict[type[Kind], Callable[..., Source]] = {
 }
 FITTED_NAMES: dict[str, type[Kind]] = {rocket.NAME: Series, network.NAME: Tables}
 BUILT_IN = (*SHIPPED, *FITTED_NAMES, posterior.NAME, blind.NAME)
+MODULE_FILE = "module.safetensors"
 # The file that marks a folder, and its reader. Any other folder holds a network of images.
 FOLDER_READERS: dict[str, Callable[[Path], Source]] = {
     rocket.FILE: rocket.load_rocket,
@@ -60,6 +62,7 @@ class Request:
     device: Any = CPU
     trust: bool = False
     units: Units | None = None  # of the game, for a classifier that is fitted for them
+    normalize: Normalisation | None = None
 
 
 def load_classifier(
@@ -69,6 +72,9 @@ def load_classifier(
     fill: float | None = None,
     device: str = "cpu",
     trust: bool = False,
+    normalize: object = None,
+    name: str | None = None,
+    trained_on: Literal["fit", "all"] | None = None,
 ) -> Source:
     """A frozen classifier for `dataset`. The caller's module is copied, never changed.
 
@@ -82,14 +88,29 @@ def load_classifier(
         fill: The value of masked pixels, if not the classifier's own.
         device: Where the classifier runs.
         trust: Allow a torch.export file, which can run code when it is loaded.
+        normalize: The (mean, std) that your network's images were normalised with, as in
+            torchvision's `Normalize`. It is applied after the fill.
+        name: What tables and records call the classifier.
+        trained_on: What your own model has seen of FashionMNIST's training images: "fit" for only
+            the first 50,000, or "all". With "all", its games cut "train", "val" and "test" out of
+            the test split. Without either, no guarantee is given.
 
     Returns:
         A classifier that any game on such data takes as `classifier=`.
     """
-    classifier = classifier_for(Request(source, load_dataset(dataset), as_device(device), trust))
+    data = load_dataset(dataset)
+    normalize = as_normalisation(normalize, data.kind)
+    classifier = classifier_for(Request(source, data, as_device(device), trust, None, normalize))
+    if normalize not in (None, classifier.normalize):
+        raise RevealError(
+            f"normalize is for a module or a function of your own as you wrote it, and "
+            f"{classifier.identity.name} takes its pixels as they are"
+        )
+    if name in BUILT_IN and name != classifier.identity.name:
+        raise RevealError(f"{name} is the name of a built-in classifier: choose another")
     if isinstance(classifier, Frozen):
         classifier.network  # noqa: B018, as this loads it, and so finds any damage now
-    return with_fill(classifier, fill)
+    return with_fill(declared(classifier, name, trained_on), fill)
 
 
 def classifier_for(request: Request) -> Source:
@@ -127,6 +148,11 @@ def without_data(source: object, device: str) -> Source | None:
 
 
 def from_folder(folder: Path, name: str, device: Any) -> Source:
+    if (folder / MODULE_FILE).is_file():
+        raise RevealError(
+            f"{folder} holds the weights of your own module, and not its code: repeat the call of "
+            "train_classifier, which returns the classifier at once"
+        )
     for file, read in FOLDER_READERS.items():
         if (folder / file).is_file():
             return read(folder)
@@ -189,7 +215,7 @@ def _blind(request: Request) -> Source:
 def _freeze(request: Request) -> Source:
     from revealgym.classifiers.own import freezing
 
-    return freezing.freeze(request.source, request.data, request.device)
+    return freezing.freeze(request.source, request.data, request.device, request.normalize)
 
 
 def _import(request: Request) -> Source:
@@ -220,7 +246,7 @@ def _from_path(request: Request) -> Source:
         )
     from revealgym.classifiers.own import freezing
 
-    return freezing.load_exported(path, request.data, request.device)
+    return freezing.load_exported(path, request.data, request.device, request.normalize)
 
 
 def _is_name(source: object, names: tuple[str, ...]) -> bool:

@@ -1,7 +1,8 @@
 """The settings of a classifier's training run."""
 
+import os
 from dataclasses import dataclass, field, replace
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from revealgym.errors import (
     RevealError,
@@ -16,6 +17,13 @@ Architecture = Literal["causal", "plain", "patch"]
 LEAST_BATCHES = 8
 LEAST_BATCH = 16
 LEAST_UPDATES = 800
+# A trained network needs far less than a new one, and its owner asked for masks alone.
+FOR_OWN_MODULE = {"epochs": 2, "adam_rate": 0.002, "weight_decay": 0.01, "noise": 0.0}
+
+if TYPE_CHECKING:
+    Start = Any
+else:  # a command can only be given a name
+    Start = str | None
 
 
 @dataclass(frozen=True)
@@ -73,7 +81,7 @@ class Recipe:
             policies stop.
         foresight: causal, patch: the weight of a second loss, for sketching the image from a part
             of it.
-        masking: For plain only: the random masks. By default there are none.
+        masking: For plain, or your own module: the random masks. By default there are none.
         bfloat16: Train in bfloat16 on hardware that has it, which is about twice as fast.
         seed: Seeds the weights, the order of the images and the augmentation.
         patch: patch: the side of a patch.
@@ -81,7 +89,8 @@ class Recipe:
         local_noise: The share of those whose noise stays near bright pixels, and leaves the rest
             clean.
         start_from: The name or folder of a classifier whose weights the run starts from, instead of
-            new ones.
+            new ones. It may also be your own module, or what `load_classifier` made of it. A copy
+            of that is then trained under `masking`, by default for 2 epochs at a rate of 0.002.
     """
 
     architecture: Architecture = "causal"
@@ -101,7 +110,7 @@ class Recipe:
     patch: int = 4
     noise: float = 0.4
     local_noise: float = 0.5
-    start_from: str | None = None
+    start_from: Start = None
 
     def __post_init__(self) -> None:
         with_python_numbers(self)
@@ -122,10 +131,26 @@ class Recipe:
         check_number("mirror", self.mirror or 0, 0, 1)
         check_number("foresight", self.foresight, 0)
         check_integer("seed", self.seed, 0, 2**32 - 1)
-        if self.architecture != "plain" and self.masking.settled() != Masking(0.0):
+        is_plain = self.architecture == "plain" or self.has_own_module
+        if not is_plain and self.masking.settled() != Masking(0.0):
             raise RevealError(
                 f"a {self.architecture} network never reads masked pixels: mask with the plain one"
             )
+
+    @property
+    def has_own_module(self) -> bool:
+        return not isinstance(self.start_from, str | os.PathLike | None)
+
+    def for_own_module(self, images: int) -> "Recipe":
+        """What was left at its default gets a value that suits a network that is trained."""
+        changes: Any = {k: v for k, v in FOR_OWN_MODULE.items() if vars(self)[k] == vars(Recipe)[k]}
+        if "epochs" in changes:
+            batches = max(images // self.batch_size, 1)
+            changes["epochs"] = max(changes["epochs"], -(-LEAST_UPDATES // 4 // batches))
+        masking = self.masking
+        if masking.probability is None:
+            masking = replace(masking, probability=1.0)
+        return replace(self, architecture="plain", masking=masking, start_from=None, **changes)
 
     def for_size(self, images: int) -> "Recipe":
         """The default schedule suits tens of thousands of images, and would hardly start on few."""

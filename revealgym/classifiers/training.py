@@ -1,7 +1,9 @@
 """`train_classifier`: fit the built-in classifier of a data set's kind, and save it."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 from revealgym._support.checkpoints import CHECKPOINT_FILE
 from revealgym._support.files import PathLike, user_path
@@ -9,7 +11,14 @@ from revealgym._support.outputs import Job, claimed
 from revealgym.classifiers import fingerprints
 from revealgym.classifiers.images.folders import CONFIG, WEIGHTS
 from revealgym.classifiers.images.training import train_network
-from revealgym.classifiers.loading import FITTED_NAMES, FITTERS, FOLDER_READERS, as_device
+from revealgym.classifiers.loading import (
+    FITTED_NAMES,
+    FITTERS,
+    FOLDER_READERS,
+    MODULE_FILE,
+    as_device,
+)
+from revealgym.classifiers.own import retraining
 from revealgym.classifiers.recipes import Recipe
 from revealgym.data import Dataset, load_dataset
 from revealgym.errors import RevealError
@@ -19,7 +28,7 @@ from revealgym.rules import predict
 
 CLASSIFIER = Job(
     "classifier",
-    (CONFIG, CHECKPOINT_FILE, *FOLDER_READERS),
+    (CONFIG, CHECKPOINT_FILE, *FOLDER_READERS, MODULE_FILE),
     (WEIGHTS, fingerprints.FILE),
     CHECKPOINT_FILE,
 )
@@ -33,7 +42,7 @@ def train_classifier(
     device: str = "cpu",
     report: Callable[[str], object] = print,
     steps: int | None = None,
-) -> Path:
+) -> Any:
     """Train a classifier. After an interruption, the same call resumes.
 
     Args:
@@ -45,7 +54,8 @@ def train_classifier(
         steps: For series, the number of steps of the game, if not 20.
 
     Returns:
-        The folder.
+        The folder. If the recipe starts from your own module, it is the trained copy instead, as
+        `load_classifier` would give it, and the same call later loads that from the folder.
     """
     out = user_path(out)
     recipe = recipe or Recipe()
@@ -54,8 +64,12 @@ def train_classifier(
         raise RevealError(
             "a classifier of images or tables serves any number of steps: leave steps out"
         )
-    if any((out / name).exists() for name in (CONFIG, *FOLDER_READERS)):
+    finished = (CONFIG, *FOLDER_READERS, *([] if recipe.has_own_module else [MODULE_FILE]))
+    if any((out / name).exists() for name in finished):
         raise RevealError(f"{out} already holds a classifier: remove it, or choose another folder")
+    if recipe.has_own_module:
+        with nullcontext() if (out / MODULE_FILE).exists() else claimed(out, CLASSIFIER):
+            return retraining.retrain(out, recipe, data, device, report)
     with claimed(out, CLASSIFIER):
         if type(data.kind) not in FITTERS:
             train_network(out, recipe, data, device, report)

@@ -39,6 +39,7 @@ class Dataset:
     scale = ""  # how its values were given, where the kind converts them: see `Kind.scale_of`
     transformed: tuple[str, ...] = ()  # the splits whose examples were changed on purpose
     has_other_test = False  # whether a user's test split has taken the place of its own
+    is_from_test = False  # whether "train" and "val" were cut from its test split
     scaling: PrefixScaling | None = None  # what is done to each prefix of a series
     finds_copies = True
 

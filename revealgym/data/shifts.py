@@ -1,4 +1,4 @@
-"""The same data set with other examples to score: transformed ones, or another test split."""
+"""The same data set with other examples to score: transformed ones, or other splits."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from revealgym.data.dataset import Dataset
+from revealgym.data.builtin import fashion
+from revealgym.data.dataset import SPLITS, Dataset
 from revealgym.data.independence import separated
 from revealgym.data.labels import as_labels
+from revealgym.data.splits import fair_order
 from revealgym.errors import RevealError, located
 from revealgym.kinds.base import untracked
 
@@ -57,6 +59,29 @@ def with_test(data: Dataset, given: Dataset) -> Dataset:
     changed.name = f"{data.name} with the test split {given.name}"
     changed.has_other_test = True
     changed.notes = list(dict.fromkeys([*given.notes, *notes]))
+    return changed
+
+
+def from_test_alone(data: Dataset) -> Dataset:
+    """For a model that saw all the training data: 40%, 10% and 50% of the test split."""
+    if data.is_from_test:
+        return data
+    is_ours = isinstance(data, fashion.FashionMNIST)
+    keeps_test = is_ours and data.has_other_test
+    test = (fashion.load_packaged() if keeps_test else data).part("test")
+    if test.groups is not None and len(np.unique(test.groups)) < len(test):
+        raise RevealError(
+            f'the test examples of {data.name} form groups, so trained_on="all" cannot cut them: '
+            "give train, val and test splits that the model has not seen"
+        )
+    rows = np.split(fair_order(test.labels), [2 * len(test) // 5, len(test) // 2])
+    parts = {split: test.take(np.sort(own)) for split, own in zip(SPLITS, rows, strict=True)}
+    if not all(map(len, parts.values())):
+        raise RevealError(f'{data.name} has too few test examples for trained_on="all"')
+    if keeps_test:
+        del parts["test"]
+    changed = data.with_parts(parts)
+    changed.is_from_test = True
     return changed
 
 

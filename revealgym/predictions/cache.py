@@ -16,52 +16,10 @@ from pathlib import Path
 
 import numpy as np
 
-from revealgym._support.files import cache_folder
-from revealgym.errors import RevealError
+from revealgym._support.caches import SPARSE, shrink_to, size_limit
 
-DEFAULT_GIGABYTES = 8.0
 LOCK_SECONDS = 30
 PAGE = 4096
-SPARSE = os.name != "nt"  # on Windows, a new file takes its whole size at once
-
-
-def trace_folder() -> Path | None:
-    folder = cache_folder()
-    return folder / "traces" if folder else None
-
-
-def size_limit() -> int:
-    setting = os.environ.get("REVEALGYM_CACHE_GB") or DEFAULT_GIGABYTES
-    try:
-        return int(float(setting) * 1e9)
-    except (ValueError, OverflowError) as error:
-        raise RevealError(f"REVEALGYM_CACHE_GB must be a number, not {setting!r}") from error
-
-
-def cached_files() -> list[tuple[Path, os.stat_result]]:
-    """The files of the cache, least recently used first."""
-    folder = trace_folder()
-    found = []
-    for path in folder.glob("*.traces") if folder else []:
-        with contextlib.suppress(FileNotFoundError):
-            found.append((path, path.stat()))
-    return sorted(found, key=lambda entry: entry[1].st_mtime)
-
-
-def bytes_on_disk(status: os.stat_result) -> int:
-    """A sparse file takes room only for the traces that it holds."""
-    return min(512 * status.st_blocks, status.st_size) if SPARSE else status.st_size
-
-
-def shrink_to(limit: int) -> None:
-    """Remove the least recently used files. A process that has one open keeps its content."""
-    files = cached_files()
-    total = sum(bytes_on_disk(status) for _, status in files)
-    for path, status in files:
-        if total > limit or limit == 0:
-            with contextlib.suppress(PermissionError):  # Windows keeps a file that is open
-                path.unlink(missing_ok=True)
-                total -= bytes_on_disk(status)
 
 
 class TraceFile:

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
+from revealgym._support.caches import trace_folder
 from revealgym._support.files import sha256
 from revealgym._support.progress import progress_bar
 from revealgym.classifiers.base import Source
@@ -35,10 +36,11 @@ class TraceStore:
         self._examples = examples
         self._source = source
         self._rules = rules
+        self.key = key  # if a hash decides every trace
         self.shape = shape = (len(examples), len(rules.untimed), rules.classes + FEATURES)
         self.trace_bytes = 4 * shape[1] * shape[2]
         self._file = None
-        if key and (folder := cache.trace_folder()):
+        if key and (folder := trace_folder()):
             with contextlib.suppress(OSError):  # a read-only or full disk only costs time
                 self._file = cache.TraceFile(folder / f"{key[:32]}.traces", shape)
         self.check_room(source.batch, "one pass of the classifier")
@@ -214,15 +216,16 @@ _recent: deque[TraceStore] = deque(maxlen=2)  # outlive their game, for repeated
 
 
 def shared_store(examples: np.ndarray, source: Source, rules: Rules) -> TraceStore:
-    identity = source.identity
+    cache_key = source.cache_key
     # All that changes an observation, and nothing else: another reward reads the same traces.
-    settings = (TRACE_FORMAT, examples.shape, identity.sha256, source.fill, rules.units.sha256)
+    weights = cache_key or source.identity.sha256
+    settings = (TRACE_FORMAT, examples.shape, weights, source.fill, rules.units.sha256)
     text = repr((*settings, source.device.type)).encode()
     digest = sha256(text, examples)
-    key = (digest, cache.trace_folder() if identity.cacheable else source)
+    key = (digest, trace_folder() if cache_key else source)
     store = _stores.get(key)
     if store is None:
-        store = TraceStore(examples, source, rules, digest if identity.cacheable else None)
+        store = TraceStore(examples, source, rules, digest if cache_key else None)
         _stores[key] = store
         _recent.append(store)
     return store

@@ -12,13 +12,14 @@ import pytest
 import torch
 
 from revealgym import policies
+from revealgym._support import caches
 from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.cli import main
 from revealgym.classifiers.images.frozen import FrozenCausal
 from revealgym.game import Game
 from revealgym.observations import observe
 from revealgym.policies import ConfidenceThreshold
-from revealgym.predictions import cache, store
+from revealgym.predictions import store
 
 ROWS, TABLE = "RowReveal-v0", "TableReveal-v0"
 
@@ -88,7 +89,7 @@ def test_everything_that_changes_the_values_changes_the_file(empty_cache, few, m
         Game(**base | change).traces([0])
     monkeypatch.setattr(store, "TRACE_FORMAT", 0)
     Game(**base).traces([0])
-    assert len(cache.cached_files()) == 6
+    assert len(caches.cached_files()) == 6
 
 
 @pytest.mark.filterwarnings("ignore:.*near chance")
@@ -101,7 +102,7 @@ def test_a_callable_is_never_cached(empty_cache):
     first = afresh(classifier=function, unit="row")
     scale *= 2
     assert (Game(split="val", classifier=function, unit="row").traces(SOME) != first).any()
-    assert not cache.cached_files()
+    assert not caches.cached_files()
 
 
 @pytest.mark.slow
@@ -148,7 +149,7 @@ game.traces(np.arange(64))
 def test_a_damaged_file_is_recomputed(damage, expected, empty_cache):
     afresh()
     store.forget_stores()
-    ((path, _),) = cache.cached_files()
+    ((path, _),) = caches.cached_files()
     with path.open("r+b") as file:
         file.seek(0 if damage == "emptied" else 500_000)
         file.write(b"noise" * 9999) if damage == "overwritten" else file.truncate()
@@ -183,9 +184,9 @@ def test_its_size_is_bounded_by_dropping_the_least_recently_used(empty_cache, mo
     for fill in (0.1, 0.2, 0.1, 0.3):
         store.forget_stores()
         Game(split="val", classifier="plain", fill=fill, unit="row").traces(range(2000))
-        names.append(cache.cached_files()[-1][0])
+        names.append(caches.cached_files()[-1][0])
     afresh()  # too large to be cached at all
-    assert [path for path, _ in cache.cached_files()] == [names[0], names[3]]
+    assert [path for path, _ in caches.cached_files()] == [names[0], names[3]]
 
 
 def test_the_command_shows_and_clears_it_under_a_running_game(expected, empty_cache, capsys):

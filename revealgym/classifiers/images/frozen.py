@@ -3,6 +3,7 @@
 torch is slow to import, and a warm game needs none. So it is imported when a network first runs.
 """
 
+import copy
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import write_record
-from revealgym.classifiers.base import Classifier, Identity, Reader
+from revealgym.classifiers.base import Classifier, Identity, Reader, reader_of_traces
 from revealgym.classifiers.images.folders import CONFIG, WEIGHTS, Saved
 from revealgym.kinds.images import Images
 from revealgym.rules import Rules
@@ -47,15 +48,6 @@ class Frozen(Classifier):
         write_record(folder / CONFIG, "classifier", self.saved.config)
         return True
 
-    def _from_whole_traces(self, rules: Rules) -> Reader:
-        """A pass rounds by the steps that it is asked for, so an exact reader asks for all."""
-
-        def classify(examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
-            steps = rules.units.counts.searchsorted(shown.sum((1, 2)))
-            return self.trace(examples, *rules.units.schedule)[np.arange(len(steps)), steps]
-
-        return Reader(classify, self.kind, rules)
-
 
 class FrozenCausal(Frozen):
     """One pass over an image gives all its steps."""
@@ -80,39 +72,36 @@ class FrozenCausal(Frozen):
     def reader(self, rules: Rules, count: int, exact: bool = False) -> Reader:
         from revealgym.classifiers.images.causal_steps import CausalSteps
 
-        return self._from_whole_traces(rules) if exact else CausalSteps(self, rules)
+        return reader_of_traces(self, rules) if exact else CausalSteps(self, rules)
 
 
 class FrozenPlain(Frozen):
-    """Each step of a trace recomputes only what its new pixels touch."""
+    """It plays as a user's module does."""
 
     usual_batch = 4
 
     def classify(self, examples: np.ndarray, shown: np.ndarray) -> np.ndarray:
-        from revealgym.classifiers.own.functions import ImageFunction
-
-        call = ImageFunction(self.identity, self.kind, self.classes, self.network, self.device)
-        call.fill = self.fill
-        call.draws = False
-        return call.classify(examples, shown)
+        return self._function.classify(examples, shown)
 
     def trace(
         self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
     ) -> np.ndarray:
-        from revealgym._support.devices import undisturbing
-        from revealgym.classifiers.images.incremental import IncrementalPass
-        from revealgym.classifiers.images.passes import in_passes
-
-        rank = self.kind.own_order if rank is None else rank
-        key = (rank.tobytes(), counts.tobytes(), self.fill)
-        if key not in self._passes:
-            with undisturbing():
-                self._passes[key] = IncrementalPass(self.network, rank, counts, self.fill or 0.0)
-        return in_passes(self, examples, self._passes[key])
+        return self._function.trace(examples, counts, rank)
 
     def reader(self, rules: Rules, count: int, exact: bool = False) -> Reader:
-        return self._from_whole_traces(rules) if exact else super().reader(rules, count)
+        return self._function.reader(rules, count, exact)
+
+    @property
+    def _function(self) -> Classifier:
+        function = copy.copy(self._unfilled)
+        function.fill = self.fill
+        return function
 
     @cached_property
-    def _passes(self) -> dict[object, Any]:
-        return {}
+    def _unfilled(self) -> Classifier:
+        from revealgym.classifiers.own.images import ImageFunction
+
+        network = self.network
+        function = ImageFunction(self.identity, self.kind, self.classes, network, self.device)
+        function.draws = False
+        return function

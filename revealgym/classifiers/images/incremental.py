@@ -1,114 +1,125 @@
-"""All steps of a `PlainCNN` at once, recomputing only the receptive fields that a step touches.
+"""All the steps of a network at once, recomputing only the receptive fields that a step touches.
 
-A cell of a feature map changes only at the steps that reveal a pixel in its receptive field. So
-each layer is kept as a list of *versions*, one for each cell and step at which that cell changes,
-and a version is computed from the versions of its inputs that were current at its step. Which
-versions those are depends on the image's size alone, so they are looked up once.
+The leading local layers run on versions of their maps. A dense layer or a mean after them adds up
+what each step changes. All that follows runs as it is, once for each step.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional as F
 
-from revealgym.classifiers.images.plain import PlainCNN
+from revealgym.classifiers.images.graphs import Graph, Operation, aten
+from revealgym.classifiers.images.local_layers import MOST_VALUES, Layer, local_layer, with_row
+from revealgym.classifiers.images.versions import Versions
 
-
-@dataclass(frozen=True)
-class Versions:
-    """The versions of a feature map, as sorted keys `cell * steps + step`."""
-
-    keys: np.ndarray
-    height: int
-    width: int
-    steps: int
-
-    def through_window(self, size: int, stride: int, padding: int) -> tuple["Versions", np.ndarray]:
-        """The next layer's versions, and for each the rows of this layer that it reads.
-
-        The row `len(self.keys)` stands for a cell outside the map.
-        """
-        height = -(-self.height // stride)
-        width = -(-self.width // stride)
-        row, column, down, across = np.indices((height, width, size, size)).reshape(4, -1, size**2)
-        row = row * stride + down - padding
-        column = column * stride + across - padding
-        inside = (row >= 0) & (row < self.height) & (column >= 0) & (column < self.width)
-        inputs = np.where(inside, row * self.width + column, self.height * self.width)
-
-        cell, step = np.divmod(self.keys, self.steps)
-        rank = np.arange(len(cell)) - np.searchsorted(cell, cell)
-        changes = np.zeros((self.height * self.width + 1, rank.max() + 1), np.int64)
-        changes[cell, rank] = step
-        keys = np.unique(np.arange(len(inputs))[:, None, None] * self.steps + changes[inputs])
-
-        cell, step = np.divmod(keys, self.steps)
-        rows = np.searchsorted(self.keys, inputs[cell] * self.steps + step[:, None], "right") - 1
-        rows[~inside[cell]] = len(self.keys)
-        return Versions(keys, height, width, self.steps), rows
+RELABELLING = (aten.reshape.default, aten.clone.default, aten.alias.default, aten.detach.default)
+HELD_VALUES = 2**19  # of whole maps at a time, which keeps them in the processor's cache
 
 
 class IncrementalPass:
-    """Logits (N, steps, K) that equal `network` on every masked prefix, up to rounding."""
+    """Logits (steps, K) that equal the graph's on every masked prefix, up to rounding."""
 
     def __init__(
-        self, network: PlainCNN, rank: np.ndarray, revealed: np.ndarray, fill: float
+        self, graph: Graph, rank: np.ndarray, counts: np.ndarray, fill: float, device: torch.device
     ) -> None:
-        self.network = network
-        self.fill = fill
-        self.steps = len(revealed)
-        _, height, width = network.image_shape
+        self._graph = graph
+        self._fill = fill
+        self._steps = steps = len(counts)
+        on_device = partial(torch.tensor, device=device)
 
-        def on_device(indices: np.ndarray) -> torch.Tensor:
-            return torch.tensor(indices, device=network.output.weight.device)
+        pixel = np.arange(rank.size)
+        appears = np.searchsorted(counts, rank.ravel(), "right")
+        keys = np.union1d(pixel * steps, (pixel * steps + appears)[appears < steps])
+        cell, step = np.divmod(keys, steps)
+        self._pixels = on_device(np.where(step >= appears[cell], cell, rank.size))
 
-        pixel = np.arange(height * width)
-        appears = np.searchsorted(revealed, rank.ravel(), "right")
-        shown = (pixel * self.steps + appears)[appears < self.steps]
-        versions = Versions(np.union1d(pixel * self.steps, shown), height, width, self.steps)
-        cell, step = np.divmod(versions.keys, self.steps)
-        self.source = on_device(np.where(step >= appears[cell], cell, len(pixel)))
+        maps = {graph.input: Versions(keys, rank.shape, steps)}
+        self._layers: dict[Operation, Layer] = {}
+        self._linear: dict[Operation, tuple[Operation, Callable[[Tensor], Tensor]]] = {}
+        for operation in graph.operations:
+            if (source := _map_before_linear(operation, maps)) is not None:
+                self._linear[operation] = source, _linear_layer(operation, maps[source], on_device)
+            elif maps.keys() >= set(operation.inputs):
+                layer = local_layer(operation, [maps[each] for each in operation.inputs], device)
+                if layer:
+                    self._layers[operation] = layer
+                    maps[operation] = layer.versions
 
-        self.stages = []
-        for layer in network.convolutions:
-            versions, convolved = versions.through_window(size=3, stride=1, padding=1)
-            versions, pooled = versions.through_window(size=2, stride=2, padding=0)
-            pooled = np.where(pooled == len(convolved), pooled[:, :1], pooled)
-            weight, bias = layer.parameters()
-            kernel = weight.permute(1, 2, 3, 0).flatten(1).contiguous()
-            windows = on_device(convolved * 9 + np.arange(9))
-            self.stages.append((windows, kernel, bias, on_device(np.ascontiguousarray(pooled.T))))
+        self._rest = graph.needed_after(maps.keys() | self._linear.keys())
+        read = {each for operation in self._rest for each in operation.inputs} | {graph.output}
+        self._whole = {each: maps[each] for each in maps if each in read}
+        size = sum(each.shape[0] * versions.cells for each, versions in self._whole.items())
+        self._at_a_time = max(HELD_VALUES // size, 8) if size else steps
+        self._rows = {
+            each: on_device(
+                versions.current(np.add.outer(range(steps), steps * np.arange(versions.cells)))
+            )
+            for each, versions in self._whole.items()
+            if self.saves_work
+        }
 
-        # The dense layer is linear, so each version adds its difference from the one before.
-        cell, step = np.divmod(versions.keys, self.steps)
-        first = np.searchsorted(cell, np.arange(cell[-1] + 2))
-        rows = np.minimum(first[:-1, None] + np.arange(np.diff(first).max()), first[1:, None] - 1)
-        before = np.pad(rows[:, :-1], ((0, 0), (1, 0)), constant_values=len(cell))
-        self.now = on_device(rows)
-        self.before = on_device(before)
-        self.by_step = on_device(step[rows].ravel().argsort(kind="stable"))
-        self.step_starts = on_device(np.searchsorted(np.sort(step[rows], None), range(self.steps)))
-        by_cell = network.hidden.weight.unflatten(1, (-1, len(rows)))
-        self.dense = by_cell.permute(2, 1, 0).contiguous()
+    @property
+    def saves_work(self) -> bool:
+        is_small = all(each.cells * each.steps <= MOST_VALUES for each in self._whole.values())
+        return is_small and any(each.function is aten.convolution.default for each in self._layers)
 
-    def __call__(self, images: torch.Tensor) -> torch.Tensor:
-        hidden = torch.stack([self._changes(image) for image in images]).cumsum(1)
-        return self.network.output(hidden.add_(self.network.hidden.bias).relu_())
-
-    def _changes(self, image: torch.Tensor) -> torch.Tensor:
-        """What each step adds to the dense layer, (steps, units)."""
-        values = F.embedding(self.source, _with_row(image.flatten(1).T, self.fill))
-        for windows, kernel, bias, corners in self.stages:
-            # Many windows share an input, so it meets each of the kernel's nine taps only once.
-            by_tap = (_with_row(values, 0.0) @ kernel).view(-1, len(bias))
-            values = F.embedding_bag(windows, by_tap, mode="sum")
-            values = F.embedding(corners, values).amax(0).add_(bias).relu_()
-        values = _with_row(values, 0.0)
-        changes = F.embedding(self.now, values).sub_(F.embedding(self.before, values))
-        added = torch.bmm(changes, self.dense).flatten(0, 1)
-        return F.embedding_bag(self.by_step, added, self.step_starts, mode="sum")
+    def __call__(self, image: Tensor) -> Tensor:
+        """`image` is (C, H, W)."""
+        pixels = with_row(image.flatten(1).T, self._fill)
+        maps = {self._graph.input: F.embedding(self._pixels, pixels)}
+        for operation, layer in self._layers.items():
+            maps[operation] = layer.apply(*(maps[each] for each in operation.inputs))
+        linear = {each: apply(maps[source]) for each, (source, apply) in self._linear.items()}
+        logits = []
+        for start in range(0, self._steps, self._at_a_time):
+            some = slice(start, start + self._at_a_time)
+            known = {each: values[some] for each, values in linear.items()}
+            for each, rows in self._rows.items():
+                by_cell = F.embedding(rows[some], maps[each])
+                known[each] = by_cell.mT.contiguous().unflatten(2, each.shape[1:])
+            logits.append(self._graph.run(self._rest, known))
+        return torch.cat(logits)
 
 
-def _with_row(values: torch.Tensor, value: float) -> torch.Tensor:
-    return F.pad(values, (0, 0, 0, 1), value=value)
+def _map_before_linear(operation: Operation, maps: dict[Operation, Versions]) -> Operation | None:
+    """The map that this operation reads, if it is a dense layer or a mean over all the cells."""
+    if operation.function is aten.mean.dim:
+        axes = {axis % 4 for axis in operation.settings["dim"] or ()}
+        return operation.inputs[0] if operation.inputs[0] in maps and axes == {2, 3} else None
+    place = {aten.addmm.default: 1, aten.mm.default: 0}.get(operation.function)
+    if place is None or operation.keywords or operation.inputs != [operation.arguments[place]]:
+        return None
+    (flat,) = (source,) = operation.inputs
+    while source not in maps and source.function in RELABELLING:
+        (source,) = source.inputs
+    return source if source in maps and np.prod(source.shape) == flat.shape[0] else None
+
+
+def _linear_layer(
+    operation: Operation, versions: Versions, on_device: Callable[[np.ndarray], Tensor]
+) -> Callable[[Tensor], Tensor]:
+    """It is linear, so each version adds its difference from the one before."""
+    by_cell = None
+    if operation.function is not aten.mean.dim:
+        weight = operation.settings["mat2"]
+        by_cell = weight.unflatten(0, (-1, versions.cells)).transpose(0, 1).contiguous()
+    bias = operation.arguments[0] if operation.function is aten.addmm.default else 0
+    rows = versions.by_cell
+    now = on_device(rows)
+    before = on_device(np.pad(rows[:, :-1], ((0, 0), (1, 0)), constant_values=len(versions)))
+    steps = (versions.keys[rows] % versions.steps).ravel()
+    by_step = on_device(steps.argsort(kind="stable"))
+    starts = on_device(np.searchsorted(np.sort(steps), range(versions.steps)))
+
+    def apply(values: Tensor) -> Tensor:
+        values = with_row(values, 0.0)
+        changes = F.embedding(now, values).sub_(F.embedding(before, values))
+        added = changes.div_(versions.cells) if by_cell is None else torch.bmm(changes, by_cell)
+        sums = F.embedding_bag(by_step, added.flatten(0, 1), starts, mode="sum").cumsum(0)
+        return sums.add_(bias).view(-1, *operation.shape)
+
+    return apply

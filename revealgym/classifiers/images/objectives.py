@@ -18,15 +18,18 @@ SETS = 8  # of patches, for each image
 
 
 class PlainObjective(nn.Module):
-    def __init__(self, network: PlainCNN, recipe: Recipe) -> None:
+    """For our plain network, and for a user's own."""
+
+    def __init__(self, network: nn.Module, recipe: Recipe) -> None:
         super().__init__()
         self.network = network
         self.recipe = recipe
         self.mask = RandomMask(recipe.masking)
-        network.convolutions.to(memory_format=torch.channels_last)
+        if isinstance(network, PlainCNN):
+            network.convolutions.to(memory_format=torch.channels_last)
 
     def dense_weights(self) -> list[torch.Tensor]:
-        return [self.network.hidden.weight]
+        return [self.network.hidden.weight] if isinstance(self.network, PlainCNN) else []
 
     def forward(self, images: torch.Tensor, labels: torch.Tensor, _: torch.Tensor) -> torch.Tensor:
         noisy = _noisy(images, self.recipe)
@@ -117,7 +120,7 @@ def _noisy(images: torch.Tensor, recipe: Recipe) -> torch.Tensor:
 
 
 def objective_of(
-    network: CausalCNN | PlainCNN | PatchNetwork, recipe: Recipe
+    network: nn.Module, recipe: Recipe
 ) -> CausalObjective | PlainObjective | PatchObjective:
     if isinstance(network, PatchNetwork):
         return PatchObjective(network, recipe)

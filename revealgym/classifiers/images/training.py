@@ -13,7 +13,9 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from revealgym._support.checkpoints import Checkpoint, stored_settings
 from revealgym._support.devices import check_device, for_training, has_bfloat16, seeded
 from revealgym._support.files import sha256, user_path
+from revealgym._support.formats import Json
 from revealgym._support.progress import progress_bar
+from revealgym.classifiers.base import Source
 from revealgym.classifiers.fingerprints import save_fingerprints
 from revealgym.classifiers.images import storage
 from revealgym.classifiers.images.muon import Muon
@@ -37,9 +39,12 @@ def train_network(
 ) -> None:
     Images.required(data.kind)
     _train(out, recipe, data, check_device(device), report)
+    report_accuracy(load_classifier(out, data, device=device), data, report)
+
+
+def report_accuracy(classifier: Source, data: Dataset, report: Callable[[str], object]) -> None:
     images, labels = data.split("val")
-    whole = np.array([data.kind.size])
-    probabilities = load_classifier(out, data, device=device).trace(images, whole)[:, 0]
+    probabilities = classifier.trace(images, np.array([data.kind.size]))[:, 0]
     report(f"whole-image accuracy on val: {(predict(probabilities) == labels).mean():.3f}")
     if is_near_chance(probabilities, labels):
         warn("the classifier ended near chance: check the labels, or train for more epochs")
@@ -54,15 +59,13 @@ def _train(
 ) -> None:
     recipe = _settled(out, recipe, data)
     with seeded(recipe.seed, device), for_training():
-        run = _Run(recipe, data, device)
+        size = Images.required(data.kind).planes, len(data.classes), recipe.patch
+        network = storage.build_network(recipe.architecture, *size).to(device)
+        if recipe.start_from is not None:
+            _start_from(recipe.start_from, network)
+        run = Run(network, recipe, data, device)
         settings = asdict(recipe) | {"images": sha256(run.images)}
-        checkpoint = Checkpoint(out, settings, run.parts)
-        for epoch in range((checkpoint.restore(_Progress) or _Progress(0)).epochs, recipe.epochs):
-            # Seeded by epoch, so that a resumed run equals an uninterrupted one.
-            with seeded(np.random.SeedSequence([recipe.seed, epoch]).generate_state(1)[0]):
-                loss = run.train_epoch(epoch)
-            checkpoint.save(_Progress(epoch + 1))
-            report(f"epoch {epoch + 1} of {recipe.epochs}: loss {loss:.4f}")
+        checkpoint = run.finish(out, settings, report)
 
     config = {
         "architecture": recipe.architecture,
@@ -111,8 +114,10 @@ def _seen_before(recipe: Recipe, data: Dataset) -> np.ndarray:
     return np.zeros(0, np.int64)
 
 
-class _Run:
-    def __init__(self, recipe: Recipe, data: Dataset, device: torch.device) -> None:
+class Run:
+    def __init__(
+        self, network: torch.nn.Module, recipe: Recipe, data: Dataset, device: torch.device
+    ) -> None:
         self.recipe = recipe
         self.device = device
         self.bfloat16 = recipe.bfloat16 and has_bfloat16(device)
@@ -123,10 +128,7 @@ class _Run:
         self.batches = max(len(self.images) // recipe.batch_size, 1)
         self.updates = self.batches * recipe.epochs
 
-        size = Images.required(data.kind).planes, len(data.classes), recipe.patch
-        self.network = network = storage.build_network(recipe.architecture, *size).to(device)
-        if recipe.start_from is not None:
-            _start_from(recipe.start_from, network)
+        self.network = network
         self.objective = objective_of(network, recipe).to(device)
         decay = 1 - 1 / max(AVERAGED_SHARE * self.updates, 1)
         self.average: Any = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay))
@@ -134,12 +136,25 @@ class _Run:
         dense = self.objective.dense_weights()
         others = [p for p in self.objective.parameters() if all(p is not q for q in dense)]
         muon = torch.optim.Muon if has_bfloat16(device) else Muon
-        self.optimisers = {
-            "muon": muon(dense, recipe.muon_rate, weight_decay=recipe.weight_decay),
-            "adam": torch.optim.AdamW(others, recipe.adam_rate, weight_decay=recipe.weight_decay),
-        }
+        decays: Any = {"weight_decay": recipe.weight_decay}
+        self.optimisers: dict[str, torch.optim.Optimizer] = {}
+        if dense:
+            self.optimisers["muon"] = muon(dense, recipe.muon_rate, **decays)
+        self.optimisers["adam"] = torch.optim.AdamW(others, recipe.adam_rate, **decays)
         self.parts: dict[str, Any] = {"live": self.objective, "average": self.average}
         self.parts |= self.optimisers
+
+    def finish(self, out: Path, settings: Json, report: Callable[[str], object]) -> Checkpoint:
+        """Train on from the checkpoint in `out`, if there is one."""
+        epochs = self.recipe.epochs
+        checkpoint = Checkpoint(out, settings, self.parts)
+        for epoch in range((checkpoint.restore(_Progress) or _Progress(0)).epochs, epochs):
+            # Seeded by epoch, so that a resumed run equals an uninterrupted one.
+            with seeded(np.random.SeedSequence([self.recipe.seed, epoch]).generate_state(1)[0]):
+                loss = self.train_epoch(epoch)
+            checkpoint.save(_Progress(epoch + 1))
+            report(f"epoch {epoch + 1} of {epochs}: loss {loss:.4f}")
+        return checkpoint
 
     def train_epoch(self, epoch: int) -> float:
         order = torch.randperm(len(self.images))[: self.batches * self.recipe.batch_size]

@@ -16,16 +16,16 @@ from revealgym._support.devices import undisturbing
 from revealgym._support.files import sha256
 from revealgym._support.modules import frozen_copy, weights_sha256
 from revealgym._support.naming import build_object, import_object
-from revealgym.classifiers.base import Identity
+from revealgym.classifiers.base import Identity, Normalisation
 from revealgym.classifiers.fitted import prior_of
 from revealgym.classifiers.own.checks import checked, refuse_training
 from revealgym.classifiers.own.estimators import is_estimator
 from revealgym.classifiers.own.functions import (
     Function,
-    ImageFunction,
     SeriesFunction,
     rows_per_call,
 )
+from revealgym.classifiers.own.images import ImageFunction
 from revealgym.data import Dataset
 from revealgym.errors import RevealError
 from revealgym.kinds.images import Images
@@ -49,18 +49,22 @@ def build(name: str) -> object:
 
 
 @undisturbing(draws=True)
-def freeze(function: Any, dataset: Dataset, device: torch.device) -> Function:
-    """Code can change unseen between runs, so these traces are never cached on disk."""
+def freeze(
+    function: Any, dataset: Dataset, device: torch.device, normalize: Normalisation | None
+) -> Function:
     name = getattr(function, "__qualname__", type(function).__name__)
     if not isinstance(function, torch.nn.Module):
         refuse_training(function, name)
-        return _identified_by_output(_checked(function, Identity(name, ""), dataset, device))
+        identity = Identity(name, "")
+        return _identified_by_output(_checked(function, identity, dataset, device, normalize))
     module = frozen_copy(function).to(device)
-    return _checked(module, Identity(name, weights_sha256(module)), dataset, device)
+    return _checked(module, Identity(name, weights_sha256(module)), dataset, device, normalize)
 
 
 @undisturbing(draws=True)
-def load_exported(path: Path, dataset: Dataset, device: torch.device) -> Function:
+def load_exported(
+    path: Path, dataset: Dataset, device: torch.device, normalize: Normalisation | None
+) -> Function:
     try:
         with warnings.catch_warnings(action="ignore"):
             program = move_to_device_pass(torch.export.load(path), device)
@@ -75,7 +79,8 @@ def load_exported(path: Path, dataset: Dataset, device: torch.device) -> Functio
     except Exception as error:
         raise RevealError(f"cannot load {path} as a torch.export file: {error}") from error
     identity = Identity(path.name, sha256(path.read_bytes()), cacheable=True)
-    return _checked(module, identity, dataset, device, batch if isinstance(batch, int) else None)
+    fixed_batch = batch if isinstance(batch, int) else None
+    return _checked(module, identity, dataset, device, normalize, fixed_batch)
 
 
 def _identified_by_output(classifier: Function) -> Function:
@@ -97,10 +102,14 @@ def _checked(
     identity: Identity,
     dataset: Dataset,
     device: torch.device,
+    normalize: Normalisation | None,
     fixed_batch: int | None = None,
 ) -> Function:
+    if normalize:
+        identity = replace(identity, sha256=sha256(repr((identity.sha256, normalize)).encode()))
     form = FORMS.get(type(dataset.kind), Function)
     classifier = form(identity, dataset.kind, len(dataset.classes), function, device, fixed_batch)
+    classifier.normalize = normalize
     classifier.data_classes = tuple(dataset.classes)
     examples, labels = dataset.split(dataset.first_split)
     probe = classifier.inputs(examples[np.arange(classifier.rows) % len(examples)])

@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
-from revealgym._support.devices import fork_safe, undisturbing
-from revealgym.classifiers.base import Classifier, Identity, Reader
-from revealgym.classifiers.images.passes import as_tensor, keep_freed_memory
+from revealgym._support.devices import undisturbing
+from revealgym.classifiers.base import Classifier, Identity
 from revealgym.classifiers.series.kernels import carried_forward
 from revealgym.classifiers.series.stepwise import OfSeries, warn_of_short_prefixes
 from revealgym.errors import RevealError, located
@@ -40,7 +38,7 @@ class Function(Classifier):
         self.function = function
         self.device = torch.device(device)
         self.rows = fixed_rows or rows_per_call(kind)
-        self._is_fixed = bool(fixed_rows)
+        self.is_fixed = bool(fixed_rows)
 
     def inputs(self, examples: np.ndarray) -> torch.Tensor:
         return torch.tensor(examples, dtype=torch.float32, device=self.device)
@@ -53,10 +51,26 @@ class Function(Classifier):
 
     def logits(self, inputs: torch.Tensor) -> torch.Tensor:
         """The function's checked output. Call it `undisturbing`."""
+        logits = self.shaped_logits(self.function, inputs)
+        self.check_finite(logits)
+        return logits
+
+    def check_finite(self, logits: torch.Tensor) -> None:
+        if not logits.amax(1).isfinite().all():
+            raise RevealError(
+                f"the classifier {self.identity.name} returned NaN or infinite logits"
+            )
+
+    def prepared(self, inputs: torch.Tensor) -> torch.Tensor:
+        return inputs.to(self.dtype)
+
+    def shaped_logits(
+        self, function: Callable[[torch.Tensor], object], inputs: torch.Tensor
+    ) -> torch.Tensor:
         name = self.identity.name
         expected = (len(inputs), self.classes)
         try:
-            output = _logits_in(self.function(inputs.to(self.dtype)), expected)
+            output = _logits_in(function(self.prepared(inputs)), expected)
             logits = torch.as_tensor(output).float()
         except Exception as error:
             raise RevealError(
@@ -74,71 +88,19 @@ class Function(Classifier):
                 f"the classifier {name} must return logits of shape ({self.kind.many}, classes) = "
                 f"{expected}, not {tuple(logits.shape)}"
             )
-        if not logits.amax(1).isfinite().all():
-            raise RevealError(f"the classifier {name} returned NaN or infinite logits")
         return logits
 
     def _in_calls(
         self, count: int, inputs_of: Callable[[np.ndarray], torch.Tensor], pad: bool = True
     ) -> np.ndarray:
         """`count` rows of probabilities. With `pad`, none depends on the rows beside it."""
-        size = self.rows if pad or self._is_fixed else min(self.rows, count)
+        size = self.rows if pad or self.is_fixed else min(self.rows, count)
         probabilities = np.empty((-(-count // size), size, self.classes), np.float32)
         with undisturbing(self.draws):
             for call, start in enumerate(range(0, count, size)):
                 rows = np.minimum(np.arange(start, start + size), count - 1)
                 probabilities[call] = self.logits(inputs_of(rows)).softmax(1).cpu().numpy()
         return probabilities.reshape(-1, self.classes)[:count]
-
-
-class ImageFunction(Function):
-    """From float (N, C, H, W), with the fill in hidden pixels."""
-
-    fill: float | None = 0.0
-
-    def inputs(self, examples: np.ndarray) -> torch.Tensor:
-        return as_tensor(examples, self.device)
-
-    def classify(self, examples: np.ndarray, shown: np.ndarray, pad: bool = False) -> np.ndarray:
-        """Not padded, since one environment would then pay for a whole batch at every step."""
-        return self._filled(examples, np.arange(len(examples)), shown.__getitem__, pad)
-
-    def trace(
-        self, examples: np.ndarray, counts: np.ndarray, rank: np.ndarray | None = None
-    ) -> np.ndarray:
-        """Only the steps that differ from the one before are classified."""
-        rank = self.kind.own_order if rank is None else rank
-        differs = examples.astype(np.float32) / 255 != np.float32(self.fill or 0.0)
-        differs = differs.reshape(len(examples), rank.size, -1).any(2)[:, rank.argsort(None)]
-        differing_so_far = np.pad(differs.cumsum(1), ((0, 0), (1, 0)))[:, counts]
-        is_new = np.diff(differing_so_far, prepend=-1) > 0
-        image, step = np.nonzero(is_new)
-        found = self._filled(
-            examples, image, lambda rows: np.greater.outer(counts[step[rows]], rank), True
-        )
-        return found[is_new.cumsum() - 1].reshape(*is_new.shape, self.classes)
-
-    def reader(self, rules: Rules, count: int, exact: bool = False) -> Reader:
-        return Reader(partial(self.classify, pad=exact), self.kind, rules)
-
-    def _filled(
-        self,
-        images: np.ndarray,
-        image: np.ndarray,
-        shown: Callable[[np.ndarray], np.ndarray],
-        pad: bool,
-    ) -> np.ndarray:
-        """One row for each entry of `image`. `shown` gives the masks of some of those rows."""
-        keep_freed_memory()
-        with fork_safe():
-            pixels = self.inputs(images)
-
-        def inputs_of(rows: np.ndarray) -> torch.Tensor:
-            hidden = torch.from_numpy(~shown(rows)).to(self.device)[:, None]
-            chosen = pixels.index_select(0, torch.from_numpy(image[rows]).to(self.device))
-            return chosen.masked_fill_(hidden, self.fill or 0.0)
-
-        return self._in_calls(len(image), inputs_of, pad)
 
 
 class SeriesFunction(OfSeries, Function):

@@ -1,12 +1,14 @@
 """Fit a classifier of series when a game first needs it, and let one read scaled prefixes."""
 
+from functools import partial
 from typing import Any
 
+from revealgym.classifiers import keeping
 from revealgym.classifiers.base import Classifier, Source
 from revealgym.classifiers.series import rocket
 from revealgym.classifiers.series.refitting import fit_estimators
 from revealgym.classifiers.series.scaling import PrefixScaled
-from revealgym.classifiers.series.stepwise import Stepwise
+from revealgym.classifiers.series.stepwise import Stepwise, identity_of
 from revealgym.data import Dataset
 from revealgym.data.normalisation import PrefixScaling
 from revealgym.errors import warn
@@ -19,7 +21,8 @@ def fit_on_series(source: Any, data: Dataset, units: Units | None) -> Stepwise:
     times = units.counts if units else even_steps(data.kind.size, SERIES_STEPS)
     if source == rocket.NAME:
         return rocket.fit_rocket(data, times)
-    return fit_estimators(source, data, times)
+    identity = identity_of("", "", data, times, former="")
+    return keeping.of_estimator(source, identity, partial(fit_estimators, source, data, times))
 
 
 def with_prefix_scaling(classifier: Source, scaling: PrefixScaling | None) -> Source:

@@ -2,12 +2,14 @@
 
 import copy
 from dataclasses import asdict, fields
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from revealgym._support.formats import digest_of, read_arrays
 from revealgym._support.progress import progress_bar
+from revealgym.classifiers import keeping
 from revealgym.classifiers.arrays import softmax
 from revealgym.classifiers.base import Identity, Reader
 from revealgym.classifiers.fitted import prior_of, save_fitted, saved_identity
@@ -107,16 +109,11 @@ class _Scans(Reader):
         )
 
 
-_latest: dict[Identity, Rocket] = {}
-
-
 def fit_rocket(data: Dataset, times: np.ndarray) -> Rocket:
-    """The last fit is remembered, since every game on a data set asks for the same one."""
     identity = identity_of(NAME, RECIPE, data, times, former="rocket 2")
-    if identity not in _latest:
-        _latest.clear()
-        _latest[identity] = _fit(identity, data, times)
-    return _latest[identity]
+    fit = partial(_fit, identity, data, times)
+    load = partial(load_rocket, identity=identity)
+    return keeping.in_memory(identity, partial(keeping.on_disk, identity, fit, load))
 
 
 def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
@@ -149,13 +146,13 @@ def _fit(identity: Identity, data: Dataset, times: np.ndarray) -> Rocket:
     )
 
 
-def load_rocket(folder: Path) -> Rocket:
+def load_rocket(folder: Path, identity: Identity | None = None) -> Rocket:
     about, arrays = read_arrays(folder / FILE, "rocket")
     try:
         stored = arrays
         arrays = {"kernels.reach": np.full(len(arrays["kernels.mean"]), NO_REACH)} | stored
         kernels = Kernels(*(arrays[f"kernels.{field.name}"] for field in fields(Kernels)))
-        identity = saved_identity(folder, about, arrays)
+        identity = identity or saved_identity(folder, about, arrays)
         times = arrays["times"]
         names = identity.class_names
         (groups, count) = kernels.biases.shape

@@ -165,13 +165,13 @@ def categories_of(kind: Tables) -> np.ndarray:
     return np.array([len(known) for known in kind.categories])
 
 
-def load_set(folder: Path) -> Folds:
+def load_set(folder: Path, identity: Identity | None = None, kind: Tables | None = None) -> Folds:
     about, arrays = read_arrays(folder / FILE, "set")
     try:
         if about["arrays_sha256"] != digest_of(arrays):
             raise ValueError("its arrays do not match their hash")
-        identity = saved_identity(folder, about, arrays)
-        kind = Tables.from_json(about)
+        identity = identity or saved_identity(folder, about, arrays)
+        kind = kind or Tables.from_json(about)
         if about.get("has_steps"):
             arrays = _with_ramps(arrays)
         trunk = Trunk.from_arrays(arrays | {"categories": categories_of(kind)})

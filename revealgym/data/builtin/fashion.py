@@ -86,6 +86,18 @@ def load_full(folder: PathLike | None = None) -> Dataset:
     return dataset
 
 
+def holds_official_training_images(data: Dataset) -> bool:
+    """Whether it is the packaged data set, or the official files as a user loaded them."""
+    if data.is_from_test or "train" not in data:
+        return False
+    if isinstance(data, FashionMNIST):
+        return True
+    images = data.split("test")[0]
+    return images.shape == (10_000, *SHAPE) and np.array_equal(
+        images, load_packaged().split("test")[0]
+    )
+
+
 def pack(full: Dataset) -> bytes:
     """The content of the packaged file."""
     arrays: dict[str, np.ndarray] = {}
