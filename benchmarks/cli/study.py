@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from revealgym._support.files import sha256
 from revealgym.benchmarks.cli.flags import DataFlags, keyword
@@ -14,7 +14,7 @@ from revealgym.classifiers.shipped import shipped_recipe
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import Dataset
 from revealgym.errors import RevealError, check_integer
-from revealgym.game import Game
+from revealgym.game import Game, make_game
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +25,8 @@ class StudyCommand(DataFlags):
 
     out: Path = Path("out/study")
     """The folder for study.json, the figures and report.html."""
+    env: Literal["PixelReveal-v0", "RowReveal-v0"] = "PixelReveal-v0"
+    """Whether fixed stops and early exit go pixel by pixel, or row by row, which is quicker."""
     classifiers: tuple[str, ...] = CLASSIFIERS
     """The classifiers to compare. The questions on rows and fill are about the first."""
     retrain: bool = False
@@ -43,9 +45,8 @@ class StudyCommand(DataFlags):
         check_integer("workers", self.workers, 1)
         data = self.data()
         sources = self._retrained(data) if self.retrain else self.classifiers
-        games = [
-            Game(classifier=s, dataset=data, device=self.device, trust=self.trust) for s in sources
-        ]
+        keywords: Any = {"dataset": data, "device": self.device, "trust": self.trust}
+        games = [make_game(self.env, classifier=each, **keywords) for each in sources]
         priors = None if self.priors is None else {"given": self.priors}
         study = run_study(
             games,

@@ -1,6 +1,7 @@
-"""Question 4: stopping pixel by pixel. Settings are chosen on train, and scored on test."""
+"""Question 4: stopping image by image. Train tunes, val chooses and test scores."""
 
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -8,19 +9,24 @@ import numpy as np
 
 from revealgym.benchmarks.scoring import statistics
 from revealgym.benchmarks.scoring.summary import summarise
+from revealgym.benchmarks.study import figures
+from revealgym.benchmarks.study.fixed_stops import best_pixel_count, gain_of
+from revealgym.benchmarks.study.parts import Part
 from revealgym.benchmarks.study.records import (
     EarlyExit,
     Reliability,
     Remedy,
 )
+from revealgym.benchmarks.study.rows import by_steps
+from revealgym.data import SPLITS
 from revealgym.game import Game
 from revealgym.observations import MARGIN
 from revealgym.policies import (
     ConfidenceThreshold,
+    FixedK,
     Policy,
     SlidingWindow,
     StepTemperature,
-    calibrate_fixed_k,
     calibrate_sliding_window,
     calibrate_threshold,
     fit_temperature,
@@ -45,23 +51,24 @@ REMEDIES = {
 }
 
 
-def study_early_exit(game: Game, limit: int | None = None) -> EarlyExit:
-    """Tune the heuristics pixel by pixel on train, and score them on test.
+def study_early_exit(game: Game, limit: int | None = None) -> Part:
+    """Tune the heuristics on train, and score them against the best fixed stop.
 
     Args:
-        game: It gives the classifier and the images.
+        game: It gives the classifier and the images. A game of rows is played row by row, and any
+            other pixel by pixel.
         limit: Use only this many images of each split.
 
     Returns:
-        What study.json holds under `early_exit`.
+        What study.json holds under `early_exit`. Its `plot()` draws it.
     """
-    train, test = (game.on(split, pixels_per_step=1) for split in ("train", "test"))
+    train, val, test = (by_steps(game, split) for split in SPLITS)
     temperature = fit_temperature(train, limit)
     windows = sorted({_scaled(window, train) for window in WINDOWS_AT_784})
     grid = [SlidingWindow(w, max(round(share * w), 1)) for w in windows for share in VOTE_SHARES]
     votes_sweep = sweep_sliding_window(train, grid, NO_FLOOR, limit)
     policies: dict[str, Policy] = {
-        "fixed-k": calibrate_fixed_k(train, limit),
+        "fixed-k": FixedK(best_pixel_count(game, limit)["pixels"]),
         "votes only": grid[votes_sweep.best[0]],
         "sliding-window": calibrate_sliding_window(train, limit),
         "constant threshold": calibrate_threshold(train, limit, slopes=[0]),
@@ -70,12 +77,14 @@ def study_early_exit(game: Game, limit: int | None = None) -> EarlyExit:
     }
     remedies = _tuned_remedies(train, limit)
     results = play(policies | remedies, test, limit)
+    on_val = play(policies, val, limit)
     sweeps = {
         name: sweep_threshold(test, ConfidenceThreshold(0, 0, scaling), THRESHOLDS, limit).reward[0]
         for name, scaling in {"raw": None, "tempered": temperature}.items()
     }
-    return {
+    found: EarlyExit = {
         "classifier": game.classifier.identity.name,
+        "fill": game.classifier.fill,
         "temperature": asdict(temperature),
         "reliability": _reliability(test, limit, temperature),
         "window_sweep": {
@@ -88,14 +97,16 @@ def study_early_exit(game: Game, limit: int | None = None) -> EarlyExit:
         "remedies": [_remedy(n, policy, results[n], test, limit) for n, policy in remedies.items()],
         "policies": [
             msgspec.to_builtins(summarise(name, [results[name]], test))
-            | {"settings": settings_of(policy)}
+            | {"settings": settings_of(policy), "val_reward": on_val[name].mean_reward}
+            | {"gain": gain_of(results[name], results["fixed-k"])}
             for name, policy in policies.items()
         ],
     }
+    return Part(found, partial(figures.early_exit, part=found))
 
 
 def _scaled(steps_at_784: float, game: Game) -> int:
-    return max(round(steps_at_784 * game.rules.total / 784), 1)
+    return max(round(steps_at_784 * game.rules.last_step / 784), 1)
 
 
 def _tuned_remedies(train: Game, limit: int | None) -> dict[str, SlidingWindow]:
@@ -145,7 +156,7 @@ def _remedy(
         votes, _ = policy.ballots(traces)
         for row in votes[:, policy.warmup :]:
             flips.append(int(np.count_nonzero(np.diff(row[row != NO_VOTE]))))
-        stops = result.revealed[part]
+        stops = test.rules.step_at(result.revealed[part])
         rows = np.arange(len(traces))
         ties.append(traces[rows, stops, MARGIN] < NEAR_TIE)
         later_flips.append(chunk.answers[:, -1] != result.predictions[part])

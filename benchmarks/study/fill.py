@@ -1,22 +1,24 @@
 """Question 2: the best fill value m and the best number of rows k."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from typing import cast
 
 import numpy as np
 
 from revealgym._support.progress import progress_bar
+from revealgym.benchmarks.study import figures
+from revealgym.benchmarks.study.fixed_stops import best_pixel_count
+from revealgym.benchmarks.study.parts import Part
 from revealgym.benchmarks.study.records import (
     Choice,
     Fill,
-    PixelCount,
+    Rows,
 )
 from revealgym.benchmarks.study.rows import HELD_OUT, by_rows, study_rows
 from revealgym.errors import RevealError
 from revealgym.game import Game
-from revealgym.policies import FixedK
-from revealgym.policies.methods.fixed_k import sweep_fixed_k
 from revealgym.policies.offline import endings
-from revealgym.policies.playing import play
 
 FILLS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.4, 0.5, 0.6, 0.8, 1.0)
 
@@ -27,18 +29,18 @@ def study_fill(
     *,
     fills: Sequence[float] = FILLS,
     priors: Mapping[str, Sequence[float]] | None = None,
-) -> Fill:
+) -> Part:
     """Choose the fill and the number of rows on the held-out images, and score that choice on test.
 
     Args:
-        game: It gives the classifier and the images.
+        game: It gives the classifier and the images. A game of rows is never played by pixels.
         limit: Use only this many images of each split.
         fills: The grey levels to try, from 0 to 1. The data's mean is always added.
         priors: Named lists with one weight for each class. The best pair is chosen again under
             each.
 
     Returns:
-        What study.json holds under `fill`.
+        What study.json holds under `fill`. Its `plot()` draws it.
     """
     weights = {name: checked_priors(given, game) for name, given in (priors or {}).items()}
     mean = round(float(game.dataset.split("train")[0].mean()) / 255, 3)
@@ -47,11 +49,15 @@ def study_fill(
     totals = np.stack([_totals(each, HELD_OUT, limit) for each in progress_bar("fills", games)])
     counts = _class_counts(game, HELD_OUT, limit)
 
+    @cache
+    def on_test_at(m: int) -> np.ndarray:
+        return _totals(games[m], ["test"], limit)
+
     def choose(prior: np.ndarray | None) -> Choice:
         held_out = totals @ _weight_of_an_image(counts, prior)
         m, k = np.unravel_index(held_out.argmax(), held_out.shape)
         test_counts = _class_counts(game, ["test"], limit)
-        on_test = _totals(games[m], ["test"], limit)[k]
+        on_test = on_test_at(int(m))[k]
         return {
             "fill": fills[m],
             "rows": int(k),
@@ -62,27 +68,17 @@ def study_fill(
 
     best = choose(None)
     chosen = games[fills.index(best["fill"])]
-    return {
+    found: Fill = {
         "classifier": game.classifier.identity.name,
         "fills": fills,
         "mean": mean,
         "held_out_reward": (totals.sum(2) / counts.sum()).round(2).tolist(),
         "best": best,
         "best_pixel_count": best_pixel_count(chosen, limit),
-        "at_best_fill": study_rows(chosen, limit),
+        "at_best_fill": cast(Rows, study_rows(chosen, limit)),
         "priors": {name: choose(w) | {"weights": w.tolist()} for name, w in weights.items()},
     }
-
-
-def best_pixel_count(game: Game, limit: int | None = None) -> PixelCount:
-    """The best fixed number of pixels on the held-out images, and its score on test."""
-    splits = [game.on(split, pixels_per_step=1) for split in HELD_OUT]
-    rewards = [sweep_fixed_k(split, limit).reward for split in splits]
-    held_out = np.average(rewards, 0, [split.count(limit) for split in splits])
-    k = int(held_out.argmax())
-    test = game.on("test", pixels_per_step=max(k, 1))  # its first step is all that is needed
-    result = play({"fixed-k": FixedK(k)}, test, limit)["fixed-k"]
-    return {"pixels": k, "held_out_reward": float(held_out[k]), "test_reward": result.mean_reward}
+    return Part(found, partial(figures.fill_map, fill=found))
 
 
 def checked_priors(given: Sequence[float], game: Game) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The sentence that ends each part of the study's report, from that run's own figures."""
 
-from revealgym.benchmarks.study.records import EarlyExit, Noise, Study
+from revealgym.benchmarks.study.records import EarlyExit, Gain, Noise, Study
+from revealgym.benchmarks.study.tables import chosen_rule
 
 NEARLY = 0.9  # of the accuracy on whole images
 
@@ -31,19 +32,29 @@ def _fill(study: Study) -> str:
             f"{study['rows']['classifier']} never reads masked pixels, so it has no fill to choose."
         )
     best = fill["best"]
+    stop = fill["best_pixel_count"]
     return (
-        f"The best pair on held-out images is fill {best['fill']:g} with {best['rows']} rows, "
-        f"which earns {best['test_reward']:.1f} on test."
+        f"The best pair on held-out images is fill {best['fill']:g} with {best['rows']} rows. With "
+        f"that fill, the best fixed stop is at {stop['pixels']} pixels, and earns "
+        f"{stop['test_reward']:.1f} on test. That is the baseline from here on."
     )
 
 
 def _fixed_stops(study: Study) -> str:
-    first, *others = (
-        f"{part['classifier']} earns {part['best_pixel_count']['test_reward']:.1f} on test by "
-        f"stopping at {part['best_pixel_count']['pixels']} pixels"
-        for part in sorted(study["masking"], key=lambda p: -p["best_pixel_count"]["test_reward"])
-    )
-    return f"At best, {first}; at worst, {others[-1]}." if others else f"{first}."
+    first, *others = study["masking"]
+    best = first["best_pixel_count"]
+    sentences = [
+        f"{first['classifier']} earns {best['test_reward']:.1f} on test by stopping at "
+        f"{best['pixels']} pixels."
+    ]
+    sentences += [f"{part['classifier']} earns {_in_words(part['gain'])}." for part in others]
+    return " ".join(sentences)
+
+
+def _in_words(gain: Gain) -> str:
+    low, high = gain["ci95"]
+    words = f"{abs(gain['mean']):.1f} {'more' if gain['mean'] >= 0 else 'less'}"
+    return words + (", which is within noise" if low <= 0 <= high else "")
 
 
 def _noise(part: Noise) -> str:
@@ -52,10 +63,8 @@ def _noise(part: Noise) -> str:
 
 
 def _early(part: EarlyExit) -> str:
-    fixed, *adaptive = part["policies"]
-    best = max(adaptive, key=lambda row: row["mean_reward"])
-    gain = best["mean_reward"] - fixed["mean_reward"]
+    best = chosen_rule(part)
     return (
-        f"With {part['classifier']}, the rule that adapts best ({best['name']}) earns "
-        f"{abs(gain):.1f} {'more' if gain >= 0 else 'less'} than the best fixed stop."
+        f"With {part['classifier']}, val chooses the rule {best['name']}. Against the best fixed "
+        f"stop it earns {_in_words(best['gain'])}."
     )

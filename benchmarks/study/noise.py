@@ -6,8 +6,10 @@ from functools import partial
 import numpy as np
 
 from revealgym.benchmarks.scoring import corruptions
+from revealgym.benchmarks.study import figures
+from revealgym.benchmarks.study.parts import Part
 from revealgym.benchmarks.study.records import Noise
-from revealgym.benchmarks.study.rows import by_rows
+from revealgym.benchmarks.study.rows import by_rows, changed
 from revealgym.game import Game
 from revealgym.policies import Policy, calibrate_threshold, fit_best_order
 from revealgym.policies.playing import play
@@ -20,7 +22,7 @@ OTHER_CHANGES = {
 }
 
 
-def study_noise(game: Game, limit: int | None = None, split: str = "test") -> Noise:
+def study_noise(game: Game, limit: int | None = None, split: str = "test") -> Part:
     """The reward on changed images of a rule that was tuned on clean `train` images.
 
     Args:
@@ -30,7 +32,8 @@ def study_noise(game: Game, limit: int | None = None, split: str = "test") -> No
         split: The images to change and score.
 
     Returns:
-        The reward at each level of noise, and under a lift and JPEG compression.
+        The reward at each level of noise, and under a lift and JPEG compression. Its `plot()`
+        draws them.
     """
     policy: Policy
     if game.rules.picks:
@@ -44,13 +47,15 @@ def study_noise(game: Game, limit: int | None = None, split: str = "test") -> No
     scored = train.on(split)
 
     def reward_under(change: Callable[[np.ndarray], np.ndarray]) -> float:
-        return play({rule: policy}, scored.transformed(change), limit)[rule].mean_reward
+        return play({rule: policy}, changed(scored, limit, change))[rule].mean_reward
 
     noises = [partial(corruptions.with_noise, deviation=each) for each in DEVIATIONS]
-    return {
+    found: Noise = {
+        "fill": game.classifier.fill,
         "classifier": game.classifier.identity.name,
         "policy": rule,
         "deviations": list(DEVIATIONS),
         "reward": [reward_under(noise) for noise in noises],
         "others": {name: reward_under(change) for name, change in OTHER_CHANGES.items()},
     }
+    return Part(found, partial(figures.noise, parts=[found]))

@@ -1,4 +1,4 @@
-"""What study.json holds. The study's parts return these, so they are typed dicts."""
+"""What study.json holds. The study's parts return these as dicts. Version 2 lacks a few keys."""
 
 from typing import NotRequired, TypedDict
 
@@ -24,6 +24,7 @@ class Scored(TypedDict):
 
 class PixelCount(Scored):
     pixels: int
+    test_ci95: NotRequired[tuple[float, float]]
 
 
 class Choice(Scored):
@@ -44,9 +45,18 @@ class Fill(TypedDict):
     priors: dict[str, Choice]
 
 
+class Gain(TypedDict):
+    """A paired difference in reward on test."""
+
+    mean: float
+    ci95: tuple[float, float]
+
+
 class MaskingGain(Rows):
     best_pixel_count: PixelCount
     accuracy_without_faint_pixels: list[float]
+    training: NotRequired[str]  # in words
+    gain: NotRequired[Gain]  # of its best fixed stop, over that of the first classifier
 
 
 class Reliability(TypedDict):
@@ -78,7 +88,8 @@ class EarlyExit(TypedDict):
     window_sweep: WindowSweep
     threshold_sweep: dict[str, list[float]]
     remedies: list[Remedy]
-    policies: list[Json]  # rows as in results.json
+    policies: list[Json]  # rows as in results.json, each with its `val_reward` and its `gain`
+    fill: NotRequired[float | None]
 
 
 class Noise(TypedDict):
@@ -87,6 +98,7 @@ class Noise(TypedDict):
     deviations: list[int]  # of Gaussian noise, from 0
     reward: list[float]  # at each of them
     others: dict[str, float]  # the reward under other changes, by name
+    fill: NotRequired[float | None]
 
 
 class Study(TypedDict):

@@ -1,11 +1,17 @@
 """Question 1: how accuracy grows with the rows that are visible."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from revealgym.benchmarks.scoring import statistics
+from revealgym.benchmarks.study import figures
+from revealgym.benchmarks.study.parts import Part
 from revealgym.benchmarks.study.records import (
     Rows,
 )
+from revealgym.data.shifts import Transform, with_transform
 from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.observations import TOP
@@ -23,6 +29,18 @@ def by_rows(game: Game, split: str) -> Game:
     return game.on(split, pixels_per_step=game.kind.board[1])
 
 
+def by_steps(game: Game, split: str) -> Game:
+    """Row by row in a game of rows, and else pixel by pixel."""
+    return by_rows(game, split) if game.unit == "row" else game.on(split, pixels_per_step=1)
+
+
+def changed(game: Game, limit: int | None, transform: Transform) -> Game:
+    """The game on a changed copy of the examples that `limit` leaves, and of no others."""
+    part = game.dataset.part(game.split).take(game.sample(limit))
+    data = with_transform(game.dataset.with_parts({game.split: part}), game.split, transform)
+    return Game(replace(game.config, dataset=data))
+
+
 def row_predictions(game: Game, limit: int | None = None) -> np.ndarray:
     """The classifier's answer on each image of a split, with k = 0 to H rows visible.
 
@@ -37,7 +55,7 @@ def row_predictions(game: Game, limit: int | None = None) -> np.ndarray:
     return np.concatenate([chunk.answers for chunk in chunks], dtype=np.int64)
 
 
-def study_rows(game: Game, limit: int | None = None) -> Rows:
+def study_rows(game: Game, limit: int | None = None) -> Part:
     """Measure a classifier on the test images, for each number of visible rows.
 
     Args:
@@ -46,7 +64,7 @@ def study_rows(game: Game, limit: int | None = None) -> Rows:
 
     Returns:
         The accuracy, the reward, the calibration error and the shares of the predicted classes, as
-        study.json holds them under `rows`.
+        study.json holds them under `rows`. Its `plot()` draws them.
     """
     test = by_rows(game, "test")
     predictions = row_predictions(test, limit)
@@ -54,7 +72,7 @@ def study_rows(game: Game, limit: int | None = None) -> Rows:
     labels = test.labels[test.sample(limit)]
     correct = predictions == labels[:, None]
     confidence = np.concatenate([traces[..., TOP].copy() for traces, _ in test.chunks(limit)])
-    return {
+    found: Rows = {
         "classifier": game.classifier.identity.name,
         "fill": game.classifier.fill,
         "accuracy": correct.mean(0).tolist(),
@@ -69,3 +87,4 @@ def study_rows(game: Game, limit: int | None = None) -> Rows:
             for columns in zip(confidence.T, correct.T, strict=True)
         ],
     }
+    return Part(found, partial(figures.rows, at_each_fill=[found], classes=game.dataset.classes))

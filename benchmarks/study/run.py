@@ -19,13 +19,9 @@ from revealgym.benchmarks.study import figures, tables
 from revealgym.benchmarks.study.early_exit import study_early_exit
 from revealgym.benchmarks.study.fill import checked_priors, study_fill
 from revealgym.benchmarks.study.findings import findings
-from revealgym.benchmarks.study.masking import study_masking
+from revealgym.benchmarks.study.masking import masking_part, with_gains
 from revealgym.benchmarks.study.noise import study_noise
 from revealgym.benchmarks.study.records import (
-    EarlyExit,
-    Fill,
-    MaskingGain,
-    Rows,
     Study,
 )
 from revealgym.benchmarks.study.rows import row_predictions, study_rows
@@ -55,6 +51,8 @@ def run_study(
     report: Callable[[str], object] = print,
 ) -> Study:
     """Questions 1 and 2 are about the first game's classifier, and 3 and 4 compare them all.
+
+    From question 3 on, the first classifier plays with its best fill.
 
     Question 5 also covers the games `under_noise_only`, which may be of patches.
 
@@ -95,17 +93,26 @@ def _run_parts(
         path = unfinished / f"{sha256(repr(about).encode(), *splits)[:16]}.json"
         return partial(_remembered, path, partial(part, game, *settings))
 
-    jobs = {"rows and fill": resumable(_rows_and_fill, subject, limit, priors)}
-    for number, game in enumerate(games, 1):
-        name = f"masking and early exit, classifier {number} ({game.classifier.identity.name})"
-        jobs[name] = resumable(_masking_and_early_exit, game, limit)
+    def jobs_for(number: int, game: Game) -> dict[str, Callable[[], Any]]:
+        name = f"classifier {number + 1} ({game.classifier.identity.name})"
+        jobs = {f"noise, {name}": resumable(study_noise, game, limit)}
+        if number < len(games):
+            jobs[f"stopping, {name}"] = resumable(_masking_and_early_exit, game, limit)
+        return jobs
+
     all_games = [*games, *under_noise_only]
-    for number, game in enumerate(all_games, 1):
-        name = f"noise, classifier {number} ({game.classifier.identity.name})"
-        jobs[name] = resumable(study_noise, game, limit)
-    report(f"the study has {len(jobs)} parts, which can take some minutes each")
-    (rows, fill), *parts = run_jobs(jobs, workers_for(all_games, workers), report).values()
-    compared = parts[: len(games)]
+    workers = workers_for(all_games, workers)
+    jobs = {"rows and fill": resumable(_rows_and_fill, subject, limit, priors)}
+    for number, game in enumerate(all_games[1:], 1):
+        jobs |= jobs_for(number, game)
+    report(f"the study has {len(jobs)} parts and then 2, which can take some minutes each")
+    others = run_jobs(jobs, workers, report)
+    rows, fill = others.pop("rows and fill")
+    if fill:  # the fair baseline for the others is the first classifier at its best
+        all_games[0] = subject.on("test", fill=fill["best"]["fill"])
+    parts = run_jobs(jobs_for(0, all_games[0]), workers, report) | others
+    compared = [part for name, part in parts.items() if name.startswith("stopping")]
+    masking = [masking for masking, _ in compared]
     identities = [game.classifier.identity for game in all_games]
     return Study(
         package_version=__version__,
@@ -116,9 +123,9 @@ def _run_parts(
         classifier_sha256={identity.name: identity.sha256 for identity in identities},
         rows=rows,
         fill=fill,
-        masking=[masking for masking, _ in compared],
+        masking=with_gains(masking, all_games[: len(games)], limit),
         early_exit=[early_exit for _, early_exit in compared],
-        noise=parts[len(games) :],
+        noise=[part for name, part in parts.items() if name.startswith("noise")],
     )
 
 
@@ -135,6 +142,7 @@ def _write(study: Study, subject: Game, out: Path) -> None:
         tables=tables.all_tables(study),
         plots=pictures,
         findings=findings(study),
+        rules=tables.RULES,
     )
 
 
@@ -147,14 +155,14 @@ def _remembered(path: Path, part: Callable[[], object]) -> Any:
 
 def _rows_and_fill(
     game: Game, limit: int | None, priors: Mapping[str, Sequence[float]] | None
-) -> tuple[Rows, Fill | None]:
+) -> object:
     has_fill = game.classifier.fill is not None
     return study_rows(game, limit), study_fill(game, limit, priors=priors) if has_fill else None
 
 
-def _masking_and_early_exit(game: Game, limit: int | None) -> tuple[MaskingGain, EarlyExit]:
+def _masking_and_early_exit(game: Game, limit: int | None) -> object:
     """Together, because both read the same traces."""
-    return study_masking([game], limit)[0], study_early_exit(game, limit)
+    return masking_part(game, limit), study_early_exit(game, limit)
 
 
 def _write_predictions(game: Game, limit: int | None, path: Path) -> None:

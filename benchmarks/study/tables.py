@@ -1,14 +1,31 @@
 """The tables of the study, from the content of study.json."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from revealgym.benchmarks.reports.tables import TextTable, number
+from revealgym._support.formats import Json
+from revealgym.benchmarks.reports.tables import Cell, TextTable, difference, number
+from revealgym.benchmarks.scoring.records import Difference
+from revealgym.benchmarks.study.figures import title_of
 from revealgym.benchmarks.study.records import (
+    EarlyExit,
     Fill,
+    Gain,
     Noise,
     Scored,
     Study,
 )
+
+RULES = {
+    "fixed-k": "stops every image after the same number of pixels",
+    "votes only": "stops once the top class was also top in enough of the last steps",
+    "sliding-window": "is that window, with a warm-up, a floor, a margin and hysteresis too",
+    "constant threshold": "stops once the top probability reaches a level",
+    "falling threshold": "lowers that level by its slope over a whole image",
+    "tempered threshold": "is the falling one, on probabilities that are recalibrated at each step",
+}
+NOT_TUNED = ("kind", "temperature")
 
 
 def all_tables(study: Study) -> dict[str, TextTable]:
@@ -20,7 +37,7 @@ def all_tables(study: Study) -> dict[str, TextTable]:
         }
     if study["noise"]:
         found["noise"] = noise(study["noise"])
-    return found | {"remedies": remedies(study), "policies": policies(study)}
+    return found | {"remedies": remedies(study), "policies": policies(study), "rules": rules(study)}
 
 
 def rows(study: Study) -> TextTable:
@@ -47,7 +64,7 @@ def fill_choices(fill: Fill) -> TextTable:
     pixel = fill["best_pixel_count"]
     body = [
         row("best pair", best["fill"], f"{best['rows']} rows", best),
-        row("best pixel count", best["fill"], f"{pixel['pixels']} pixels", pixel),
+        row("best fixed stop", best["fill"], f"{pixel['pixels']} pixels", pixel),
     ]
     body += [
         row(f"prior: {n}", c["fill"], f"{c['rows']} rows", c) for n, c in fill["priors"].items()
@@ -67,18 +84,26 @@ def masking(study: Study) -> TextTable:
     body = []
     for part in study["masking"]:
         best = part["best_pixel_count"]
-        rewards = number(best["held_out_reward"]), number(best["test_reward"])
         body.append(
-            [part["classifier"], number(part["accuracy"][-1], 4), str(best["pixels"]), *rewards]
+            [
+                title_of(part),
+                number(part["accuracy"][-1], 4),
+                str(best["pixels"]),
+                _with_interval(best["test_reward"], best["test_ci95"]),
+                _gain(part["gain"]) if "gain" in part else "",
+            ]
         )
-    header = [
-        "classifier",
-        "whole-image accuracy",
-        "best k, pixels",
-        "held-out reward",
-        "test reward",
-    ]
+    header = ["classifier", "whole-image accuracy", "best k, pixels", "test reward", "gain"]
     return TextTable(header, body)
+
+
+def _with_interval(mean: float, ci95: Sequence[float]) -> str:
+    return Cell.of(f"{mean:.1f} ± {(ci95[1] - ci95[0]) / 2:.1f}", mean)
+
+
+def _gain(gain: Gain) -> str:
+    low, high = gain["ci95"]
+    return difference(Difference(gain["mean"], (low, high), low <= 0 <= high))
 
 
 def faint(study: Study) -> TextTable:
@@ -86,7 +111,7 @@ def faint(study: Study) -> TextTable:
     ks = sorted({1, max(height // 4, 1), height})
     body = [
         [
-            part["classifier"],
+            title_of(part),
             *(
                 f"{part['accuracy'][k]:.3f} → {part['accuracy_without_faint_pixels'][k]:.3f}"
                 for k in ks
@@ -101,7 +126,7 @@ def noise(parts: list[Noise]) -> TextTable:
     body = []
     for part in parts:
         rewards = [*part["reward"], *part["others"].values()]
-        body.append([part["classifier"], part["policy"], *map(number, rewards)])
+        body.append([title_of(part), part["policy"], *map(number, rewards)])
     noises = [f"noise {deviation}" for deviation in parts[0]["deviations"][1:]]
     header = ["classifier", "policy", "clean", *noises, *parts[0]["others"]]
     return TextTable(header, body, text_columns=2)
@@ -110,7 +135,7 @@ def noise(parts: list[Noise]) -> TextTable:
 def remedies(study: Study) -> TextTable:
     body = [
         [
-            part["classifier"],
+            title_of(part),
             remedy["name"]
             + (f" {value:g}" if (value := remedy["settings"].get(remedy["name"])) else ""),
             number(remedy["flips_per_image"]),
@@ -126,7 +151,40 @@ def remedies(study: Study) -> TextTable:
     return TextTable(["classifier", "remedy", *header], body, text_columns=2)
 
 
+def chosen_rule(part: EarlyExit) -> Json:
+    """The rule that adapts, and earns most on val."""
+    return max(part["policies"][1:], key=lambda row: row["val_reward"])
+
+
 def policies(study: Study) -> TextTable:
-    parts = study["early_exit"]
-    body = [[p["classifier"], *(number(e["mean_reward"]) for e in p["policies"])] for p in parts]
-    return TextTable(["classifier", *(entry["name"] for entry in parts[0]["policies"])], body)
+    """For each classifier, the rule that val chooses."""
+    body = []
+    for part in study["early_exit"]:
+        fixed = part["policies"][0]
+        best = chosen_rule(part)
+        rewards = (_with_interval(row["mean_reward"], row["ci95"]) for row in (fixed, best))
+        body.append([title_of(part), best["name"], *rewards, _gain(best["gain"])])
+    header = ["classifier", "rule chosen on val", "best fixed stop", "that rule", "gain"]
+    return TextTable(header, body, text_columns=2)
+
+
+def rules(study: Study) -> TextTable:
+    body = [
+        [
+            title_of(part),
+            row["name"],
+            _settings_in_words(row["settings"]),
+            number(row["val_reward"]),
+            _with_interval(row["mean_reward"], row["ci95"]),
+            _gain(row["gain"]) if place else "",
+        ]
+        for part in study["early_exit"]
+        for place, row in enumerate(part["policies"])
+    ]
+    header = ["classifier", "rule", "tuned settings", "val reward", "test reward", "gain"]
+    return TextTable(header, body, text_columns=3)
+
+
+def _settings_in_words(settings: Json) -> str:
+    tuned = {name: value for name, value in settings.items() if name not in NOT_TUNED}
+    return ", ".join(f"{name} {value:g}" for name, value in tuned.items() if value or name == "k")

@@ -12,8 +12,15 @@ from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.cli import main
 from revealgym.benchmarks.scoring import corruptions, statistics
 from revealgym.benchmarks.study import run as study
-from revealgym.benchmarks.study import study_early_exit, study_fill, study_noise, study_rows
+from revealgym.benchmarks.study import (
+    study_early_exit,
+    study_fill,
+    study_masking,
+    study_noise,
+    study_rows,
+)
 from revealgym.benchmarks.study.run import run_study
+from revealgym.benchmarks.study.tables import chosen_rule
 from revealgym.game import Game
 from revealgym.policies import FixedK, SlidingWindow
 
@@ -127,3 +134,42 @@ def test_an_interrupted_study_resumes(few, tmp_path, monkeypatch):
     whole = study.run_study(games, tmp_path / "whole", 8)
     monkeypatch.setattr(study, "study_rows", None)  # the finished part must not run again
     assert study.run_study(games, tmp_path, 8) == whole
+
+
+def test_a_game_of_rows_is_never_played_by_pixels(few, monkeypatch):
+    game = Game(dataset=few, classifier="plain", unit="row")
+    asked = set()
+    trace = type(game.classifier).trace
+
+    def noting(self, examples, counts, *rank):
+        asked.add(len(counts))
+        return trace(self, examples, counts, *rank)
+
+    monkeypatch.setattr(type(game.classifier), "trace", noting)
+    fill = study_fill(game, 8, fills=[0.123])
+    early = study_early_exit(game.on("train", fill=fill["best"]["fill"]), 8)
+    assert max(asked) == 29
+    assert early["policies"][0]["mean_reward"] == fill["best_pixel_count"]["test_reward"]
+
+
+def test_a_limit_changes_only_the_images_that_it_scores(few, monkeypatch):
+    sizes = set()
+    monkeypatch.setattr(corruptions, "with_noise", lambda x, deviation: sizes.add(len(x)) or x)
+    study_noise(Game(dataset=few), 10)
+    assert sizes == {10}
+
+
+@pytest.mark.slow
+def test_each_part_draws_itself(few):
+    game = Game(dataset=few, classifier="plain", unit="row")
+    parts = [study(game, 8) for study in (study_rows, study_fill, study_early_exit, study_noise)]
+    for part in *parts, study_masking([game, game], 8):
+        assert part.plot().axes[0].has_data()
+        assert json.loads(json.dumps(part))
+    assert part._repr_png_().startswith(b"\x89PNG")
+
+
+def test_val_chooses_the_rule_whatever_test_says():
+    rows = [("fixed-k", 9, 9), ("lucky", 1, 5), ("chosen", 2, 3)]
+    policies = [dict(zip(["name", "val_reward", "mean_reward"], row, strict=True)) for row in rows]
+    assert chosen_rule({"policies": policies})["name"] == "chosen"
