@@ -36,6 +36,7 @@ class Result:
         confidence: The classifier's probability of the answer.
         ran_out: Whether the episode ended because nothing more could be seen.
         probabilities: In a sweep, the classifier's last probabilities, (examples, K).
+        top: The class that the classifier found likeliest at the end.
     """
 
     rewards: np.ndarray
@@ -48,6 +49,7 @@ class Result:
     confidence: np.ndarray | None = None
     ran_out: np.ndarray | None = None
     probabilities: np.ndarray | None = None
+    top: np.ndarray | None = None
 
     @classmethod
     def of(cls, ended: Episodes, groups: np.ndarray, with_probabilities: bool = False) -> "Result":
@@ -68,6 +70,7 @@ class Result:
             confidence,
             ended.is_out_of_time(),
             probabilities.copy() if with_probabilities else None,
+            probabilities.argmax(1),
         )
 
     @classmethod

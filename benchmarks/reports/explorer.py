@@ -61,6 +61,8 @@ def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
         "height": game.kind.board[0],
         "width": game.kind.board[1],
         "picks": bool(rules.picks),
+        "agentAnswers": rules.agent_answers,
+        "isOverruled": any(_overrules(result).any() for result in results.values()),
         "side": rules.units.side,
         "unitOf": rules.units.of_cell.ravel().tolist(),
         "total": rules.total,
@@ -80,16 +82,23 @@ def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
 def _whole_run(results: Mapping[str, Result]) -> Json:
     """Enough of every image to count a filter's matches, in one letter for each policy.
 
-    A letter's distance from "A" is twice the number of policies that earned more, plus 1 if wrong.
+    A letter's distance from "A" is four times the number of policies that earned more, plus 2 if
+    the answer is not the top class, plus 1 if it is wrong.
     """
     rewards = np.array([result.rewards for result in results.values()])
-    codes = [2 * (rewards > r.rewards).sum(0) + ~r.correct for r in results.values()]
+    codes = [
+        4 * (rewards > r.rewards).sum(0) + 2 * _overrules(r) + ~r.correct for r in results.values()
+    ]
     return {
         "labels": next(iter(results.values())).labels.tolist(),
         "indices": _indices_of(results).tolist(),
         "widest": _widest(results),
         "outcomes": ["".join(map(chr, ord("A") + row)) for row in codes],
     }
+
+
+def _overrules(result: Result) -> np.ndarray:
+    return np.asarray(result.predictions != result.top)
 
 
 class _Track(NamedTuple):
@@ -193,7 +202,8 @@ def _by_interest(results: Mapping[str, Result]) -> Iterator[int]:
     """The classes take turns, with each policy's first mistake and each two's widest gap first."""
     labels = next(iter(results.values())).labels
     widest = _widest(results).values()
-    kinds = [*(~result.correct for result in results.values()), np.ones(len(labels), bool)]
+    kinds = [~result.correct for result in results.values()]
+    kinds += [*map(_overrules, results.values()), np.ones(len(labels), bool)]
     firsts = []
     others = []
     for label in np.unique(labels).tolist():

@@ -7,10 +7,12 @@ from msgspec.structs import replace
 
 from revealgym._support.formats import Json
 from revealgym.benchmarks.reports import plots, tables
+from revealgym.benchmarks.reports.differences import differences
 from revealgym.benchmarks.reports.explorer import explorer_data
 from revealgym.benchmarks.reports.looks import bought_table, looks_png
 from revealgym.benchmarks.reports.pages import write_page
 from revealgym.benchmarks.reports.style import class_titles, to_png
+from revealgym.benchmarks.scoring.records import REFERENCES, Results
 from revealgym.benchmarks.scoring.side_by_side import BenchmarkRun
 from revealgym.game import Game
 from revealgym.kinds.base import spent
@@ -41,7 +43,12 @@ def write_report(benchmark: BenchmarkRun, out: Path) -> None:
         ),
         about={name: METHODS[name].about if name in METHODS else ABOUT_OWN for name in names},
         terms=game.terms,
-        legend=tables.legend_of(record),
+        legend=" ".join([tables.LEGEND, *tables.absences(record)]),
+        caveats=tables.notes_on(tables.applying(record)),
+        marked={mark: _marked(record, mark) for mark in "†‡§"},
+        verdict=_verdict(record),
+        differences=_differences_png(benchmark, names),
+        pay=game.rules.reward.describe(game.measure),
         pays=_pay_table(game),
         prices=bought_table(game, results) or _step_prices(game),
         by_class=tables.class_table(record),
@@ -58,14 +65,44 @@ def write_report(benchmark: BenchmarkRun, out: Path) -> None:
     )
 
 
+def _marked(record: Results, mark: str) -> str:
+    return ", ".join(row.name for row in tables.applying(record) if mark in tables.marks_of(row))
+
+
+def _verdict(record: Results) -> str:
+    best, *others = sorted(tables.applying(record), key=lambda row: -row.mean_reward)
+    earned = tables.with_interval(best, record.digits)
+    if not others:
+        return f"{best.name} earns {earned}."
+    level = [row.name for row in others if row.vs_best is None or row.vs_best.is_noise]
+    clear = [row for row in others if row.name not in level]
+    sentences = [f"{best.name} earns most, {earned}."]
+    if level:
+        sentences.append(f"Its lead is within noise over {', '.join(level)}.")
+    if clear:
+        lead = best.mean_reward - clear[0].mean_reward
+        whom = "the rest" if level else "every other policy"
+        sentences.append(f"It is clearly ahead of {whom}, by {lead:.{record.digits}f} or more.")
+    return " ".join(sentences)
+
+
+def _differences_png(benchmark: BenchmarkRun, names: list[str]) -> bytes | None:
+    if len(names) < 2:
+        return None
+    reference = next(name for name in (*REFERENCES, *names) if name in names)
+    gaps = {name: benchmark.resampling.difference(name, reference) for name in names}
+    size = 5.6, 0.9 + 0.22 * len(names)
+    return to_png(differences, gaps, reference, benchmark.record.digits, size=size)
+
+
 def _comparisons(benchmark: BenchmarkRun, results: dict[str, Result]) -> Json:
     """For each policy: all the others' differences from it, and what it took each class for."""
     record = benchmark.record
-    differences = []
+    texts = []
     confusions = []
     for reference, result in results.items():
         gaps = [benchmark.resampling.difference(name, reference, True) for name in results]
-        differences.append([[tables.difference(gap, record.digits), gap.mean] for gap in gaps])
+        texts.append([[tables.difference(gap, record.digits), gap.mean] for gap in gaps])
         pairs, counts = np.unique(
             np.c_[result.labels, result.predictions], axis=0, return_counts=True
         )
@@ -75,7 +112,7 @@ def _comparisons(benchmark: BenchmarkRun, results: dict[str, Result]) -> Json:
     best = [*results].index(record.best) if record.best in results else 0
     return {
         "best": best,
-        "differences": differences,
+        "differences": texts,
         "confusions": confusions,
         "mostClasses": MOST_CLASSES,
     }

@@ -1,5 +1,6 @@
 """report.html in headless Chromium."""
 
+import copy
 import io
 import os
 import re
@@ -18,6 +19,7 @@ from revealgym.benchmarks.reports.explorer import explorer_data
 from revealgym.benchmarks.reports.report import write_report
 from revealgym.benchmarks.reports.tables import difference
 from revealgym.benchmarks.scoring.side_by_side import run_benchmark, write_results
+from revealgym.benchmarks.study.run import run_study
 from revealgym.data import diagnosis, from_arrays, from_series, from_table, from_traces
 from revealgym.game import Game, make_game
 from revealgym.policies import ConfidenceThreshold, FixedK, FixedOrder, shipped_policy, solve
@@ -70,6 +72,7 @@ def visit(browser):
 
     def open_page(path):
         page = context.new_page()
+        page.set_default_timeout(10_000)
         page.on("pageerror", problems.append)
         page.on(
             "request",
@@ -360,6 +363,7 @@ def test_a_reader_learns_what_was_at_stake(priced, visit):
 
 def test_a_reader_learns_what_was_missed(priced, visit):
     results, page = priced[0].results, visit(priced[1])
+    page.get_by_text("What each class was taken for").click()
     ends, size = results["fixed-k"], priced[0].game.rules.classes
     confusion = np.bincount(ends.labels * size + ends.predictions, minlength=size**2).reshape(
         size, size
@@ -393,6 +397,7 @@ def test_a_reader_can_share_the_view(priced, visit):
         return listed(page), page.input_value("#followed"), page.input_value("#scrub"), *texts
 
     page = visit(priced[1])
+    page.get_by_text("What each class was taken for").click()
     page.locator("#leaderboard th button", has_text="accuracy").click()
     for menu in "reference", "confused", "wrong-filter":
         page.select_option(f"#{menu}", label="at-once")
@@ -479,9 +484,101 @@ def test_purchases_stand_side_by_side_under_the_examples_own_numbers(clinic, vis
     page.locator("#gallery > *").last.click()
     table = cells(page, "purchases")
     own = episodes[episodes["index"] == listed(page)[-1]]
-    for column, bought in enumerate(own["bought"], 2):
-        turns = sorted((int(row[column]), row[0]) for row in table if row[column])
-        assert ";".join(name for _, name in turns) == bought
+    names = page.locator("#purchases td:first-child").evaluate_all(
+        "cells => cells.map(cell => cell.firstChild.textContent)"
+    )
+    header = page.locator("#purchases th").all_inner_texts()
+    for policy, bought in zip(own["policy"], own["bought"], strict=True):
+        turns = [row[header.index(policy)] for row in table]
+        taken = sorted((int(turn), name) for turn, name in zip(turns, names, strict=True) if turn)
+        assert ";".join(name for _, name in taken) == bought
+
+
+def test_the_compared_policies_come_first_and_values_stay_in_view(clinic, visit):
+    page = visit(clinic[1])
+    page.set_viewport_size({"width": 300, "height": 700})
+    page.select_option("#first-policy", label="all")
+    page.select_option("#second-policy", label="back")
+    assert page.locator("#purchases th").all_inner_texts()[1:] == ["all", "back", "fixed-k"]
+    page.add_style_tag(content="#purchases .number { min-width: 200px }")  # as with many policies
+    assert page.evaluate("byId('purchases').parentElement.scrollLeft = 300") == 300
+    value = page.locator("#purchases b").first
+    assert 0 <= value.bounding_box()["x"] < 50
+    assert 0 < float(value.inner_text()) < 0.1
+
+
+def test_the_page_opens_with_the_game_the_verdict_the_differences_and_the_explorer(clinic, visit):
+    run, path = clinic
+    page = visit(path)
+    parts = "game", "verdict", "caveats", "differences", "explorer", "leaderboard"
+    tops = [page.locator(f"#{part}").bounding_box()["y"] for part in parts]
+    assert tops == sorted(tops)
+    assert tops[-2] < 720
+    assert page.inner_text("#verdict").startswith(f"{run.record.best} earns most")
+    caveats = page.inner_text("#caveats")
+    assert re.search(r"only 60 training examples.*Here that is fixed-k\.", caveats)
+    assert "This page holds 60 of those rows" in caveats
+    colour = "id => getComputedStyle(byId(id)).color"
+    assert page.evaluate(colour, "caveats") == page.evaluate(colour, "game")
+    assert page.locator("#by-class").is_hidden()
+
+
+def test_an_agents_own_answer_is_named_and_can_be_filtered_for(visit, tmp_path):
+    traces = np.tile([0.6, 0.1, 0.3], (60, 3, 1))
+    traces[::2] = 0.1, 0.6, 0.3
+    data = from_traces(traces, np.arange(60) % 3, classes=list("abc"))
+    lineup = {"usual": FixedK(0), "always b": lambda seen: np.full(len(seen), 3)}
+    with pytest.warns(match="near chance"):
+        run = benchmarks.benchmark(policies=lineup, baselines=[], dataset=data, agent_answers=True)
+    run.save(tmp_path)
+    page = visit(tmp_path / "report.html")
+    assert page.locator("#followed").is_visible()
+    page.select_option("#overruled-filter", label="always b")
+    assert listed(page) == np.flatnonzero(run.game.examples[:, 0, 0] > 0.5).tolist()
+    assert page.inner_text("#answer") == "always b answers b here, and the classifier a."
+    page.select_option("#followed", label="usual")
+    assert page.inner_text("#answer") == "usual answers a here, and the classifier a."
+    page.select_option("#overruled-filter", label="usual")
+    assert listed(page) == []
+
+
+def test_a_reload_returns_to_the_view_in_the_address(report, visit):
+    page = visit(report[1])
+    page.locator("#gallery img").nth(3).click()
+    page.evaluate("scrollTo(0, 2500)")
+    page.reload()
+    page.wait_for_timeout(200)
+    assert 0 <= round(page.locator("#explorer").bounding_box()["y"]) < 50
+
+
+def test_an_accuracy_beside_misses_is_not_rounded_to_one(report, visit, tmp_path):
+    benchmark = copy.copy(report[0])
+    object.__setattr__(benchmark, "record", copy.deepcopy(benchmark.record))
+    benchmark.record.policies[0].by_class.accuracy[0] = 0.996
+    write_report(benchmark, tmp_path)
+    assert cells(visit(tmp_path / "report.html"), "misses")[0][2].startswith("0.996 (")
+
+
+def test_the_study_names_its_retrainings_and_has_one_baseline(few, visit, tmp_path):
+    games = [Game(dataset=few, classifier=name, unit="row") for name in ("plain", "masked-narrow")]
+    study = run_study(games, tmp_path, 24)
+    page = visit(tmp_path / "report.html")
+    assert page.locator("#classifiers li").all_inner_texts() == [
+        "plain is the plain CNN, trained on whole images.",
+        "masked-narrow is the plain CNN, trained again with masks: in 90% of the images it hid the "
+        "last pixels, from 64% to 89% of the image.",
+    ]
+    baseline = cells(page, "fills")[1][-1]
+    (plain, masked), chosen = cells(page, "fixed-stops"), cells(page, "chosen")
+    assert plain[0] == chosen[0][0] == f"plain, fill {study['fill']['best']['fill']:g}"
+    assert plain[3].split()[0] == chosen[0][2].split()[0] == baseline
+    gain = float(masked[3].split()[0]) - float(baseline)
+    assert float(masked[4].split()[0]) == pytest.approx(gain, abs=0.11)
+
+    rules = cells(page, "rules")[1:6]
+    assert chosen[0][1] == max(rules, key=lambda row: float(row[3]))[1]
+    assert all(row[2] and "±" in row[4] and "[" in row[5] for row in rules)
+    assert all(row[1] in page.inner_text("#definitions") for row in rules)
 
 
 def test_the_page_explains_itself(clinic, priced, visit):
@@ -558,7 +655,8 @@ def test_the_skip_link_and_the_hint_on_a_phone(report, visit):
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     assert page.evaluate("document.activeElement.id") == "explorer"
-    hint = page.locator(".hint").first
-    assert hint.is_hidden()
+    hints = [page.locator(".hint", has_text=what).first for what in ("table", "plot")]
+    assert all(hint.is_hidden() for hint in hints)
     page.set_viewport_size({"width": 360, "height": 700})
-    hint.wait_for(state="visible", timeout=5000)
+    for hint in hints:
+        hint.wait_for(state="visible", timeout=5000)

@@ -25,6 +25,7 @@ function remember() {
   if (view === remembered) return;
   const [now, before] = [view, remembered].map((each) => each.replace(/&?step=\d+/, ""));
   history[now === before || isArrowing ? "replaceState" : "pushState"]("ours", "", `#${view}`);
+  holdPlace();
   remembered = view;
 }
 
@@ -37,10 +38,12 @@ function restore() {
   SORTED.forEach(unsortTable);
   compare();
   drawConfusion();
+  if (view.has("confused")) byId("confused").closest("details").open = true;
   for (const table of SORTED) {
     const [column, direction] = view.get(table.id)?.split("-") ?? [];
     const heading = table.tHead.rows[0].cells[Number(column)];
     if (heading) sortTable(table, heading, direction);
+    if (heading) table.closest("details")?.setAttribute("open", "");
   }
   Object.assign(state, { episode: null, chosen: numbered(Number(view.get("example") ?? NaN)) });
   applyFilters();
@@ -53,10 +56,17 @@ function restore() {
   remembered = currentView();
 }
 
-// A shared address opens at what it shows. After a reload or Back, the browser keeps the place.
+const isOfExplorer = () => ["example", ...FILTERS].some((key) => new URLSearchParams(location.hash.slice(1)).has(key));
+
+// A shared or reloaded address opens at what it shows. The browser's own memory of the place may
+// date from a page of another height, so it is turned off there.
 function showSharedView() {
-  const view = new URLSearchParams(location.hash.slice(1));
-  if (["example", ...FILTERS].some((key) => view.has(key))) goTo(byId("explorer"));
+  holdPlace();
+  if (isOfExplorer()) goTo(byId("explorer"));
+}
+
+function holdPlace() {
+  history.scrollRestoration = isOfExplorer() ? "manual" : "auto";
 }
 
 for (const type of ["click", "change"]) addEventListener(type, remember);
@@ -68,5 +78,5 @@ addEventListener("popstate", (event) => {
 });
 addEventListener("keydown", (event) => { isArrowing = /^(Arrow|Home|End)/.test(event.key); }, true);
 addEventListener("pointerdown", () => { isArrowing = false; }, true);
-addEventListener("load", () => performance.getEntriesByType("navigation")[0]?.type === "navigate" && showSharedView());
+addEventListener("pageshow", (event) => event.persisted || showSharedView());
 restore();

@@ -2,7 +2,7 @@
 
 // Choosing an episode: the filters, the gallery and the image's number.
 
-const FILTERS = ["class-filter", "wrong-filter", "first-policy", "second-policy", "pair-filter"];
+const FILTERS = ["class-filter", "wrong-filter", "overruled-filter", "first-policy", "second-policy", "pair-filter"];
 const pair = () => [byId("first-policy").value, byId("second-policy").value];
 const isWrongAndRight = () => byId("pair-filter").value === "wrong-right";
 const count = (number) => number.toLocaleString("en");
@@ -13,11 +13,14 @@ function gapMeasure() {
   return ({ stops }) => Math.abs(stops[first].reward - stops[second].reward);
 }
 
+const holdsFor = (row, { stops }, test) => row === "" || (row === "any" ? stops.some(test) : test(stops[row]));
+
 function matching(images) {
-  const [label, wrong] = FILTERS.map((id) => byId(id).value);
+  const [label, wrong, overruled] = FILTERS.map((id) => byId(id).value);
   const [gap, [first, second]] = [gapMeasure(), pair()];
   return images.filter((image) => (label === "" || image.label === Number(label))
-    && (wrong === "" || (wrong === "any" ? image.stops.some((stop) => !stop.right) : !image.stops[wrong].right))
+    && holdsFor(wrong, image, (stop) => !stop.right)
+    && holdsFor(overruled, image, (stop) => stop.overrules)
     && (!gap || (isWrongAndRight() ? !image.stops[first].right && image.stops[second].right : gap(image) > 0)));
 }
 
@@ -83,6 +86,7 @@ function select(episode) {
   }
   if (episode !== state.episode) openEpisode(episode);
   else redraw();
+  if (data.units.length) drawPurchases();
 }
 
 // Unlike an image that merely came first, the reader's choice outlasts a change of filter.
@@ -132,13 +136,16 @@ function fillMenu(id, extras, names) {
   const options = [...extras, ...names.map((name, index) => [name, index])];
   byId(id).append(...options.map(([text, value]) => new Option(text, value)));
   byId(id).addEventListener("change", () => {
-    if (FILTERS.indexOf(id) > 1 && gapMeasure()) state.chosen = null; // so that the widest gap opens
+    if (FILTERS.indexOf(id) > 2 && gapMeasure()) state.chosen = null; // so that the widest gap opens
     applyFilters();
+    // Or else the marked answer would be that of another policy than the one that was asked for.
+    if (id === "overruled-filter" && data.policies[byId(id).value] && !byId("episode").hidden) showCommit(byId(id).value);
   });
 }
 
 fillMenu("class-filter", [["all", ""]], data.classes);
 fillMenu("wrong-filter", [["(no filter)", ""], ["any policy", "any"]], data.policies);
+fillMenu("overruled-filter", [["(no filter)", ""], ["any policy", "any"]], data.policies);
 fillMenu("first-policy", [["(no filter)", ""]], data.policies);
 fillMenu("second-policy", [["(no filter)", ""]], data.policies);
 fillMenu("pair-filter", [["gaps in reward", ""], ["A wrong and B right", "wrong-right"]], []);

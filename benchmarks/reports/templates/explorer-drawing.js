@@ -10,10 +10,14 @@ function drawBars() {
   const [{ shown }, { probability }] = [state.episode, state.track];
   const values = shown.map((_, row) => probability(state.step, row));
   // Where the followed policy stops, it may have named a class of its own.
-  const stop = state.episode.stops[byId("followed").value];
-  const answer = state.step === stepAt(stop.revealed) ? stop.answer : state.track.answer(state.step);
-  const top = shown.indexOf(answer);
-  byId("answer").textContent = `The answer at this step is ${data.classes[answer]}.`;
+  const followed = byId("followed").value;
+  const stop = state.episode.stops[followed];
+  const usual = state.track.answer(state.step);
+  const isOwn = data.agentAnswers && state.step === stepAt(stop.revealed);
+  const top = shown.indexOf(isOwn ? stop.answer : usual);
+  byId("answer").textContent = isOwn
+    ? `${data.policies[followed]} answers ${data.classes[stop.answer]} here, and the classifier ${data.classes[usual]}.`
+    : `The classifier's answer at this step is ${data.classes[usual]}.`;
   byId("bars").replaceChildren(...shown.flatMap((label, row) => {
     const className = row === top ? "top" : "";
     const bar = html("div", { className: `bar ${className}` });

@@ -62,6 +62,6 @@ const wholeRun = data.run.labels.map((label, row) => ({
   index: data.run.indices[row],
   stops: data.run.outcomes.map((letters) => {
     const code = letters.charCodeAt(row) - "A".charCodeAt(0);
-    return { right: code % 2 === 0, reward: -Math.floor(code / 2) };
+    return { right: !(code & 1), overrules: Boolean(code & 2), reward: -(code >> 2) };
   }),
 }));

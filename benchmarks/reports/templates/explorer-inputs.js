@@ -80,11 +80,14 @@ function drawRow() {
 
 function drawPurchases() {
   const { stops, values } = state.episode;
-  const units = [...new Set(stops.flatMap((stop) => stop.track.path))];
+  const compared = pair().filter((row) => row !== "").map(Number);
+  const rows = [...new Set([...compared, Number(byId("followed").value), ...stops.keys()])];
+  const units = [...new Set(rows.flatMap((row) => stops[row].track.path))];
   const heading = (text, className = "") => html("th", { scope: "col", className }, text);
-  const turnOf = (unit, stop) => html("td", { className: "number" }, String(stop.track.path.indexOf(unit) + 1 || ""));
+  const turnOf = (unit, row) => html("td", { className: "number" }, String(stops[row].track.path.indexOf(unit) + 1 || ""));
+  // A value shares the first cell, which stays in view while the table scrolls.
   byId("purchases").replaceChildren(
-    html("thead", {}, html("tr", {}, heading("column"), heading("value"), ...data.policies.map((name) => heading(name, "number")))),
+    html("thead", {}, html("tr", {}, heading("column and value"), ...rows.map((row) => heading(data.policies[row], "number")))),
     html("tbody", {}, ...units.map((unit) => html("tr", {},
-      html("td", {}, data.units[unit][0]), html("td", {}, values[unit]), ...stops.map((stop) => turnOf(unit, stop))))));
+      html("td", {}, data.units[unit][0], html("b", {}, values[unit])), ...rows.map((row) => turnOf(unit, row))))));
 }

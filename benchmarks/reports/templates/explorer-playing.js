@@ -8,9 +8,9 @@ const PLAY_SECONDS = 10;
 function openEpisode(episode) {
   state.episode = episode;
   listStops();
-  if (data.units.length) drawPurchases();
   follow();
-  const stops = stopsOnTrack().map((stop) => stop.revealed).sort((a, b) => a - b);
+  const shown = data.agentAnswers ? [episode.stops[byId("followed").value]] : stopsOnTrack();
+  const stops = shown.map((stop) => stop.revealed).sort((a, b) => a - b);
   jumpTo(stepAt(stops[Math.floor(stops.length / 2)]));
   state.placed = false;
 }
@@ -19,6 +19,7 @@ function follow() {
   state.track = state.episode.stops[byId("followed").value].track;
   byId("scrub").max = lastStep();
   byId("row")?.scrollTo(0, 0);
+  if (data.units.length) drawPurchases();
   drawChart();
 }
 
@@ -90,7 +91,7 @@ function togglePlay() {
 
 byId("followed").append(...data.policies.map((name, row) => new Option(name, row)));
 byId("followed").value = data.best;
-byId("followed").parentElement.hidden = !data.picks;
+byId("followed").parentElement.hidden = !data.picks && !data.agentAnswers;
 byId("followed").addEventListener("change", (event) => showCommit(event.target.value));
 byId("scrub").addEventListener("input", (event) => jumpTo(Number(event.target.value)));
 byId("play").addEventListener("click", togglePlay);

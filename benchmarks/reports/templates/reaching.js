@@ -1,5 +1,5 @@
 "use strict";
-// The skip links, and a hint above each table that is wider than the screen.
+// The skip links, and a hint above each table or plot that is wider than the screen.
 
 function goTo(element) {
   element.scrollIntoView();
@@ -18,3 +18,5 @@ const widths = new ResizeObserver((entries) => {
   for (const { target } of entries) target.previousElementSibling.hidden = target.scrollWidth <= target.clientWidth + 1;
 });
 for (const region of document.querySelectorAll(".hint + .scroll")) widths.observe(region);
+
+addEventListener("beforeprint", () => document.querySelectorAll(".folded").forEach((part) => { part.open = true; }));
