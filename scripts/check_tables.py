@@ -4,6 +4,7 @@ Run it on an idle machine. It writes benchmarks/results/table-checks.json.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -94,6 +95,7 @@ def seconds_of_a_long_table() -> dict[str, float]:
 
 
 def main() -> None:
+    os.environ["REVEALGYM_CACHE"] = "off"  # or else a fit would be loaded
     seconds_of_fit(*table(2, rows=200))  # imports torch
     numbers, labels = table(20, rows=10_000)
     categories = (numbers.rank(method="first") * 499 / len(numbers)).astype(int)

@@ -8,6 +8,7 @@ Neither side may stop before 8 points. With --ours, aeon's stored figures are ke
 """
 
 import json
+import os
 import sys
 import time
 import warnings
@@ -70,6 +71,7 @@ RIVALS = {
 
 
 def main():
+    os.environ["REVEALGYM_CACHE"] = "off"  # or else a fit would be loaded
     warnings.simplefilter("ignore")
     only_ours = "--ours" in sys.argv
     rivals = dict(list(RIVALS.items())[: 1 if only_ours else None])

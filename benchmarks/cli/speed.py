@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from revealgym._support.devices import check_device
@@ -42,10 +43,12 @@ class SpeedCommand:
         raced = comparisons.run_speed_tests(self.repeats, self.effort, self.device)
         hardware = machine.hardware(self.device)
         record = records.Speed(hardware, self.repeats, raced, machine.peak_gb(), runs)
-        record.environment_share = share.environment_share(self.effort, self.device)
+        share_on = partial(share.environment_share, self.effort, self.device)
+        record.environment_share = share_on("PixelReveal-v0")
+        record.raw_environment_share = share_on("RowReveal-Raw-v0", 1024)
         write_record(folder / "speed.json", "speed", record)
         print(
             f"\n{tables.speed_table(record).as_text()}\n\n{tables.command_table(record).as_text()}"
         )
         print(f"\n{record.hardware}. Peak memory of these tests: {record.peak_gb:.2f} GB.")
-        print(f"PPO spends {record.environment_share:.0%} of its time in the environment.")
+        print(tables.shares_in_words(record))

@@ -26,11 +26,11 @@ def process_tests() -> Iterator[SpeedTest]:
 
     cartpole = ["-c", START.format("CartPole-v1")]
     yield SpeedTest(
-        "new process to the first observation, warm", "the same for CartPole-v1", "runs/min", 1 / 3,
+        "new process to the first observation, warm", "the same for CartPole-v1", "runs/min",
         lambda: rate(OUR_START), lambda: rate(cartpole),
     )  # fmt: skip
     yield SpeedTest(
-        "revealgym --help", "CartPole-v1's start", "runs/min", 1 / 3,
+        "revealgym --help", "CartPole-v1's start", "runs/min",
         lambda: rate(["-m", "revealgym", "--help"]), lambda: rate(cartpole),
     )  # fmt: skip
 

@@ -7,7 +7,6 @@ class SpeedResult(Struct):
     what: str
     baseline: str
     unit: str
-    target: float | None
     rate: float
     baseline_rate: float
     ratio: float
@@ -26,3 +25,4 @@ class Speed(Struct):
     peak_gb: float
     runs: list[CommandResult]
     environment_share: float | None = None  # of the time of a PPO run
+    raw_environment_share: float | None = None  # likewise, on 1,024 copies of RowReveal-Raw-v0

@@ -10,8 +10,8 @@ from revealgym.policies.agents import AgentConfig, train_agent
 from revealgym.sb3 import RevealVecEnv
 
 
-def environment_share(effort: float, device: str) -> float:
-    """Of `train_agent` on PixelReveal-v0, from the environment's first step to its last."""
+def environment_share(effort: float, device: str, env_id: str, n_envs: int | None = None) -> float:
+    """Of `train_agent`, from the environment's first step to its last."""
     spans = []
     step = RevealVecEnv.step_wait
 
@@ -21,7 +21,8 @@ def environment_share(effort: float, device: str) -> float:
         spans.append((started, time.perf_counter()))
         return outcome
 
-    config = AgentConfig(total_steps=max(round(500_000 * effort), 1000), evaluations=1)
+    steps = max(round(400_000 * effort), 4 * (n_envs or 256))
+    config = AgentConfig(total_steps=steps, n_envs=n_envs, evaluations=1)
     with tempfile.TemporaryDirectory() as out, patch.object(RevealVecEnv, "step_wait", timed):
-        train_agent(out, make_game(device=device), config, report=lambda line: None)
+        train_agent(out, make_game(env_id, device=device), config, report=lambda line: None)
     return sum(end - start for start, end in spans) / (spans[-1][1] - spans[0][0])

@@ -17,7 +17,7 @@ def stream_tests(effort: float, device: str) -> Iterator[SpeedTest]:
     pixels = make_game(split="val").examples[0].ravel()
     quick, exact = (Stream(NEVER, device=device, incremental=flag) for flag in (True, False))
     yield SpeedTest(
-        "incremental Stream, a pixel at a time", "the exact Stream", "steps/s", 100,
+        "incremental Stream, a pixel at a time", "the exact Stream", "steps/s",
         partial(_rate, quick, pixels, 1, slice(None)),
         partial(_rate, exact, pixels[: max(round(28 * effort), 1)], 1, slice(None)),
     )  # fmt: skip
@@ -33,7 +33,7 @@ def stream_tests(effort: float, device: str) -> Iterator[SpeedTest]:
         quarter = len(pieces) // 4
         late = partial(rate, slice(-quarter, None))
         early = partial(rate, slice(quarter))
-        yield SpeedTest(what, "its first quarter", "steps/s", 0.8, late, early)
+        yield SpeedTest(what, "its first quarter", "steps/s", late, early)
 
 
 def _rate(stream: Stream, pieces: np.ndarray | list, episodes: int, steps: slice) -> float:

@@ -18,7 +18,6 @@ class SpeedTest:
     what: str
     baseline: str
     unit: str
-    target: float | None
     ours: Trial
     theirs: Trial
 

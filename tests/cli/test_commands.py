@@ -203,13 +203,13 @@ def test_speed_reports_every_race_beside_its_baseline(few, monkeypatch):
     )
     main(["speed", "--repeats", "1", "--effort", "0.002"])
     record = json.loads(Path("out/speed/speed.json").read_text())
-    assert (len(record["races"]), len(record["runs"])) == (20, 4)
-    assert len({(race["what"], race["baseline"]) for race in record["races"]}) == 20
+    assert (len(record["races"]), len(record["runs"])) == (22, 4)
+    assert len({(race["what"], race["baseline"]) for race in record["races"]}) == 22
 
 
 def test_a_speed_is_the_median_of_the_runs_after_the_first(monkeypatch):
     ours, theirs = iter([1, 30, 10, 80]), iter([99, 4, 5, 9])
-    test = SpeedTest("ours", "theirs", "steps/s", 2, ours.__next__, theirs.__next__)
+    test = SpeedTest("ours", "theirs", "steps/s", ours.__next__, theirs.__next__)
     monkeypatch.setattr(comparisons, "_all_tests", lambda *_: [test])
     (result,) = comparisons.run_speed_tests(repeats=3)
     assert (result.rate, result.baseline_rate, result.ratio) == (30, 5, 6)
