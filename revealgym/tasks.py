@@ -23,7 +23,7 @@ MARKS = {
     "RowReveal-Costs-v0": Task("rare, large penalties", -0.2896, -0.2222),
     "PatchReveal-v0": Task("51 actions", 600.9, 652.0),
     "TableReveal-v0": Task("distance from a known optimum", -0.2687, -0.2216),
-    "TableReveal-Cube-v0": Task("planning", -0.3041, -0.07),
+    "TableReveal-Cube-v0": Task("planning", -0.3041, -0.0751),
     "RowReveal-Raw-v0": Task("perception from reward alone", 78.4, 537.7),
     "PatchReveal-Raw-v0": Task("perception and attention", 78.4, 652.0),
 }

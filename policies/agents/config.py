@@ -36,7 +36,13 @@ SHARED = {
     "imitation": 0,
 }
 # A few thousand long episodes must each count for more.
-PPO_ON_FEW_EPISODES = {"n_envs": 32, "n_steps": 32, "batch_size": 256, "gae_lambda": 0.95}
+PPO_ON_FEW_EPISODES = {
+    "n_envs": 32,
+    "n_steps": 32,
+    "batch_size": 256,
+    "gae_lambda": 0.95,
+    "learning_rate": 1.5e-3,
+}
 WITH_PATCHES: dict[str, dict[str, Any]] = {
     "ppo": {"n_envs": 512, "n_steps": 32, "n_epochs": 3, "gae_lambda": 0.8, "entropy": 0.01},
     "dqn": {"n_envs": 128, "n_steps": 1},
