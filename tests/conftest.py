@@ -31,6 +31,7 @@ def pytest_configure(config):
     folder = tempfile.mkdtemp(prefix="revealgym-tests-")
     config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
     os.environ |= {"REVEALGYM_CACHE": folder, "MPLBACKEND": "Agg"}
+    os.environ.pop("REVEALGYM_CACHE_GB", None)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -37,7 +37,10 @@ def all_tables(study: Study) -> dict[str, TextTable]:
         }
     if study["noise"]:
         found["noise"] = noise(study["noise"])
-    return found | {"remedies": remedies(study), "policies": policies(study), "rules": rules(study)}
+    found["remedies"] = remedies(study)
+    if "val_reward" in study["early_exit"][0]["policies"][0]:  # stored since version 3
+        found |= {"policies": policies(study), "rules": rules(study)}
+    return found
 
 
 def rows(study: Study) -> TextTable:
@@ -89,19 +92,23 @@ def masking(study: Study) -> TextTable:
                 title_of(part),
                 number(part["accuracy"][-1], 4),
                 str(best["pixels"]),
-                _with_interval(best["test_reward"], best["test_ci95"]),
-                _gain(part["gain"]) if "gain" in part else "",
+                _with_interval(best["test_reward"], best.get("test_ci95")),
+                _gain(part.get("gain")),
             ]
         )
     header = ["classifier", "whole-image accuracy", "best k, pixels", "test reward", "gain"]
     return TextTable(header, body)
 
 
-def _with_interval(mean: float, ci95: Sequence[float]) -> str:
+def _with_interval(mean: float, ci95: Sequence[float] | None) -> str:
+    if ci95 is None:
+        return number(mean)
     return Cell.of(f"{mean:.1f} ± {(ci95[1] - ci95[0]) / 2:.1f}", mean)
 
 
-def _gain(gain: Gain) -> str:
+def _gain(gain: Gain | None) -> str:
+    if gain is None:
+        return ""
     low, high = gain["ci95"]
     return difference(Difference(gain["mean"], (low, high), low <= 0 <= high))
 

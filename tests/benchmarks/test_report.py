@@ -116,18 +116,18 @@ def test_the_keyboard_picks_scrubs_and_plays_the_real_episode(report, visit):
     page.keyboard.press("ArrowRight")
     index = listed(page)[1]
     assert page.inner_text("#episode-title").startswith(f"Image {index}:")
-    for key in ("Tab", "Tab", "Home", *["ArrowRight"] * 100):
+    for key in ("Tab", "Tab", "Home", *["ArrowRight"] * 30):
         page.keyboard.press(key)
-    assert page.inner_text("#stake") == "100 of 784 pixels. At stake: 684 if right, 0 if wrong"
+    assert page.inner_text("#stake") == "30 of 784 pixels. At stake: 754 if right, 0 if wrong"
     shown = [int(text[:-1]) / 100 for text in page.locator("#bars .number").all_inner_texts()]
-    assert shown == pytest.approx(benchmark.game.traces([index])[0, 100, :10], abs=0.008)
+    assert shown == pytest.approx(benchmark.game.traces([index])[0, 30, :10], abs=0.008)
 
     pixels = page.evaluate(
         "[...byId('picture').getContext('2d').getImageData(0, 0, 280, 280).data]"
     )
     cells = np.reshape(pixels, (280, 280, 4))[5::10, 5::10, :3].reshape(784, 3)
-    assert (cells[:100, 0] == benchmark.game.examples[index].flat[:100]).all()
-    assert (np.ptp(cells, axis=1) > 0).tolist() == [False] * 100 + [True] * 684
+    assert (cells[:30, 0] == benchmark.game.examples[index].flat[:30]).all()
+    assert (np.ptp(cells, axis=1) > 0).tolist() == [False] * 30 + [True] * 754
     for row, result in zip(
         page.locator("#stops tbody tr").all(), benchmark.results.values(), strict=True
     ):
@@ -137,7 +137,7 @@ def test_the_keyboard_picks_scrubs_and_plays_the_real_episode(report, visit):
 
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("Enter")
-    page.wait_for_function("byId('scrub').value > 110")
+    page.wait_for_function("byId('scrub').value > 40")
 
 
 def test_the_filters(report, visit):
