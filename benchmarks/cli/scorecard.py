@@ -45,6 +45,8 @@ class ScorecardCommand:
         names = [card.folder.name for card in cards]
         methods = {}
         for folder, card, name in zip(self.folders, cards, names, strict=True):
+            if not card.folder.exists():
+                raise RevealError(f"the folder {folder} does not exist")
             table = card.table
             if table.empty:
                 raise RevealError(f"{folder} holds no entry of a scorecard")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, NullFormatter
 
 from revealgym import __version__
 from revealgym._support.files import write_atomically
@@ -15,7 +15,7 @@ from revealgym.benchmarks.reports import markup
 from revealgym.benchmarks.reports.pages import write_page
 from revealgym.benchmarks.reports.style import line_style, shortened, to_png
 from revealgym.benchmarks.reports.tables import Cell, TextTable
-from revealgym.benchmarks.scorecards.summary import ALL, curves_of, grid_of, summary_of
+from revealgym.benchmarks.scorecards.summary import ALL, NEEDED, curves_of, grid_of, summary_of
 from revealgym.tasks import CHECKPOINTS, MARKS, TASKS
 
 Methods = Mapping[str, pd.DataFrame]  # the table of each, by its name
@@ -45,7 +45,7 @@ def _cell(row: pd.Series, column: str) -> str:
 
 def caption(split: str) -> str:
     return (
-        f"Scores on the {split} split of revealgym's nine tasks (revealgym {__version__}), with "
+        f"Scores on the {split} split of the nine tasks of revealgym {__version__}, with "
         "95% intervals over seeds. 0 is the best policy that does not adapt, and 1 the best that "
         "was known. The area is the mean score over the checkpoints."
     )
@@ -58,9 +58,16 @@ def gaps(methods: Methods) -> list[str]:
         overall = summary_of(table).loc[ALL]
         steps = overall["steps"]
         if overall["missing"]:
-            sentences.append(f"At {steps:,} steps, {name} lacks {overall['missing']}.")
+            sentences.append(
+                f"The longest run of {name} took {steps:,} steps. These have no entry within 5% "
+                f"of that: {overall['missing']}."
+            )
         elif np.isnan(overall["area"]):
-            sentences.append(f"{name} has no area, as a run lacks one of the last checkpoints.")
+            needed = "; ".join(f"{each:,}" for each in grid_of(table)[-NEEDED:])
+            sentences.append(
+                f"{name} has no area, as each run needs an entry at these steps, or at most 5% "
+                f"later: {needed}."
+            )
         if steps < CHECKPOINTS[-1]:
             sentences.append(f"{name} ends at {steps:,} of the {CHECKPOINTS[-1]:,} steps.")
     return sentences
@@ -88,6 +95,7 @@ def curves_figure(figure: Figure, methods: Methods, split: str) -> None:
         panel.set_title(f"{task}\n{MARKS[task].tests}", fontsize=9.5)
     panel.set_xscale("log")
     panel.xaxis.set_major_formatter(EngFormatter(sep=""))
+    panel.xaxis.set_minor_formatter(NullFormatter())
     figure.supxlabel("steps of the game")
     figure.supylabel(f"score on {split}")
     handles = [Line2D([], [], **line_style(index)) for index in range(len(methods))]

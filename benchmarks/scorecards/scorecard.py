@@ -72,7 +72,9 @@ class Scorecard:
         player = prepared(first, wrappers, seed if sample else None, False, {})
         game = make_game(task, split=self.split)
         _check_rules(player, game, steps)
-        result = play({task: player}, game)[task]
+        (result,) = play({f"for {task}": player}, game).values()
+        if steps > CHECKPOINTS[-1] * SLACK:
+            warn(f"{steps:,} steps are over the budget, so the summary leaves this entry out")
         if steps * SLACK >= CHECKPOINTS[-1]:  # earlier, that is a usual stage of learning
             warn_if_it_never_commits(f"the policy for {task}", player, result)
         figures = result.mean_reward, result.accuracy, result.mean_revealed

@@ -46,6 +46,10 @@ def test_an_entry_is_what_evaluate_gives():
     assert card.add(TABLE, FixedK(0), seed=3, steps=6000) == 0
     with pytest.warns(RevealWarning, match="a folder of its own"):
         card.add(TABLE, policy, seed=3, steps=6000)
+    with pytest.warns(RevealWarning, match="over the budget"):
+        card.add(TABLE, policy, seed=3, steps=2_000_000)
+    with pytest.raises(RevealError, match=f"the policy for {TABLE} failed"):
+        card.add(TABLE, lambda observations: observations, seed=3, steps=7000)
     with pytest.raises(RevealError, match='split="val"'):
         _ = rg.Scorecard("card").table
 
@@ -87,6 +91,7 @@ def test_a_short_run_says_so_and_a_last_score_alone_has_no_area():
     overall = filled("last", lambda seed, number: 0.5, steps=[1_000_000]).summary.loc["all"]
     assert overall["score"] == pytest.approx(0.5)
     assert np.isnan(overall["area"])
+    assert "later: 125,000; 250,000; 500,000; 1,000,000." in rg.Scorecard("last").to_latex()
 
 
 def test_an_empty_scorecard_lacks_everything():
@@ -116,6 +121,8 @@ def test_damaged_and_copied_entries_are_refused_and_other_files_are_left():
     with pytest.raises(SystemExit, match=r"cannot read .*seed1"):
         main(["scorecard", "card"])
     with pytest.raises(SystemExit, match="holds no entry"):
+        main(["scorecard", "."])
+    with pytest.raises(SystemExit, match="nowhere does not exist"):
         main(["scorecard", "nowhere"])
 
 
