@@ -64,7 +64,4 @@ def _noise(part: Noise) -> str:
 
 def _early(part: EarlyExit) -> str:
     best = chosen_rule(part)
-    return (
-        f"With {part['classifier']}, val chooses the rule {best['name']}. Against the best fixed "
-        f"stop it earns {_in_words(best['gain'])}."
-    )
+    return f"With {part['classifier']}, the {best['name']} rule earns {_in_words(best['gain'])}."

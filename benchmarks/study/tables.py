@@ -194,4 +194,5 @@ def rules(study: Study) -> TextTable:
 
 def _settings_in_words(settings: Json) -> str:
     tuned = {name: value for name, value in settings.items() if name not in NOT_TUNED}
-    return ", ".join(f"{name} {value:g}" for name, value in tuned.items() if value or name == "k")
+    shown = {name: round(value, 3) for name, value in tuned.items() if value or name == "k"}
+    return ", ".join(f"{name} {value:g}" for name, value in shown.items())
