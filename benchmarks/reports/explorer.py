@@ -62,6 +62,7 @@ def explorer_data(game: Game, results: Mapping[str, Result], unit: str) -> Json:
         "width": game.kind.board[1],
         "picks": bool(rules.picks),
         "agentAnswers": rules.agent_answers,
+        "hasClassifier": not game.classifier.is_blind,
         "isOverruled": any(_overrules(result).any() for result in results.values()),
         "side": rules.units.side,
         "unitOf": rules.units.of_cell.ravel().tolist(),

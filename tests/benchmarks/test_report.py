@@ -660,3 +660,11 @@ def test_the_skip_link_and_the_hint_on_a_phone(report, visit):
     page.set_viewport_size({"width": 360, "height": 700})
     for hint in hints:
         hint.wait_for(state="visible", timeout=5000)
+
+
+def test_a_raw_task_names_no_classifier(tmp_path, visit):
+    game = make_game("RowReveal-Raw-v0", split="val")
+    write_report(run_benchmark({"mine": FixedK(28)}, game, limit=20), tmp_path)
+    page = visit(tmp_path / "report.html")
+    assert "a little at a time with no classifier, and" in page.inner_text("#game")
+    assert "blind guess" in page.inner_text("#answer")

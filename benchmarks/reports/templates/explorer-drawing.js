@@ -15,9 +15,10 @@ function drawBars() {
   const usual = state.track.answer(state.step);
   const isOwn = data.agentAnswers && state.step === stepAt(stop.revealed);
   const top = shown.indexOf(isOwn ? stop.answer : usual);
+  const source = data.hasClassifier ? "classifier" : "blind guess";
   byId("answer").textContent = isOwn
-    ? `${data.policies[followed]} answers ${data.classes[stop.answer]} here, and the classifier ${data.classes[usual]}.`
-    : `The classifier's answer at this step is ${data.classes[usual]}.`;
+    ? `${data.policies[followed]} answers ${data.classes[stop.answer]} here, and the ${source} ${data.classes[usual]}.`
+    : `The ${source}'s answer at this step is ${data.classes[usual]}.`;
   byId("bars").replaceChildren(...shown.flatMap((label, row) => {
     const className = row === top ? "top" : "";
     const bar = html("div", { className: `bar ${className}` });
