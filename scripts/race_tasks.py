@@ -47,7 +47,7 @@ SETTINGS = {
     "dqn-c": DQN_BASE | {"n_steps": 3, "norm_obs": True},
     "dqn-d": DQN_BASE | {"norm_obs": True, "learning_rate": 5e-4, "target_update_interval": 2000},
 }
-REFERENCES = {"train_agent": "train_agent", "SB3 PPO": "ppo-c", "SB3 DQN": "dqn-c"}
+REFERENCES = {"train_agent": "train_agent", "SB3 PPO": "ppo-d", "SB3 DQN": "dqn-c"}
 
 
 def run(method: str, task: str, seed: int, split: str, budget: int) -> None:

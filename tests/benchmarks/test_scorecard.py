@@ -11,7 +11,7 @@ from stable_baselines3 import PPO
 
 import revealgym as rg
 from revealgym.benchmarks.cli import main
-from revealgym.benchmarks.scorecards.entries import Entry, write_entry
+from revealgym.benchmarks.scorecards.entries import Entry, references, write_entry
 from revealgym.benchmarks.scorecards.summary import summary_of
 from revealgym.errors import RevealError, RevealWarning
 from revealgym.policies import FixedK, calibrate_fixed_k
@@ -165,3 +165,12 @@ def test_train_agent_fills_a_scorecard_and_counts_its_stride(few):
     rg.train_agent("agent", rg.make_game("RowReveal-Raw-v0"), config, scorecard=card)
     assert card.table["steps"].tolist()[:3] == [4000, 8000, 16_000]
     assert 17_000 < card.table["steps"].max() < 19_000
+
+
+def test_the_references_are_whole():
+    tables = references()
+    assert list(tables) == ["train_agent", "SB3 PPO", "SB3 DQN"]
+    for table in tables.values():
+        overall = summary_of(table).loc["all"]
+        assert overall[["steps", "seeds", "missing"]].tolist() == [1_000_000, 3, ""]
+        assert 0 < overall["area"] < overall["score"]

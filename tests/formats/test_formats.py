@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from msgspec.structs import astuple
 
 from revealgym._support.files import write_atomically
@@ -20,6 +21,7 @@ from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.tables import all_tables
 from revealgym.benchmarks.sweeping.records import SweepRecord
 from revealgym.benchmarks.sweeping.report import sweep_table
+from revealgym.classifiers.training import Recipe, train_classifier
 from revealgym.errors import RevealError, RevealWarning
 from revealgym.game import Game, make_game
 from revealgym.policies import FixedK, load_policy, solve
@@ -185,3 +187,26 @@ def test_a_scorecard_opens():
     (row,) = Scorecard(SAMPLES / "scorecard-1", "val").table.itertuples()
     assert (row.task, row.seed, row.steps) == ("TableReveal-v0", 2, 4000)
     assert row.mean_reward == pytest.approx(-0.32862, abs=1e-5)
+
+
+def test_a_retrained_module_opens():
+    module = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(16, 4))
+    for weights in module.parameters():
+        torch.nn.init.zeros_(weights)
+    shutil.copytree(SAMPLES / "module-1", "run")
+    lines = []
+    recipe = Recipe(start_from=module, epochs=30)
+    classifier = train_classifier("run", recipe, TINY["dataset"], report=lines.append)
+    assert len(lines) == 1  # its accuracy, and no epoch
+    bias = classifier.own_model()[0][1].bias
+    assert bias.tolist() == pytest.approx(EXPECTED["module-1"], abs=1e-6)
+
+
+def test_a_study_with_gains_opens():
+    found = all_tables(read_record(SAMPLES / "study-3.json", "study", Study))
+    assert [row[1] for row in found["rules"].rows][:2] == ["fixed-k", "votes only"]
+    assert found["policies"].rows[0][-1] == "+1.4 [-1.0, +4.9] ~"
+
+
+def test_the_share_of_raw_environments_opens():
+    assert 0 < read_record(SAMPLES / "speed-3.json", "speed", Speed).raw_environment_share < 1
