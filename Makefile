@@ -6,7 +6,7 @@ TRAINERS := .venv-trainers
 AEON := .venv-aeon
 PRETRAINED := .venv-pretrained
 
-.PHONY: benchmark test quick lint trainers aeon example-text example-images bare gpu floors data classifiers leaderboard answers shifts rewards plain-sb3 series suite tables budgets study speed docs
+.PHONY: benchmark test quick lint trainers aeon example-text example-images bare gpu floors data classifiers leaderboard answers shifts rewards plain-sb3 series suite tables budgets tasks study speed docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/revealgym benchmark --out out/benchmark
@@ -91,7 +91,7 @@ leaderboard: $(VENV)/.installed
 	$(BIN)/python scripts/reuse_shipped.py out/leaderboard
 	$(BIN)/revealgym leaderboard --out out/leaderboard --ship policies/trained
 	cp out/leaderboard/leaderboard.json benchmarks/results/
-	cp out/leaderboard/*-pixel-robust.png out/leaderboard/frontier-pixel-masked.png docs/images/
+	cp out/leaderboard/frontier-pixel-robust.png docs/images/
 	$(BIN)/python scripts/race_orders.py
 	$(BIN)/revealgym play --policy ppo --index 17 --gif docs/images/episode.gif
 	$(BIN)/revealgym play --env PatchReveal-v0 --policy ppo --index 17 --gif docs/images/patches.gif
@@ -143,10 +143,20 @@ budgets: $(VENV)/.installed
 	OMP_NUM_THREADS=1 $(BIN)/python scripts/race_budgets.py $(SPAM)
 	$(MAKE) docs
 
+tasks: $(VENV)/.installed
+	OMP_NUM_THREADS=1 $(BIN)/python scripts/race_tasks.py
+	$(BIN)/revealgym scorecard --out out/scorecard
+	cp out/scorecard/scorecard.png docs/images/tasks.png
+	$(MAKE) docs
+
+policies/trained/ppo-cube-posterior.safetensors: | $(VENV)/.installed
+	OMP_NUM_THREADS=1 $(BIN)/revealgym train-agent --env TableReveal-Cube-v0 --out out/cube-ppo
+	cp out/cube-ppo/agent.safetensors $@
+
 study: $(VENV)/.installed
 	$(BIN)/revealgym study --out out/study
 	cp out/study/study.json benchmarks/results/
-	cp out/study/*.png docs/images/
+	cp out/study/rows.png out/study/noise.png docs/images/
 	$(MAKE) docs
 
 speed: $(VENV)/.installed

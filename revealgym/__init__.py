@@ -9,7 +9,7 @@ from revealgym import ids as _ids
 from revealgym._support import forks as _forks  # noqa: F401
 from revealgym._support.lazy import lazily as _lazily
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 ENV_IDS = {env_id: parts.unit for env_id, parts in _ids.IDS.items()}
 

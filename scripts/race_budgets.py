@@ -11,9 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MultipleLocator
 
 import revealgym as rg
 from revealgym._support.files import write_atomically
+from revealgym.benchmarks.reports.style import line_style, to_png
 from revealgym.classifiers.recipes import Recipe
 from revealgym.classifiers.training import train_classifier
 from revealgym.data import Dataset
@@ -67,6 +70,18 @@ def run(task: str, seed: int, flags: argparse.Namespace) -> dict:
     return {"device": flags.device, "seconds": seconds, "accuracy": accuracy}
 
 
+def curves_figure(figure: Figure, found: dict[str, list[dict]]) -> None:
+    titles = {"20-pixels": "SEFA's 20 pixels", "784-pixels": "all 784 pixels"}
+    for axes, (task, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
+        for index, name in enumerate(("greedy", "best-order", "random-order")):
+            accuracy = np.mean([run["accuracy"][name] for run in found[task]], 0)
+            axes.plot(BUDGETS[task], accuracy, marker=".", label=name, **line_style(index))
+        axes.set(xlabel="pixels seen", title=f"FashionMNIST, choosing among {title}")
+        axes.xaxis.set_major_locator(MultipleLocator(5))
+    figure.axes[0].set_ylabel("test accuracy")
+    figure.axes[0].legend()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("spam", type=Path)
@@ -84,6 +99,9 @@ def main() -> None:
         if file.exists():
             found[task].append({"seed": seed} | json.loads(file.read_text()))
     write_atomically(ROOT / "benchmarks/results/budgets.json", json.dumps(found) + "\n")
+    if all(found.values()):
+        picture = to_png(curves_figure, found, size=(9, 3.4))
+        write_atomically(ROOT / "docs/images/budgets.png", picture)
 
 
 if __name__ == "__main__":

@@ -9,25 +9,26 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from revealgym import ENV_IDS
 from revealgym._support.files import write_atomically
 from revealgym._support.formats import read_record
 from revealgym.benchmarks.ranking.ranks import Suite
-from revealgym.benchmarks.ranking.report import standings_table
 from revealgym.benchmarks.reports import tables
+from revealgym.benchmarks.scorecards.entries import references
+from revealgym.benchmarks.scorecards.report import score_table
 from revealgym.benchmarks.scoring.records import Leaderboard, Results
 from revealgym.benchmarks.speed.records import Speed
 from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.tables import all_tables
-from revealgym.benchmarks.sweeping.records import SweepRecord
-from revealgym.benchmarks.sweeping.report import sweep_table
 from revealgym.config import KEYWORDS, GameConfig
+from revealgym.game import make_game
+from revealgym.tasks import MARKS
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks" / "results"
 BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 NOT_IN_HEADLINES = ["range of seeds", "harmonic mean", "vs fixed-k", "vs best"]
-NOT_FOR_TABLES = ["harmonic mean", "vs fixed-k", "vs threshold"]
+ON_IMAGES = ["fixed-k", "confidence-threshold", "backward-induction", "direct", "dqn", "ppo"]
+ON_TABLES = ["fixed-panel", "tree", "best-order", "greedy", "dqn", "ppo"]
 
 PROTOCOLS = [  # with the figures of others, whose sources docs/results.md gives
     ("FashionMNIST, 20 given pixels, budgets 1 to 20", "20-pixels", slice(20), "72.1, SEFA"),
@@ -58,31 +59,55 @@ def plain_sb3_table() -> tables.TextTable:
 
 
 def series_table() -> tables.TextTable:
-    sets = json.loads((RESULTS / "series.json").read_text())["sets"]
-    rivals = list(next(iter(sets.values())))
-    sets["mean"] = {
-        rival: {
-            key: statistics.mean(each[rival][key] for each in sets.values())
-            for key in ("cost", "seconds")
-        }
-        for rival in rivals
-    }
-    rows = [
-        [name, *(f"{each[r]['cost']:.3f} in {each[r]['seconds']:.1f} s" for r in rivals)]
-        for name, each in sets.items()
-    ]
-    return tables.TextTable(["data set", *rivals], rows)
+    sets = list(json.loads((RESULTS / "series.json").read_text())["sets"].values())
+
+    def mean(rival: str, key: str) -> float:
+        return statistics.mean(each[rival][key] for each in sets)
+
+    rows = [[name, f"{mean(name, 'cost'):.3f}", f"{mean(name, 'seconds'):.1f}"] for name in sets[0]]
+    return tables.TextTable(["method", "mean cost", "mean seconds to fit and score"], rows)
 
 
 def diagnoses_table() -> tables.TextTable:
     rows = []
     for name, runs in json.loads((RESULTS / "diagnoses.json").read_text()).items():
         shares = [run["regret"] / -run["optimum"] for run in runs]
-        cells = (f"{share:.1%}" for share in (*shares, statistics.mean(shares)))
+        cells = (f"{share:.1%}" for share in (statistics.mean(shares), max(shares)))
         rows.append([name, *cells, str(max(run["seconds"] for run in runs))])
-    return tables.TextTable(
-        ["policy", *(f"task {i}" for i in range(5)), "mean", "most seconds"], rows
-    )
+    return tables.TextTable(["policy", "mean regret", "worst", "most seconds to fit"], rows)
+
+
+def rewards_table(boards: dict[str, Results], names: list[str]) -> tables.TextTable:
+    """A row for each board, and a column for each policy."""
+    rows = []
+    for title, board in boards.items():
+        rewards = {row.name: f"{row.mean_reward:.1f}" for row in board.policies}
+        rows.append([title, *(rewards.get(name, "") for name in names)])
+    return tables.TextTable(["game", *names], rows)
+
+
+def real_tables() -> tables.TextTable:
+    rows = []
+    for task in "thyroid", "thyroid-misses", "spam", "spam-misses", "cube-nm":
+        board = results_in(task)
+        cells = {
+            row.name: f"{-row.mean_reward:.{board.digits}f}"
+            + (marks(*row.vs_best_order.ci95) if row.vs_best_order else "")
+            for row in board.policies
+        }
+        title = task.replace("-misses", ", a miss costs 8")
+        rows.append([title, *(cells.get(name, "") for name in ON_TABLES)])
+    return tables.TextTable(["table", *ON_TABLES], rows)
+
+
+def marks_table() -> tables.TextTable:
+    rows = []
+    for task, each in MARKS.items():
+        game = make_game(task)
+        sizes = game.observation_space().shape[0], game.rules.actions
+        rows.append([f"`{task}`", each.tests, *map(str, sizes), f"{each.zero:g}", f"{each.one:g}"])
+    header = ["id", "what it tests", "observation", "actions", "reward at 0", "reward at 1"]
+    return tables.TextTable(header, rows, text_columns=2)
 
 
 def against_best_order(board: Results) -> tables.TextTable:
@@ -101,27 +126,23 @@ def against_best_order(board: Results) -> tables.TextTable:
     return tables.TextTable(["policy", "seeds", "reward", "pixels seen", "vs best-order"], cells)
 
 
-def losses_table(suite: Suite) -> tables.TextTable:
-    names = "confidence-threshold", "at-once"
-    costs = {name: [-rewards[each] for each in names] for name, rewards in suite.rewards.items()}
-    rows = [
-        [name, f"{ours:.3f}", f"{once:.3f}"] for name, (ours, once) in costs.items() if once < ours
-    ]
-    return tables.TextTable(["data set", *names], rows)
-
-
 def shifts_table() -> tables.TextTable:
-    ids = json.loads((RESULTS / "shifts.json").read_text())["ids"]
-    rows = []
-    for env_id, shifts in ids.items():
-        for policy in shifts["clean"]:
-            rows.append([env_id, policy, *(marked(each[policy]) for each in shifts.values())])
-    return tables.TextTable(["id", "policy", *shifts], rows, text_columns=2)
+    shifts = json.loads((RESULTS / "shifts.json").read_text())["ids"]["PixelReveal-v0"]
+    rows = [
+        [
+            name,
+            *(
+                f"{each[name]['reward']:.1f}{marks(*each[name]['lead'])}"
+                for each in shifts.values()
+            ),
+        ]
+        for name in ("confidence-threshold", "direct", "ppo")
+    ]
+    return tables.TextTable(["policy", *shifts], rows)
 
 
-def marked(score: dict) -> str:
-    low, high = score["lead"]
-    return f"{score['reward']:.1f}" + " ▲" * (low > 0) + " ▼" * (high < 0)
+def marks(low: float, high: float) -> str:
+    return " ▲" * (low > 0) + " ▼" * (high < 0)
 
 
 def prefix_scaling_sentence(scaled: Suite, given: Suite) -> str:
@@ -149,24 +170,26 @@ def image_blocks() -> Blocks:
     patches = boards[-1]
     place = [row.name for row in patches.policies].index("random-order")
     patches.policies[place] = replace(results_in("orders").policies[-1], vs_best=None)
-    found: Blocks = {}
-    for board in boards:
-        name = f"{ENV_IDS[board.env_id]}-{board.keywords['classifier']}"
-        found[name] = tables.policy_table(board, without=["vs fixed-k"])
-    shown = ["fixed-k", "confidence-threshold", "backward-induction", "ppo"]
+    by_game = {
+        f"`{board.env_id}`, `{board.keywords['classifier']}`": board for board in boards[:-1]
+    }
+    at_a_glance = {f"`{board.env_id}`": board for board in (default, patches)}
     study = read_record(RESULTS / "study.json", "study", Study)
-    return found | {
+    _, threshold, _, own = results_in("own-answers").policies
+    return {
         **{f"study-{name}": table for name, table in all_tables(study).items()},
         "headline": tables.policy_table(default, without=NOT_IN_HEADLINES),
         "headline-patch": against_best_order(patches),
-        "by-class": tables.class_table(default, shown),
-        "own-answers": tables.policy_table(
-            replace(results_in("own-answers"), bounds=[]), without=NOT_IN_HEADLINES
+        "by-classifier": rewards_table(by_game, ON_IMAGES),
+        "at-a-glance": rewards_table(
+            at_a_glance, ["fixed-k", "confidence-threshold", "best-order", "dqn", "ppo"]
         ),
-        "dear-shirts": tables.policy_table(results_in("dear-shirts"), tables.NOT_AT_A_GLANCE),
-        "sweep": sweep_table(read_record(RESULTS / "sweep.json", "sweep", SweepRecord)),
+        "own-answers": f"It earns {tables.with_interval(own, 1)}, where the threshold earns "
+        f"{tables.with_interval(threshold, 1)}.",
         "plain-sb3": plain_sb3_table(),
         "shifts": shifts_table(),
+        "marks": marks_table(),
+        "references": score_table(references()),
     }
 
 
@@ -175,9 +198,6 @@ def series_blocks() -> Blocks:
     given = read_record(RESULTS / "suite-as-given.json", "suite", Suite)
     return {
         "series": series_table(),
-        "suite": standings_table(scaled),
-        "suite-as-given": standings_table(given),
-        "suite-losses": losses_table(scaled),
         "prefix-scaling": prefix_scaling_sentence(scaled, given),
     }
 
@@ -199,30 +219,23 @@ def budgets_table() -> tables.TextTable:
 
 
 def table_blocks() -> Blocks:
-    checks = json.loads((RESULTS / "table-checks.json").read_text())
-    seconds = [[what, f"{value:.1f}"] for what, value in checks["seconds"].items()]
-    tasks = "thyroid", "spam", "cube-nm"
     return {
-        **{task: tables.policy_table(results_in(task), NOT_FOR_TABLES) for task in tasks},
+        "real-tables": real_tables(),
         "diagnoses": diagnoses_table(),
         "budgets": budgets_table(),
-        "table-seconds": tables.TextTable(["what", "seconds"], seconds),
-        "unequal-costs": (
-            "When missing one class costs eight times as much, the mean regret of `best-order` "
-            f"over ten diagnoses is {checks['regret']['2']:.1%} with two classes, and "
-            f"{checks['regret']['4']:.1%} with four."
-        ),
     }
 
 
 def speed_blocks() -> Blocks:
     speed = read_record(RESULTS / "speed.json", "speed", Speed)
-    share = speed.environment_share
+    checks = json.loads((RESULTS / "table-checks.json").read_text())["seconds"]
+    commands = tables.command_table(speed)
+    on_tables = [[what, f"{seconds:.1f}", ""] for what, seconds in checks.items()]
     return {
         "races": tables.speed_table(speed),
-        "commands": tables.command_table(speed),
-        "hardware": f"{speed.hardware}. These tests peak at {speed.peak_gb:.1f} GB of memory.",
-        "share": f"A PPO run on `PixelReveal-v0` spends {share:.0%} of its time there.",
+        "commands": dataclasses.replace(commands, rows=[*commands.rows, *on_tables]),
+        "hardware": f"{speed.hardware}.",
+        "share": tables.shares_in_words(speed),
     }
 
 

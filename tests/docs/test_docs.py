@@ -26,6 +26,11 @@ from revealgym.policies.storage import weights_sha256
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+SHORTER_LOOPS = {
+    "in rg.TASKS:": "in rg.TASKS[::4]:",
+    "seed in range(3):": "seed in [0]:",
+    "in card.checkpoints:": "in [1]:",
+}
 
 
 def committed(name):
@@ -46,6 +51,8 @@ def test_the_python_on_a_page_prints_what_it_says(page, capsys, monkeypatch):
     for algorithm in PPO, MaskablePPO:
         monkeypatch.setattr(algorithm, "learn", shortened(algorithm.learn))
     code = "\n".join(python_in(page))
+    for whole, part in SHORTER_LOOPS.items():
+        code = code.replace(whole, part)
     exec(compile(code, page.name, "exec"), {"__name__": "__main__"})
     printed, promised = capsys.readouterr().out, re.findall(r"# prints (.*)", code)
     assert len(promised) == code.count("print(")
@@ -192,9 +199,17 @@ def test_the_whole_path_on_digits():
 
 
 @pytest.mark.slow
-def test_the_notebook_runs(monkeypatch):
+def test_the_notebook_runs(monkeypatch, full_data):
     monkeypatch.delenv("MPLBACKEND")
-    text = (ROOT / "examples/study.ipynb").read_text().replace("LIMIT = 200", "LIMIT = 16")
+    text = (ROOT / "examples/study.ipynb").read_text()
+    few = "rg.load_dataset({s: tuple(a[:130] for a in rg.load_dataset().split(s)) for s in SPLITS})"
+    for usual, short in {
+        "LIMIT = 1000": "LIMIT = 16",
+        "800, 2, 300_000": "20, 1, 2000",
+        "rg.load_dataset()": few.replace("SPLITS", "('fit', 'train', 'val', 'test')"),
+    }.items():
+        assert usual in text
+        text = text.replace(usual, short)
     notebook = nbclient.execute(nbformat.reads(text, 4))
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 4
