@@ -4,6 +4,7 @@ import gzip
 import io
 import struct
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -375,3 +376,14 @@ def test_a_photograph_is_turned_as_its_camera_noted(tmp_path):
         (tmp_path / str(label)).mkdir(exist_ok=True)
         Image.fromarray(image[::-1, ::-1]).save(tmp_path / f"{label}/{number}.png", exif=note)
     assert_same(load_dataset(tmp_path), from_arrays(IMAGES, labels))
+
+
+@pytest.mark.parametrize(
+    ("kind", "limit"),
+    [("images", "196,608 values an image"), ("series", "65,536 time"), ("table", "4,096 columns")],
+)
+def test_a_row_that_is_far_too_long_is_refused_before_it_is_parsed(kind, limit, monkeypatch):
+    Path("wide.csv").write_text("1" + ",0" * 200_000)
+    monkeypatch.delattr("pandas.read_csv")
+    with pytest.raises(RevealError, match=f"200,001 cells is over the limit of {limit}"):
+        load_dataset("wide.csv", kind=kind)

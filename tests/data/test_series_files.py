@@ -132,7 +132,7 @@ REFUSED = [
     (".ts", STAMPED + "(noon,1):1\n", "line 4: .*numbers, or dates"),
     (".ts", "@seriesLength 70000\n", "line 1: .*over the limit"),
     (".ts", "@dimensions 3000\n", "line 1: .*over the limit"),
-    (".tsv", "1" + "\t0" * 70_000, "time points is over the limit"),
+    (".tsv", "1" + "\t0" * 70_000, "70,001 cells is over the limit of 65,536 time points"),
     (".tsv", CLEAN["tsv"][1][:-9], "line 6 has 3 cells.*truncated"),
     (".tsv", table("{i}\t{y}\t{x}", "\t"), "may be an index"),
     (".tsv", "1\t1,234\t5\n2\t7\t2,500\n" * 2, "line 1: the comma in '1,234'"),

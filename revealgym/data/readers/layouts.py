@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from revealgym import limits
 from revealgym.data.frames import by_number
 from revealgym.data.readers import guesses, screening
 from revealgym.data.readers.guesses import INDEX_NAMES, LABEL_NAMES, SAY_GROUP, SAY_LONG, Names
@@ -15,6 +16,8 @@ from revealgym.data.roles import Roles, column_named
 from revealgym.errors import RevealError, some_of
 from revealgym.kinds.base import Kind
 from revealgym.kinds.images import Images
+
+SPARE_CELLS = 100  # of a row, for its label and its bookkeeping
 
 
 @dataclass
@@ -39,6 +42,18 @@ class Reading:
     def is_wide(self) -> bool:
         """Whether a row holds the pixels or the time points of one example."""
         return not (self.is_long or self.kind.has_names)
+
+    def check_width(self, cells: int) -> None:
+        """Refuse a row that is far too long at once, since parsing its columns takes seconds."""
+        most, what = limits.MAX_TABLE_COLUMNS, "columns"
+        if self.kind is Images:
+            most, what = 3 * limits.MAX_PIXELS, "values an image"
+        elif self.kind.is_temporal:
+            most, what = limits.MAX_LENGTH, "time points"
+        # A narrower file may come within its limit, once its empty columns are left out.
+        widest = max(most, limits.MAX_LENGTH) + len(self.said.declared) + SPARE_CELLS
+        if cells > widest and not (self.said.columns or self.shape):
+            raise RevealError(f"a row of {cells:,} cells is over the limit of {most:,} {what}")
 
     def layout(self, table: Table, has_label: bool = True) -> Layout:
         said = ({"label": table.label} if table.label else {}) | self.said.roles

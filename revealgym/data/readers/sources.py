@@ -35,6 +35,7 @@ def open_table(paths: Sequence[Path], reading: Reading, as_text: bool = False) -
         _all_columns if as_text else partial(_text_columns, reading=reading),
         most_rows,
         reading.said.classes or (),
+        reading.check_width,
     )
 
 

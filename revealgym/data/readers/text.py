@@ -42,6 +42,7 @@ def read_text(
     as_text: Callable[[list[str] | None, int], Iterable[int]],
     most_rows: int,
     not_missing: Collection[str] = (),
+    check_width: Callable[[int], None] = lambda cells: None,
 ) -> Table:
     """The table in a text file.
 
@@ -52,8 +53,10 @@ def read_text(
         as_text: From the header and the width, the columns in which "007" is not "7".
         most_rows: Reading stops past this many.
         not_missing: Missing marks that the user has declared to be the names of classes.
+        check_width: Refuses a row of too many cells, before the file is parsed.
     """
     dialect = _dialect_of(path, suffix, is_header)
+    check_width(dialect.width)
     notation = Notation(dialect.decimal, tuple(m for m in MISSING if m not in not_missing))
     most_rows = min(most_rows, limits.MAX_BYTES // (4 * dialect.width))
     try:
