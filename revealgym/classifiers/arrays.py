@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 ZERO = np.zeros((), np.float32)  # quicker to compare with than a Python number
+MANY_VALUES = 8192  # from here on `clip`, which is slow to start, is up to three times quicker
 
 
 def pixel_views() -> np.ndarray:
@@ -14,7 +15,9 @@ def pixel_views() -> np.ndarray:
 
 
 def relu_in_place(values: np.ndarray) -> np.ndarray:
-    return np.maximum(values, ZERO, out=values)
+    if values.size < MANY_VALUES:
+        return np.maximum(values, ZERO, out=values)
+    return values.clip(0, np.inf, out=values)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
