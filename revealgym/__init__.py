@@ -1,6 +1,6 @@
 """When has a classifier seen enough? Importing this package registers its Gymnasium ids."""
 
-from revealgym._support import threads as _threads  # noqa: F401, I001, as it must precede NumPy
+from revealgym._support import own_command as _own_command  # noqa: F401, I001, before NumPy
 
 import pathlib as _pathlib
 import typing as _typing

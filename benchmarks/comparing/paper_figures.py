@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from revealgym.benchmarks.comparing.pairing import Group
@@ -25,6 +24,8 @@ IN_PRINT = {"font.size": 8, "pdf.fonttype": 42}  # journals refuse Type 3 fonts
 
 def as_pdf(groups: Sequence[Group]) -> bytes:
     """Two pages for each group, each as wide as a column."""
+    from matplotlib.backends.backend_pdf import PdfPages  # slow to import
+
     buffer = io.BytesIO()
     with styled(IN_PRINT), PdfPages(buffer) as pdf:
         for group in groups:
