@@ -28,7 +28,7 @@ COMMANDS = {
         "TrainClassifierCommand",
         "train a classifier on your own data",
     ),
-    "sweep": ("sweep", "SweepCommand", "see how the policies fare as the price of time rises"),
+    "sweep": ("sweep", "SweepCommand", "score policies against a budget, or a price of time"),
     "suite": ("suite", "SuiteCommand", "benchmark a folder of data sets, and rank the policies"),
     "study": ("study", "StudyCommand", "study how classifiers cope with masked images"),
     "cache": ("cache", "CacheCommand", "show or clear the cache of traces and fits"),
