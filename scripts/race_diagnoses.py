@@ -33,13 +33,13 @@ def score(seed: int, name: str) -> dict[str, float]:
     folder = ROOT / "out" / "diagnoses" / f"{name}-{seed}"
     if not (folder / "score.json").exists():
         game = make_game("TableReveal-v0", dataset=diagnosis(seed))
-        started = time.perf_counter()
+        started = time.process_time()
         if fit := METHODS[name].fit:
             policy = fit(game, None)
         else:
             train_unless_finished(folder, game, AgentConfig(name))
             policy = load_policy(folder)
-        found = {"seconds": round(time.perf_counter() - started), "regret": regret(policy, game)}
+        found = {"seconds": round(time.process_time() - started), "regret": regret(policy, game)}
         if seed == 0 and METHODS[name].ships:
             save_policy(policy, SHIPPED_FOLDER / f"{name}-column-posterior.safetensors")
         write_atomically(folder / "score.json", json.dumps(found | {"optimum": solve(game).value}))
