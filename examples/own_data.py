@@ -13,13 +13,14 @@ np.savez("out/digits.npz", x=digits.images / 16, y=digits.target)
 
 data = "--dataset out/digits.npz"
 game = f"{data} --classifier out/digits-causal"
+both = "out/digits-plain out/digits-causal"
 training = "--epochs 16 --batch-size 64"
 for command in (
     f"train-classifier {data} {training} --whole-share 1 --out out/digits-causal",
     f"train-classifier {data} {training} --architecture plain --out out/digits-plain",
     f"train-agent {game} --total-steps 200000 --n-envs 64 --out out/digits-ppo",
     f"benchmark {game} --policy out/digits-ppo --out out/digits-benchmark",
-    f"study {data} --classifiers out/digits-plain out/digits-causal --out out/digits-study",
+    f"study {data} --classifiers {both} --workers 1 --out out/digits-study",
 ):
     print(f"\n$ revealgym {command}")
     revealgym(command.split())

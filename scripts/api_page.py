@@ -1,9 +1,8 @@
-"""Write docs/api.md from the docstrings. With --check, fail if it would change."""
+"""Write docs/api.md from the docstrings."""
 
 import inspect
 import pkgutil
 import re
-import sys
 from pathlib import Path
 
 import revealgym
@@ -105,16 +104,12 @@ def section_of(module: str, names: list[str]) -> list[str]:
     return parts
 
 
-def main() -> None:
+def page() -> str:
     parts = [INTRODUCTION.format(", ".join(f"`rg.{name}`" for name in revealgym.__all__))]
     for module, names in PUBLIC.items():
         parts += section_of(module, names.split())
-    page = "\n\n".join(parts) + "\n"
-    if "--check" not in sys.argv:
-        write_atomically(PAGE, page)
-    elif page != PAGE.read_text("utf-8"):
-        sys.exit("api.md differs from the docstrings: run `make docs`")
+    return "\n\n".join(parts) + "\n"
 
 
 if __name__ == "__main__":
-    main()
+    write_atomically(PAGE, page())

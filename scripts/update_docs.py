@@ -1,10 +1,9 @@
-"""Rewrite the docs' tables from benchmarks/results. With --check, fail if any would change."""
+"""Rewrite the docs' tables from benchmarks/results."""
 
 import dataclasses
 import json
 import re
 import statistics
-import sys
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -253,16 +252,17 @@ def blocks() -> dict[str, str]:
     }
 
 
-def main() -> None:
+def changed_pages() -> dict[Path, str]:
     content = blocks()
+    changed = {}
     for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         old = path.read_text("utf-8")
         new = BLOCK.sub(lambda match: f"{match[1]}\n{content[match[2]]}\n\n{match[3]}", old)
-        if new != old and "--check" in sys.argv:
-            sys.exit(f"{path.name} differs from benchmarks/results: run `make docs`")
         if new != old:
-            write_atomically(path, new)
+            changed[path] = new
+    return changed
 
 
 if __name__ == "__main__":
-    main()
+    for path, text in changed_pages().items():
+        write_atomically(path, text)

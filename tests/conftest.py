@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tempfile
@@ -32,6 +33,10 @@ def pytest_configure(config):
     config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
     os.environ |= {"REVEALGYM_CACHE": folder, "MPLBACKEND": "Agg"}
     os.environ.pop("REVEALGYM_CACHE_GB", None)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk through all of torch
 
 
 @pytest.hookimpl(wrapper=True)

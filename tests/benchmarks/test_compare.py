@@ -101,7 +101,7 @@ def test_any_name_stays_text(latex):
 def test_the_page_goes_from_five_seeds_to_a_compiled_table(latex):
     (script, *_) = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/papers.md").read_text(), re.DOTALL)
     assert len(script.splitlines()) < 15
-    small = script.replace("500000", "4000 --n-envs 16 --evaluations 1").replace(
+    small = script.replace("500000", "4000 --n-envs 16 --evaluations 1 --workers 1").replace(
         "--out today", "--limit 100 --out today"
     )
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

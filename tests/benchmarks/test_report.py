@@ -37,9 +37,10 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    names = "chromium-headless-shell", "chromium", "chromium-browser"  # the first is far quicker
+    path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
-        pytest.skip("needs a browser: apt install chromium")
+        pytest.skip("needs a browser: apt install chromium-headless-shell")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, chromium_sandbox=os.geteuid() != 0)
 

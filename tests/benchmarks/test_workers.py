@@ -70,7 +70,7 @@ def test_an_error_or_a_signal_ends_the_workers(ending, tmp_path):
 
 @pytest.mark.slow
 def test_the_study_is_the_same_side_by_side(few, tmp_path):
-    games = [Game(dataset=few, classifier=name) for name in ("plain", "causal")]
+    games = [Game(dataset=few, classifier=name, unit="row") for name in ("plain", "causal")]
     assert run_study(games, tmp_path, 8, workers=2) == run_study(games, tmp_path, 8)
 
 

@@ -179,17 +179,14 @@ def test_a_person_plays_beside_the_policies(monkeypatch, capsys):
 @pytest.mark.filterwarnings("ignore:.*never to commit")
 @pytest.mark.slow
 def test_the_leaderboard_averages_seeds_and_ships_the_best_on_val():
-    plan = "--classifiers causal --env-ids RowReveal-v0 --seeds 2 --total-steps 20000 --limit 200"
-    main(["leaderboard", *plan.split(), "--ship", "shipped"])
+    plan = "--classifiers robust --env-ids RowReveal-v0 --seeds 2 --total-steps 20000 --limit 200"
+    main(["leaderboard", *plan.split(), "--ship", "shipped", "--workers", "1"])
     (board,) = json.loads(Path("out/leaderboard/leaderboard.json").read_text())["boards"]
     for entry in board["policies"][-2:]:
         best = max(entry["seeds"], key=lambda run: run["val_reward"])
-        shipped = load_policy(f"shipped/{entry['name']}-row-causal.safetensors")
+        shipped = load_policy(f"shipped/{entry['name']}-row-robust.safetensors")
         assert (best["shipped"], weights_sha256(shipped)) == (True, entry["sha256"])
-        assert (
-            evaluate(shipped, "RowReveal-v0", limit=200, classifier="causal").mean_reward
-            == best["mean_reward"]
-        )
+        assert evaluate(shipped, "RowReveal-v0", limit=200).mean_reward == best["mean_reward"]
         mean = np.mean([run["mean_reward"] for run in entry["seeds"]])
         assert (len(entry["seeds"]), entry["mean_reward"]) == (2, pytest.approx(mean))
 

@@ -4,6 +4,7 @@ import inspect
 import json
 import pkgutil
 import re
+import runpy
 import subprocess
 import sys
 import textwrap
@@ -73,8 +74,8 @@ def dedented_arguments(docstring):
 
 @pytest.mark.slow
 def test_the_api_page_is_that_of_the_docstrings():
-    script = TESTS.parent / "scripts" / "api_page.py"
-    assert subprocess.run([sys.executable, script, "--check"], capture_output=True).stderr == b""
+    script = runpy.run_path(str(TESTS.parent / "scripts" / "api_page.py"))
+    assert script["page"]() == script["PAGE"].read_text("utf-8"), "run `make docs`"
 
 
 def test_the_front_door_offers_the_very_objects_of_their_modules():

@@ -3,8 +3,6 @@
 import json
 import re
 import runpy
-import subprocess
-import sys
 from pathlib import Path
 
 import nbclient
@@ -120,10 +118,8 @@ def test_links_name_headings_that_exist():
 
 @pytest.mark.slow
 def test_the_tables_equal_the_results_files():
-    check = subprocess.run(
-        [sys.executable, ROOT / "scripts/update_docs.py", "--check"], capture_output=True
-    )
-    assert (check.returncode, check.stderr) == (0, b"")
+    script = runpy.run_path(str(ROOT / "scripts/update_docs.py"))
+    assert list(script["changed_pages"]()) == [], "run `make docs`"
 
 
 def test_the_results_come_from_the_shipped_weights():

@@ -16,8 +16,6 @@ from revealgym.policies.agents import AgentConfig, train_agent
 from revealgym.policies.agents.training import _with_longer_steps
 from revealgym.policies.curves import read_curve
 
-SERIES = "SeriesReveal-v0"
-
 ROWS, TABLE = "RowReveal-v0", "TableReveal-v0"
 TRAIN = f"train-agent --env {TABLE} --dataset diagnosis-0-3x3 --total-steps 256 --evaluations 1"
 
@@ -49,10 +47,9 @@ def test_twenty_thousand_steps_on_rows_earn_over_500():
 
 @pytest.mark.parametrize(("algo", "budget"), [("ppo", 1000), ("ppo", 20_000), ("dqn", 100)])
 @pytest.mark.slow
-def test_a_budget_of_steps_is_kept(algo, budget):
-    train_agent(
-        "a", make_game(SERIES, steps=128), AgentConfig(algo, total_steps=budget, evaluations=1)
-    )
+def test_a_budget_of_steps_is_kept(algo, budget, few):
+    game = make_game(dataset=few, pixels_per_step=7)  # 112 steps, so a wait takes a stride
+    train_agent("a", game, AgentConfig(algo, total_steps=budget, evaluations=1))
     assert 0.75 * budget < read_curve(Path("a"))[-1].steps <= budget
 
 

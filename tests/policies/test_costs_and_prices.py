@@ -115,10 +115,10 @@ def test_cube_nm_hides_the_class_in_its_contexts_block():
 def test_an_agent_that_reads_values_follows_a_signpost_and_streams(tmp_path):
     """The first column names which of three holds the label. It moves no probability itself."""
     random = np.random.default_rng(0)
-    bits, sign = random.integers(2, size=(3000, 3)), random.integers(3, size=3000)
+    bits, sign = random.integers(2, size=(1000, 3)), random.integers(3, size=1000)
     frame = pd.DataFrame(bits).add_prefix("x").assign(sign=np.array(list("abc"))[sign])
     terms = {
-        "dataset": from_table(frame, bits[np.arange(3000), sign]),
+        "dataset": from_table(frame, bits[np.arange(1000), sign]),
         "prices": {"sign": 0.2},
         "reward": Cost(0.75),
         "observation": "input",

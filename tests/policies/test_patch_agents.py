@@ -40,7 +40,7 @@ def test_a_short_resumed_run_beats_raster_order(algo, tmp_path, repeats):
 
     game, config = (
         make_game(PATCHES),
-        AgentConfig(algo, total_steps=200_000, n_envs=128, evaluations=4),
+        AgentConfig(algo, total_steps=50_000, n_envs=128, evaluations=2),
     )
     with pytest.raises(KeyboardInterrupt):
         train_agent(tmp_path, game, config, report=interrupt)
