@@ -29,7 +29,7 @@ lint: $(VENV)/.installed-dev
 trainers: $(TRAINERS)/.installed
 	$(TRAINERS)/bin/pytest examples/trainers/test_trainers.py tests/game/test_contracts.py tests/game/test_vector.py
 
-# aeon holds NumPy back, so it gets an environment of its own too.
+# Our readers of series against those of aeon, which holds NumPy back and so gets an environment too.
 aeon: $(AEON)/.installed
 	$(AEON)/bin/pytest tests/aeon
 
@@ -51,6 +51,7 @@ bare: $(VENV)/.installed-dev
 	.venv-bare/bin/pip install --no-deps .
 	BARE_PYTHON=$(CURDIR)/.venv-bare/bin/python $(BIN)/pytest tests/streams/test_saved_streams.py -k new_process
 
+# The tests that need CUDA.
 gpu: $(VENV)/.installed-dev
 	$(BIN)/pytest tests/gpu
 
@@ -60,7 +61,8 @@ floors:
 	.venv-floors/bin/pip install --editable . pytest hypothesis $$($(PYTHON) scripts/floors.py)
 	.venv-floors/bin/pytest -m "not slow" tests/game tests/data tests/formats
 
-# The targets below rebuild committed files.
+# The targets below rebuild committed files: the packaged images, the shipped classifiers and agents,
+# benchmarks/results and the figures of the docs.
 data: $(VENV)/.installed
 	$(BIN)/python scripts/pack_data.py
 
@@ -123,7 +125,7 @@ series: $(AEON)/.installed
 	$(AEON)/bin/python scripts/race_series.py
 	$(MAKE) docs
 
-# UCR is a folder with the data sets that docs/series.md names.
+# UCR is a folder with the data sets that benchmarks/results/suite.json names.
 suite: $(VENV)/.installed
 	$(BIN)/revealgym suite $(UCR) --out out/suite
 	$(BIN)/revealgym suite $(UCR) --no-prefix-scaling --out out/suite-as-given

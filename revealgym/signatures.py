@@ -2,6 +2,9 @@
 
 A signature is a dict of whatever decides the meaning of an observation and of a reward. A key that
 one of two signatures lacks counts as None there, so the comparison is the same in both directions.
+
+No hash covers a user's code, so what it does is recorded: a classifier's outputs on a few examples,
+and the hash of what a reward gives at each step. Precomputed traces are known by their first ones.
 """
 
 import textwrap

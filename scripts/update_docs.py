@@ -26,6 +26,7 @@ ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks" / "results"
 BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 NOT_IN_HEADLINES = ["range of seeds", "harmonic mean", "vs fixed-k", "vs best"]
+MINOR_RACES = re.compile("--help|last quarter|4,096|network in torch")  # only in speed.json
 ON_IMAGES = ["fixed-k", "confidence-threshold", "backward-induction", "direct", "dqn", "ppo"]
 ON_TABLES = ["fixed-panel", "tree", "best-order", "greedy", "dqn", "ppo"]
 
@@ -227,12 +228,10 @@ def table_blocks() -> Blocks:
 
 def speed_blocks() -> Blocks:
     speed = read_record(RESULTS / "speed.json", "speed", Speed)
-    checks = json.loads((RESULTS / "table-checks.json").read_text())["seconds"]
-    commands = tables.command_table(speed)
-    on_tables = [[what, f"{seconds:.1f}", ""] for what, seconds in checks.items()]
+    races = [race for race in speed.races if not MINOR_RACES.search(f"{race.what} {race.baseline}")]
     return {
-        "races": tables.speed_table(speed),
-        "commands": dataclasses.replace(commands, rows=[*commands.rows, *on_tables]),
+        "races": tables.speed_table(replace(speed, races=races)),
+        "commands": tables.command_table(speed),
         "hardware": f"{speed.hardware}.",
         "share": tables.shares_in_words(speed),
     }

@@ -41,7 +41,7 @@ class Seed(Struct):
 
 
 class Row(Struct, omit_defaults=True):
-    """The figures of one policy or bound."""
+    """The figures of one policy or bound. Those of several seeds are their means."""
 
     name: str
     mean_reward: float
@@ -50,12 +50,13 @@ class Row(Struct, omit_defaults=True):
     mean_revealed: float
     harmonic_mean: float
     by_class: ByClass
+    # A difference is absent for the reference itself, and where the run lacks that reference.
     vs_fixed_k: Difference | None = None
     vs_threshold: Difference | None = None
     vs_best_order: Difference | None = None
     vs_best: Difference | None = None  # the best row of this run; the intervals are simultaneous
-    settings: Json | UnsetType | None = UNSET  # a policy has these two, and a bound does not
-    sha256: str | UnsetType | None = UNSET
+    settings: Json | UnsetType | None = UNSET  # of a heuristic; a bound lacks this key and the next
+    sha256: str | UnsetType | None = UNSET  # of a learned rule; on a leaderboard, the shipped seed
     reachable: bool = True
     seeds: tuple[Seed, ...] = ()
     regret: float | None = None  # exact, where the optimum is known
@@ -88,18 +89,18 @@ class Results(Struct, omit_defaults=True):
     classifier_sha256: str
     split_sha256: str
     limit: int | None
-    images: int
+    images: int  # how many examples were scored
     pixels: int | float  # the price of a whole example
     classes: list[str]
     seed: int
     policies: list[Row]
-    bounds: list[Row]
+    bounds: list[Row]  # what reads the labels: the hindsight oracle
     curves: dict[str, Family]
-    flags: Json | None = None
-    unit: str = "pixels"
+    flags: Json | None = None  # of the command
+    unit: str = "pixels"  # what a price counts
     steps: int | None = None  # the most in an episode
     terms: str = ""  # all that changes a score, in words
-    prefix_scaling: Json | bool = False
+    prefix_scaling: Json | bool = False  # what was done to each prefix of a series
     groups: int | None = None  # how many of the scored examples are independent, if not all
     transform: str | None = None  # the name of what changed the examples after `split_sha256`
     left_out: list[str] = []  # built-in policies that cannot apply

@@ -25,12 +25,12 @@ class Config(Struct):
     """What config.json holds."""
 
     architecture: Architecture
-    image_shape: tuple[Literal[1, 3], Size, Size]
+    image_shape: tuple[Literal[1, 3], Size, Size]  # channels, height and width
     classes: Annotated[list[str], Meta(min_length=2, max_length=limits.MAX_CLASSES)]
     fill: Annotated[float, Meta(ge=0, le=1)] | None
-    sha256: str
+    sha256: str  # of the weights, which is checked on loading
     dataset: str = ""
-    fit_sha256: str = ""
+    fit_sha256: str = ""  # of the images that it was trained on
     recipe: Json = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -1,4 +1,14 @@
-"""The training loss of each architecture."""
+"""The training loss of each architecture.
+
+50,000 images overfit quickly, so they are mirrored, moved and brightened. The network is told of a
+mirror or a move, and so keeps the cue of which way a shoe points. Without noise, it relies on faint
+pixels that nobody can see. Some of the noise stays near bright pixels, where compression leaves its
+errors. Most batches of the causal network use only the top rows: policies nearly always stop there,
+and those batches cost less than half.
+
+The dense weights learn under Muon, which gains far more in an epoch than AdamW does. Weight decay
+and a running average of the weights lower the variance.
+"""
 
 import math
 
@@ -80,7 +90,8 @@ class CausalObjective(nn.Module):
 class PatchObjective(nn.Module):
     """Cross-entropy on the whole image and on random sets of patches, plus the sketch loss.
 
-    The sets' sizes are uniform on a log scale, since policies stop after a few patches.
+    The sets' sizes are uniform on a log scale, since policies stop after a few patches. Patches
+    that vary much between images are drawn more often, since policies prefer them.
     """
 
     def __init__(self, network: PatchNetwork, recipe: Recipe) -> None:

@@ -1,7 +1,8 @@
 """A set network: it reads any set of patches, at the cost of one small update for each.
 
 Every position has an embedding of its own for its patch. The embeddings of the visible patches are
-summed, and a small head reads the sum. `patch_sums.py` runs it in the game.
+summed, and a small head reads the sum. `patch_sums.py` runs it in the game. It is narrow for speed:
+one twice as wide scores about the same on the held-out images.
 """
 
 import torch
