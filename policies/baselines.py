@@ -58,12 +58,9 @@ def fit_baselines(
 
 
 def _fitted(method: Method, game: Game, limit: int | None) -> Policy:
-    """A fit on long traces takes seconds, so it is kept beside them."""
     assert method.fit
     fit = partial(method.fit, game, limit)
-    if game.rules.picks or game.rules.reward_sha256 or not game.store.key:
-        return fit()
-    if game.count(limit) * game.store.trace_bytes < WORTH_KEEPING:
+    if not _is_worth_keeping(game, limit):
         return fit()
     examples = game.store.key, sha256(game.labels, game.groups), game.may_be_known
 
@@ -71,6 +68,14 @@ def _fitted(method: Method, game: Game, limit: int | None) -> Policy:
         save_policy(policy, folder / f"policy{suffix_of(policy)}")
 
     return caches.kept((method.name, limit, game.provenance, examples), fit, save, read_policy)
+
+
+def _is_worth_keeping(game: Game, limit: int | None) -> bool:
+    """A fit on long traces takes seconds. It is kept if hashes cover all that it reads."""
+    has_own_reward = bool(game.rules.reward_sha256)
+    if game.rules.picks or has_own_reward or not game.store.key:
+        return False
+    return game.count(limit) * game.store.trace_bytes >= WORTH_KEEPING
 
 
 def _shipped_for_its_id(name: str, game: Game) -> Policy | None:

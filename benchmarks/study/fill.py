@@ -10,11 +10,7 @@ from revealgym._support.progress import progress_bar
 from revealgym.benchmarks.study import figures
 from revealgym.benchmarks.study.fixed_stops import best_pixel_count
 from revealgym.benchmarks.study.parts import Part
-from revealgym.benchmarks.study.records import (
-    Choice,
-    Fill,
-    Rows,
-)
+from revealgym.benchmarks.study.records import Choice, Fill, Rows
 from revealgym.benchmarks.study.rows import HELD_OUT, by_rows, study_rows
 from revealgym.errors import RevealError
 from revealgym.game import Game

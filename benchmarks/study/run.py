@@ -21,9 +21,7 @@ from revealgym.benchmarks.study.fill import checked_priors, study_fill
 from revealgym.benchmarks.study.findings import findings
 from revealgym.benchmarks.study.masking import masking_part, with_gains
 from revealgym.benchmarks.study.noise import study_noise
-from revealgym.benchmarks.study.records import (
-    Study,
-)
+from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.rows import row_predictions, study_rows
 from revealgym.benchmarks.workers import run_jobs, workers_for
 from revealgym.data import SPLITS
