@@ -21,7 +21,8 @@ from revealgym.policies.methods.calls import (
     shortlist,
     with_each_unit,
 )
-from revealgym.policies.methods.looking import Looker, for_the_price
+from revealgym.policies.methods.looking import Looker
+from revealgym.policies.playing import play
 from revealgym.spec import GameSpec
 
 SEARCHED = 20  # places of the order; hardly an episode lasts longer
@@ -92,7 +93,8 @@ def fit_best_order(
     """Search for one order of the units, and tune its threshold.
 
     Each place goes to the unit that lowers the log loss most for its price. Classes weigh in that
-    loss by what a mistake on them costs.
+    loss by what a mistake on them costs. Under a budget, cheap units can crowd out a dear one that
+    tells more, so a second search ignores the prices, and the order that earns more is kept.
 
     Args:
         game: A game of patches or columns, on the split to fit on.
@@ -105,39 +107,58 @@ def fit_best_order(
     """
     classifier = picking_classifier(game)
     rules = game.rules
-    prices = rules.units.prices
-    order: list[int] = np.flatnonzero(prices == 0).tolist()
-    left: list[int] = np.flatnonzero(prices).tolist()
-    places = min(SEARCHED, len(left))
-    options = rules.picks + 2
+    prices = rules.units.prices[rules.units.prices > 0]
+    may_crowd_out = rules.is_late(rules.total) and len(np.unique(prices)) > 1
+    searches = [True, False] if may_crowd_out else [True]  # whether each weighs the prices
+    places = min(SEARCHED, len(prices))
+    options = (rules.picks + 2) * len(searches)
     usual = QUICK_READS if classifier.is_quick else SLOW_READS
     tried_on_all = min(rules.picks, MANY_UNITS) if classifier.is_quick else rules.picks
     count = min(game.count(limit), max(usual // (places * tried_on_all), FEWEST_ROWS))
     reads, tuning = shared_calls(game, limit, count * places * options, max_calls)
     places = int(np.clip(reads // (options * min(count, FEWEST_ROWS)), 1, places))
     rows = game.sample(max(min(count, reads // (places * options)), 1))
+    orders = [FixedOrder(_search(game, rows, places, each), game.provenance) for each in searches]
+    if not may_crowd_out:
+        return orders[0].with_best_stop(game, limit, tuning)
+    share = tuning // 4  # each order is tuned, and then played
+    tuned = [order.with_best_stop(game, limit, share) for order in orders]
+    played = min(game.count(limit), max(share // (rules.picks + 1), 1))
+    results = play(dict(enumerate(tuned)), game, played)
+    return tuned[max(results, key=lambda number: results[number].mean_reward)]
+
+
+def _search(game: Game, rows: np.ndarray, places: int, weighs_prices: bool) -> list[int]:
+    rules = game.rules
+    prices = rules.units.prices
+    order: list[int] = np.flatnonzero(prices == 0).tolist()
+    left: list[int] = np.flatnonzero(prices).tolist()
     rare = 1 - rules.weighed(np.bincount(game.labels, minlength=rules.classes) / len(game)).max()
     settled = max(SETTLED, 1 - rare / 5)  # or else a common class would be settled from the start
+
+    def merits(units: list[int], rows: np.ndarray) -> np.ndarray:
+        gains = _gains(game, order, units, rows)
+        return gains / prices[units] if weighs_prices else gains
+
     for _ in progress_bar("best order", range(places)):
         paid = prices[order].sum()
         affordable = [unit for unit in left if not rules.is_late(paid + prices[unit])]
         if not affordable:
             break
-        gains = partial(_gains, game, order)
-        tried = shortlist(affordable, rows, partial(gains, affordable))
-        by_gain = (-gains(tried, rows)).argsort(kind="stable")
-        best, *others = (tried[place] for place in by_gain)
+        tried = shortlist(affordable, rows, partial(merits, affordable))
+        by_merit = (-merits(tried, rows)).argsort(kind="stable")
+        best, *others = (tried[place] for place in by_merit)
         left = others + [unit for unit in left if unit not in tried]
         (probabilities,) = with_each_unit(game, rows, order, [best])
         order.append(best)
         unsettled = rules.weighed(probabilities).max(1) < settled
         if unsettled.any():
             rows = rows[unsettled]
-    return FixedOrder(order + left, game.provenance).with_best_stop(game, limit, tuning)
+    return order + left
 
 
 def _gains(game: Game, order: list[int], units: list[int], rows: np.ndarray) -> np.ndarray:
-    """How far each unit lowers the log loss, for its price."""
+    """How far each unit lowers the log loss."""
     rules = game.rules
     labels = game.labels[rows]
     stakes = None if rules.reward.answers_top else rules.stakes[labels]
@@ -147,9 +168,7 @@ def _gains(game: Game, order: list[int], units: list[int], rows: np.ndarray) -> 
         )
         for each in with_each_unit(game, rows, order, [*units, NO_UNIT])
     )
-    gains = np.zeros(rules.picks)
-    gains[units] = before - np.array(after, float)
-    return for_the_price(gains, rules)[units]
+    return before - np.array(after, float)
 
 
 METHODS = [
