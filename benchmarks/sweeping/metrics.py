@@ -4,12 +4,28 @@ An example's value is the metric plus its influence on it, as in DeLong's test. 
 a mean serve every metric, with their pairing, their groups and their seeds.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.stats import rankdata
 
+from revealgym.data.copies import fingerprints
+from revealgym.game import Game
 from revealgym.policies.playing import Result
 
 TITLES = {"accuracy": "accuracy", "auroc": "AUROC", "f1": "macro F1", "mean_reward": "reward"}
+
+
+def with_exact_ties(result: Result, game: Game) -> Result:
+    """Examples that showed the same tie, though a batch rounds each of its rows in its own way."""
+    if result.taken is None or result.probabilities is None:
+        return result
+    is_taken = result.taken > 0
+    shown = is_taken[:, game.rules.units.of_cell]
+    seen = game.split_classifier.kind.blank(game.inputs[result.indices], shown)
+    views = np.c_[fingerprints(seen), fingerprints(is_taken)]
+    _, firsts, same = np.unique(views, return_index=True, return_inverse=True, axis=0)
+    return replace(result, probabilities=result.probabilities[firsts[same.ravel()]])
 
 
 def by_example(result: Result) -> dict[str, np.ndarray]:

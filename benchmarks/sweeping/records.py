@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from revealgym.benchmarks.scoring.records import Difference, Results, Row
 from revealgym.benchmarks.scoring.side_by_side import BenchmarkRun
 from revealgym.benchmarks.scoring.statistics import Resampling
-from revealgym.benchmarks.sweeping.metrics import TITLES, by_example
+from revealgym.benchmarks.sweeping.metrics import TITLES, by_example, with_exact_ties
 
 Values = dict[str, dict[str, np.ndarray]]  # (seeds, examples), by policy and by metric
 
@@ -45,7 +45,7 @@ class SweepRecord(Struct):
 def values_of(run: BenchmarkRun) -> Values:
     values = {}
     for name, seeds in run.seeds.items():
-        each = list(map(by_example, seeds))
+        each = [by_example(with_exact_ties(result, run.game)) for result in seeds]
         values[name] = {metric: np.stack([seed[metric] for seed in each]) for metric in TITLES}
     return values
 
