@@ -47,8 +47,8 @@ class Rules:
             object.__setattr__(self, "units", self.units.within(self.is_late))
         if self.last_step == 0:
             raise RevealError(
-                f"a deadline of {self.deadline} allows no step, which can reveal "
-                f"{self._next_price[0]:g}: raise it"
+                f"a deadline of {self.deadline} allows no step, as the first takes "
+                f"{self._next_price[0]:g}: raise it to that"
             )
 
     @cached_property

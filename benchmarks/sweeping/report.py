@@ -53,6 +53,8 @@ def caption(sweep: SweepRecord) -> str:
         f"intervals. Differences are from {sweep.reference}, and ~ marks one within noise.",
         f"At the last of them: {last.terms}",
     ]
+    if sweep.budgets:
+        sentences.append("Built-in policies spend all that each budget allows.")
     return " ".join([*sentences, *tables.notes_on(last.policies)])
 
 

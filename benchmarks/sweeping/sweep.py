@@ -18,11 +18,12 @@ from revealgym.policies.base import PLAYABLE
 from revealgym.policies.baselines import default_names, fit_baselines
 from revealgym.policies.methods import METHODS
 from revealgym.policies.spending import Spending, spend, takes_one_path
-from revealgym.rewards import Cost, PixelsLeft
+from revealgym.rewards import Cost, PixelsLeft, Reward
 
 ALPHAS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 BLIND_TO_REWARD = ("at-once", "sliding-window-30-of-50", "risk-controlled")
 CHOOSERS = ("random-order", "best-order", "greedy")
+PLANNERS = ("best-order", "fixed-panel", "tree")  # where prices differ, each budget has its plan
 MOST_SETTINGS = 1000
 
 
@@ -45,8 +46,9 @@ def sweep(
         policies: For each curve, a name and anything that `evaluate` takes. A function whose first
             argument is named `game` fits a policy instead: it gets the "train" game of each budget
             or α. A list holds the seeds of one method.
-        budgets: The deadlines, in pixels, time points or price. Each baseline is fitted once,
-            for the largest, and then spends all that it may.
+        budgets: The deadlines, in pixels, time points or price. Each baseline is fitted for
+            the largest, and then spends all that it may. Where prices differ, best-order,
+            fixed-panel and tree are fitted for each.
         alphas: The weights of errors against time in a `Cost`. Each baseline is fitted for each.
             With neither these nor budgets, they run from 0.1 to 0.9.
         baselines: The names of the built-in policies. By default, those that are quick to fit and
@@ -75,25 +77,21 @@ def sweep(
     if not (names or policies):
         raise RevealError("there is no policy to score: name a built-in one, or give your own")
 
-    def game_under(change: dict[str, Any], split: str) -> Game:
-        return Game(replace(base.config, split=split, **change))
-
-    spending = {}
+    spenders = _spenders(names, base, changes, limit) if is_budget else []
     walked = {}
-    if is_budget and names:
-        largest = game_under(changes[-1], "train")
-        spending = {name: Spending(_baseline(name, base, largest, limit)) for name in names}
-    if spending and takes_one_path(base.rules):
+    if is_budget and takes_one_path(base.rules):
         stops = [replace(base.rules, **change).last_step for change in changes]
-        game = game_under(changes[-1], base.split)
-        walked = {name: spend(policy, game, stops, limit) for name, policy in spending.items()}
+        game = _changed(base, changes[-1], base.split)
+        walked = {name: spend(policy, game, stops, limit) for name, policy in spenders[-1].items()}
     runs = []
     values = []
     for place, change in enumerate(progress_bar("budgets" if is_budget else "alphas", changes)):
-        game = game_under(change, base.split)
-        everyone: dict[str, Policy | Sequence[Policy]] = dict(spending)
-        if names and not is_budget:
-            everyone |= fit_baselines(game.on("train"), names, limit)
+        game = _changed(base, change, base.split)
+        everyone: dict[str, Policy | Sequence[Policy]] = {}
+        if names:
+            everyone |= (
+                spenders[place] if is_budget else fit_baselines(game.on("train"), names, limit)
+            )
         for name, given in (policies or {}).items():
             everyone[f"./{name}" if name in names else str(name)] = _own(given, game, keywords)
         played = {name: [results[place]] for name, results in walked.items()}
@@ -132,7 +130,10 @@ def _deadlines(game: Game, budgets: list[float]) -> list[dict[str, Any]]:
         raise RevealError("each budget is a deadline, so leave deadline out")
     deadlines = [int(budget) if budget.is_integer() else budget for budget in budgets]
     for deadline in deadlines:  # refuse a bad one before anything is fitted
-        replace(game.rules, deadline=deadline)
+        try:
+            replace(game.rules, deadline=deadline)
+        except RevealError as error:
+            raise RevealError(f"the budget {deadline} is a deadline, and {error}") from error
     return [{"deadline": deadline} for deadline in deadlines]
 
 
@@ -144,6 +145,13 @@ def _costs(game: Game, alphas: list[float]) -> list[dict[str, Any]]:
     return [{"reward": replace(cost, alpha=alpha)} for alpha in alphas]
 
 
+def _at_no_price(reward: Reward) -> Reward:
+    """A policy that will spend its whole budget should not plan to save any of it."""
+    if isinstance(reward, PixelsLeft):
+        return replace(reward, time_weight=0)
+    return replace(reward, alpha=1) if isinstance(reward, Cost) else reward
+
+
 def _usual_names(game: Game, is_budget: bool) -> list[str]:
     if "train" not in game.dataset:
         return []
@@ -153,11 +161,30 @@ def _usual_names(game: Game, is_budget: bool) -> list[str]:
     return [name for name in quick if name not in BLIND_TO_REWARD]
 
 
-def _baseline(name: str, game: Game, train: Game, limit: int | None) -> Policy:
-    """One that ships for the game will do under any budget, since it never gets to stop."""
-    ships = name in METHODS and METHODS[name].ships
-    shipped = shipped_policy(name, game) if ships else None
-    return shipped or fit_baselines(train, [name], limit)[name]
+def _changed(game: Game, change: dict[str, Any], split: str) -> Game:
+    return Game(replace(game.config, split=split, **change))
+
+
+def _spenders(
+    names: list[str], game: Game, deadlines: list[dict[str, Any]], limit: int | None
+) -> list[dict[str, Spending]]:
+    """The baselines under each budget."""
+    spenders: list[dict[str, Spending]] = [{} for _ in deadlines]
+    prices_differ = game.rules.picks and not takes_one_path(game.rules)
+
+    def fitted(name: str, deadline: dict[str, Any]) -> Policy:
+        train = _changed(game, deadline | {"reward": _at_no_price(game.rules.reward)}, "train")
+        return fit_baselines(train, [name], limit)[name]
+
+    for name in names:
+        if prices_differ and name in PLANNERS:
+            policies = [fitted(name, deadline) for deadline in deadlines]
+        else:  # one that ships will do under any budget, since it never gets to stop
+            shipped = name in METHODS and METHODS[name].ships and shipped_policy(name, game)
+            policies = [shipped or fitted(name, deadlines[-1])] * len(deadlines)
+        for under_one, policy in zip(spenders, policies, strict=True):
+            under_one[name] = Spending(policy)
+    return spenders
 
 
 def _own(given: Any, game: Game, keywords: Mapping[str, Any]) -> list[Policy]:

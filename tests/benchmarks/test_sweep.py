@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 from toys import clinic
@@ -107,7 +108,7 @@ def test_the_command_takes_budgets_of_patches():
         ({"budgets": [28], "alphas": [0.5]}, "one of the two"),
         ({"budgets": []}, "budgets is empty"),
         ({"budgets": 28}, "a list of numbers"),
-        ({"budgets": [5, 28]}, "allows no step"),
+        ({"budgets": [5, 28]}, "the budget 5 .* allows no step, as the first takes 28"),
         ({"budgets": range(28, 10**9)}, "at most 1,000"),
         ({"budgets": [28], "deadline": 56}, "leave deadline out"),
         ({"baselines": []}, "no policy"),
@@ -126,3 +127,38 @@ def test_one_walk_ends_as_each_budget_played_by_itself(few):
     ).table.set_index("policy")[["accuracy", "auroc", "mean_reward", "mean_revealed"]]
     assert table.loc["greedy"].to_numpy() == pytest.approx(table.loc["own"].to_numpy())
     assert table.loc["greedy", "mean_revealed"].tolist() == [16, 16, 64]
+
+
+class Rounding:
+    """It reads one flag, and rounds by a row's place in the batch as a matrix product does."""
+
+    def classify(self, examples, shown):
+        chance = 0.2 + 0.5 * examples[:, 0] + 1e-7 * (np.arange(len(examples)) % 3)
+        return np.c_[1 - chance, chance]
+
+
+def test_rows_that_showed_the_same_tie_in_the_auroc():
+    random = np.random.default_rng(0)
+    labels = random.random(600) < 0.3
+    rows = np.c_[random.random(600) < 0.2 + 0.5 * labels, random.normal(size=600)]
+    data = rg.from_table(rows[:300], labels[:300], test=(rows[300:], labels[300:]))
+    curves = rg.sweep(TABLE, budgets=[1], baselines="fixed-k", dataset=data, classifier=Rounding())
+    assert curves.table["auroc"][0] == pytest.approx(roc_auc_score(labels[300:], rows[300:, 0]))
+
+
+@pytest.mark.slow
+def test_where_prices_differ_a_baseline_plans_for_each_budget():
+    random = np.random.default_rng(0)
+    labels = random.integers(2, size=600)
+    signals = {"noise": 0, "cheap": 0.8, "fair": 1.8, "dear": 6}
+    frame = pd.DataFrame({name: random.normal(s * labels) for name, s in signals.items()})
+    terms = {"dataset": rg.from_table(frame, labels), "prices": {"fair": 3, "dear": 8}}
+    planners = ["best-order", "fixed-panel", "tree"]
+    curves = rg.sweep(TABLE, budgets=[1, 3, 8, 13], baselines=planners, **terms)
+    for budget, column in (1, 1), (3, 2), (8, 3):
+        alone = rg.evaluate(rg.policies.FixedPanel([column]), TABLE, **terms).accuracy
+        assert curves.table.query(f"budget == {budget}")["accuracy"].tolist() == [alone] * 3
+    assert "spend all that each budget allows" in curves.to_latex()
+
+    game = rg.make_game(TABLE, deadline=8, reward=rg.Cost(0.95), **terms)
+    assert rg.policies.fit_best_order(game).order[0] == 3  # though `cheap` tells more for its price
