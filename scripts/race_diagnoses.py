@@ -1,4 +1,7 @@
-"""Each method's exact regret on tasks 0 to 4. It ships the policies of task 0, and draws two."""
+"""Each method's exact regret on tasks 0 to 4. It draws two policies of task 0.
+
+A policy of task 0 ships if none does yet, since released weights never change.
+"""
 
 import json
 import time
@@ -14,7 +17,7 @@ from revealgym.benchmarks.reports.style import COLOURS, to_png
 from revealgym.benchmarks.workers import run_jobs
 from revealgym.data import diagnosis
 from revealgym.game import Game, make_game
-from revealgym.policies import Policy, load_policy, save_policy, solve
+from revealgym.policies import Policy, load_policy, save_policy, shipped_policy, solve
 from revealgym.policies.agents import AgentConfig
 from revealgym.policies.agents.training import train_unless_finished
 from revealgym.policies.exact import every_case, task_of
@@ -40,8 +43,9 @@ def score(seed: int, name: str) -> dict[str, float]:
             train_unless_finished(folder, game, AgentConfig(name))
             policy = load_policy(folder)
         found = {"seconds": round(time.process_time() - started), "regret": regret(policy, game)}
-        if seed == 0 and METHODS[name].ships:
-            save_policy(policy, SHIPPED_FOLDER / f"{name}-column-posterior.safetensors")
+        shipped = SHIPPED_FOLDER / f"{name}-column-posterior.safetensors"
+        if seed == 0 and METHODS[name].ships and not shipped.exists():
+            save_policy(policy, shipped)
         write_atomically(folder / "score.json", json.dumps(found | {"optimum": solve(game).value}))
     return json.loads((folder / "score.json").read_text())
 
@@ -86,7 +90,7 @@ def main() -> None:
     found = {name: [scores[f"{name} {seed}"] for seed in TASKS] for name in NAMES}
     write_atomically(ROOT / "benchmarks/results/diagnoses.json", json.dumps(found, indent=1) + "\n")
     game = make_game("TableReveal-v0")
-    shown = {"The optimal policy": solve(game), "PPO": load_policy(ROOT / "out/diagnoses/ppo-0")}
+    shown = {"The optimal policy": solve(game), "PPO": shipped_policy("ppo", game)}
     write_atomically(
         ROOT / "docs/images/trees.png", to_png(draw_trees, game, shown, size=(11, 4.6))
     )
