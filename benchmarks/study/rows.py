@@ -8,9 +8,7 @@ import numpy as np
 from revealgym.benchmarks.scoring import statistics
 from revealgym.benchmarks.study import figures
 from revealgym.benchmarks.study.parts import Part
-from revealgym.benchmarks.study.records import (
-    Rows,
-)
+from revealgym.benchmarks.study.records import Rows
 from revealgym.data.shifts import Transform, with_transform
 from revealgym.errors import RevealError
 from revealgym.game import Game
