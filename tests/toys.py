@@ -11,6 +11,7 @@ from PIL import Image
 from revealgym.benchmarks import evaluate
 from revealgym.data import from_table, from_traces, load_dataset
 from revealgym.data.builtin.cbf import generate
+from revealgym.policies import FixedK
 
 
 def brightness(images):
@@ -45,6 +46,7 @@ class Coins:
     PAYS = 40  # steps after the flips show nothing new, and make waiting cheap enough to matter
 
     def __init__(self, samples=6000, seed=0):
+        self._best_fixed = {}
         flips = np.array(list(product([0, 1], repeat=self.FLIPS)) * 2)
         labels = np.repeat([0, 1], len(flips) // 2)
         self.weights = np.where(flips == labels[:, None], self.BIAS, 1 - self.BIAS).prod(1) / 2
@@ -65,6 +67,13 @@ class Coins:
 
     def value(self, policy, **terms):
         return evaluate(policy, dataset=self.data, **terms).rewards @ self.weights
+
+    def best_fixed(self, last, **terms):
+        """The value of the best fixed k. Many tests ask for the same."""
+        key = repr((last, terms))
+        if key not in self._best_fixed:
+            self._best_fixed[key] = max(self.value(FixedK(k), **terms) for k in range(last + 1))
+        return self._best_fixed[key]
 
     def optimum(self, pay=lambda label, answer, step: (label == answer) * (40 - step), last=FLIPS):
         """By dynamic programming over the step and the lead of heads over tails."""

@@ -25,7 +25,8 @@ ROWS, TABLE = "RowReveal-v0", "TableReveal-v0"
 
 SOME = np.arange(64)
 PRELUDE = """
-import os, resource, signal, sys
+import atexit, gc, os, resource, signal, sys
+atexit.register(gc.freeze)  # it ends a second sooner
 import numpy as np
 from revealgym.game import Game
 from revealgym.predictions.cache import TraceFile

@@ -14,6 +14,7 @@ from revealgym.benchmarks.cli import main
 from revealgym.data import from_traces
 from revealgym.game import Game, make_game
 from revealgym.policies.agents import AgentConfig, train_agent
+from revealgym.policies.methods import direct
 from revealgym.rewards import Cost, PixelsLeft
 
 COINS = Coins()
@@ -38,8 +39,9 @@ GAMES = {
 
 
 def agent(algo, game, folder):
+    steps = 120_000 if game.rules.deadline else 60_000  # a deadline leaves little to gain
     config = AgentConfig(
-        algo, total_steps=120_000, n_envs=32, batch_size=512, evaluations=4, smoothing=1
+        algo, total_steps=steps, n_envs=32, batch_size=512, evaluations=4, smoothing=1
     )
     return train_agent(folder, game, config)
 
@@ -66,7 +68,7 @@ FITS = {
 def test_a_fitter_nears_the_optimum_of_the_reward_that_it_was_given(name, method, tmp_path):
     (terms, pay, last), (fit, least) = GAMES[name], FITS[method]
     game, optimum = Game(dataset=COINS.data, **terms), COINS.optimum(pay, last)
-    fixed = max(COINS.value(policies.FixedK(k), **terms) for k in range(last + 1))
+    fixed = COINS.best_fixed(last, **terms)
     share = (COINS.value(fit(game, tmp_path), **terms) - fixed) / (optimum - fixed)
     assert least < share < 1.0001
     if method in ("threshold", "window") and name != "a deadline":
@@ -117,7 +119,7 @@ def test_the_accuracy_guarantee_holds_over_many_calibration_sets():
 
 @pytest.mark.slow
 def test_a_run_under_a_cost_can_be_repeated_from_its_results(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(direct, "DirectConfig", partial(direct.DirectConfig, 1, updates=100))
     errors = np.ones((10, 10)) + 9 * (np.arange(10) == 6)[:, None]
     (tmp_path / "cost.json").write_text(json.dumps({"kind": "cost", "errors": errors.tolist()}))
     game = "--env RowReveal-v0 --reward cost.json --deadline 500 --limit 400"

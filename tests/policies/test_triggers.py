@@ -60,7 +60,7 @@ def stops(policy, data, **terms):
 @pytest.mark.slow
 def test_a_trigger_nears_the_optimum(name, game):
     terms, pay, last = GAMES[game]
-    fixed = max(COINS.value(policies.FixedK(k), **terms) for k in range(last + 1))
+    fixed = COINS.best_fixed(last, **terms)
     gain = COINS.value(on_coins(name, game), **terms) - fixed
     assert LEAST[name][list(GAMES).index(game)] < gain / (COINS.optimum(pay, last) - fixed) < 1.0001
 
