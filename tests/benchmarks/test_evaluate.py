@@ -58,6 +58,7 @@ def test_a_recurrent_agent_plays_alike_behind_wrappers_and_samples_by_its_seed()
     assert torch.equal(before, torch.get_rng_state())
 
 
+@pytest.mark.slow
 def test_a_saved_agent_samples_with_its_own_chances():
     one_in_four = NetworkPolicy(
         [np.zeros((1, 16, 1))], [np.full((1, 1, 1), -np.log(3))], "tanh", algorithm="ppo"

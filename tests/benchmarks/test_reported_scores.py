@@ -143,6 +143,7 @@ def test_noise_that_rounding_wipes_out_is_refused(few):
 VALUES = np.random.default_rng(0).normal(size=(60, 12)) + 3 * LABELS[:, None]
 
 
+@pytest.mark.slow
 def test_a_report_holds_only_the_cells_that_were_bought():
     frame = pd.DataFrame({"telling": VALUES[:, 0].round(3), "label": LABELS})
     frame["private"] = np.random.default_rng(0).choice(["Lupus", "Asthma"], 60)

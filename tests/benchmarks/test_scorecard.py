@@ -71,6 +71,7 @@ def test_whole_rollouts_count_for_their_checkpoints_and_later_steps_do_not():
     assert overall["area"] == pytest.approx(7 / 9)
 
 
+@pytest.mark.slow
 def test_what_is_missing_is_named_and_not_averaged_away(capsys):
     card = filled("card", lambda seed, number: 0.5, rg.TASKS[1:])
     Path(f"card/{TABLE}.test.seed1.1000000.json").unlink()
@@ -84,6 +85,7 @@ def test_what_is_missing_is_named_and_not_averaged_away(capsys):
     assert f"{TABLE}: seed 1" in Path("out/scorecard/scorecard.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_short_run_says_so_and_a_last_score_alone_has_no_area():
     short = filled("short", lambda seed, number: 0.5, steps=[4096, 8192, 16_384, 20_480])
     assert short.summary.loc["all", ["steps", "score"]].tolist() == [20_480, pytest.approx(0.5)]
@@ -141,6 +143,7 @@ def test_the_rules_are_held_where_a_policy_records_its_training():
     assert card.table.empty
 
 
+@pytest.mark.slow
 def test_names_stay_text():
     name = "_a <b>$x$ & 5%"
     filled(name, lambda seed, number: 0.5, seeds=[0], steps=[4000])

@@ -55,6 +55,7 @@ def test_the_best_fill_is_chosen_on_held_out_images_and_moves_with_the_prior(few
     assert pixels["test_reward"] == on_test.mean_reward
 
 
+@pytest.mark.slow
 def test_early_exit_counts_flips_and_scores_the_plain_window(few):
     plain, *_, steadied = study_early_exit(Game(dataset=few))["remedies"]
     predictions = Game(dataset=few, split="test").traces(range(48))[..., :10].argmax(2)

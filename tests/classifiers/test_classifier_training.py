@@ -26,14 +26,6 @@ def interrupt(line):
     raise KeyboardInterrupt
 
 
-@pytest.mark.parametrize("architecture", ["causal", "plain"])
-@pytest.mark.slow
-def test_training_learns_real_digits(architecture, digits, tmp_path):
-    recipe = Recipe(architecture, epochs=12, batch_size=32, mirror=0, whole_share=1)
-    folder = train_classifier(tmp_path, recipe, digits)
-    assert evaluate(FixedK(64), dataset=digits, classifier=folder).accuracy > 0.93
-
-
 @pytest.mark.parametrize("recipe", [Recipe(), Recipe("plain", masking=Masking(0.5, "block"))])
 @pytest.mark.filterwarnings("ignore:.*near chance")
 @pytest.mark.slow

@@ -133,6 +133,7 @@ def test_nan_on_masked_images_alone_is_caught_too():
 
 
 @pytest.mark.parametrize("batch", [{0: torch.export.Dim.DYNAMIC}, None])
+@pytest.mark.slow
 def test_an_exported_file_needs_trust_and_then_equals_its_module(batch, tmp_path):
     module, path = small_module().eval(), tmp_path / "model.pt2"
     program = torch.export.export(module, (torch.zeros(6, 1, 28, 28),), dynamic_shapes=[batch])

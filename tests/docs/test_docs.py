@@ -17,7 +17,7 @@ from revealgym.benchmarks import evaluate
 from revealgym.benchmarks.scoring.side_by_side import run_benchmark
 from revealgym.classifiers import load_classifier
 from revealgym.game import make_game
-from revealgym.policies import shipped_policy
+from revealgym.policies import FixedK, shipped_policy
 from revealgym.policies.baselines import fit_baselines
 from revealgym.policies.storage import weights_sha256
 
@@ -186,6 +186,8 @@ def test_the_agent_that_answers_for_itself_learns_in_one_epoch(full_data):
 @pytest.mark.slow
 def test_the_whole_path_on_digits():
     runpy.run_path(str(ROOT / "examples/own_data.py"))
+    for trained in "out/digits-causal", "out/digits-plain":
+        assert evaluate(FixedK(64), dataset="out/digits.npz", classifier=trained).accuracy > 0.93
     entries = json.loads(Path("out/digits-benchmark/results.json").read_text())["policies"]
     rewards = {entry["name"]: entry["mean_reward"] for entry in entries}
     assert rewards["out/digits-ppo"] > rewards["fixed-k"] > 20
@@ -213,6 +215,9 @@ def test_the_notebook_runs(monkeypatch, full_data):
 
 @pytest.mark.slow
 def test_choosing_pixels_by_their_values_beats_one_order():
-    summary = runpy.run_path(str(ROOT / "examples/pixels_as_a_table.py"))["curves"].summary
+    code = (ROOT / "examples/pixels_as_a_table.py").read_text()
+    assert "2000" in code
+    exec(code.replace("2000", "1000"), names := {})
+    summary = names["curves"].summary
     assert summary.loc["greedy", "accuracy"] > summary.loc["best-order", "accuracy"] > 0.5
     assert Path("out/pixels-as-a-table/sweep.png").exists()

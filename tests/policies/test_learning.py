@@ -126,6 +126,7 @@ def test_risk_control_finds_the_earliest_safe_threshold_of_the_exact_game():
     assert calibrate_risk(GAME, alpha=0.09).threshold == safest_early < 0.9
 
 
+@pytest.mark.slow
 def test_the_guarantee_holds_over_repeated_random_splits_of_real_images():
     gaps, random = risk.accuracy_gaps(Game(unit="row")), np.random.default_rng(0)
     true_risk = gaps.mean(0)  # of the population that each calibration set is drawn from

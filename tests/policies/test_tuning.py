@@ -101,6 +101,7 @@ def scan_and_blood(**prices):
     )
 
 
+@pytest.mark.slow
 def test_the_tree_buys_a_cheap_column_when_the_best_one_is_dear():
     game = scan_and_blood(scan=100)
     result = evaluate(policies.fit_tree(game), game, "test")

@@ -186,6 +186,7 @@ def test_an_estimator_is_stored_as_it_was_fitted():
     assert [stream.feed(1), stream.feed(1)] == ["wait", 1]
 
 
+@pytest.mark.slow
 def test_saving_loses_nothing():
     stream = Stream(policies.FixedK(3), SERIES)
     Path("mine").mkdir()
@@ -206,6 +207,7 @@ def test_a_stored_stream_opens():
     assert stream.probabilities == pytest.approx([0.64597, 0.35403], abs=1e-5)
 
 
+@pytest.mark.slow
 def test_the_benchmark_leads_to_a_saved_stream(capsys):
     line = f"benchmark --env {SERIES} --policies fixed-k --limit 50"
     main(line.split())

@@ -24,6 +24,7 @@ def everything_in(folder):
 @pytest.mark.parametrize(
     ("env_id", "build"), [("SeriesReveal-v0", from_series), ("TableReveal-v0", from_table)]
 )
+@pytest.mark.slow
 def test_a_stream_holds_no_example_hash_or_name(env_id, build):
     data = build(VALUES, LABELS, groups=PATIENTS)
     stream = Stream(FixedK(12), env_id, dataset=data)

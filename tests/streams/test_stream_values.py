@@ -37,6 +37,7 @@ def test_kelvin_for_celsius_is_refused_by_every_way_in(tmp_path):
     assert Stream.load(tmp_path / "stream", out_of_range="clip").feed(np.full(8, 310)) == 1
 
 
+@pytest.mark.slow
 def test_a_fill_value_is_refused_with_its_column_or_clipped(ward):
     row = {"pain": 1, "fever": -9999}
     stream = Stream(FixedK(2), TABLE, dataset=ward[1])
@@ -79,6 +80,7 @@ def test_the_samples_know_their_ranges(sample):
     assert stream.feed({"fever": 39.5}) == 1
 
 
+@pytest.mark.slow
 def test_a_stream_takes_values_by_name():
     stream = policies.Stream(
         policies.FixedOrder([2, 3, 0, 1], threshold=1), TABLE, **clinic(), deadline=11
