@@ -59,10 +59,12 @@ def test_the_python_on_a_page_prints_what_it_says(page, capsys, monkeypatch):
 
 
 def shortened(learn):
-    """An example that trains for minutes gets one rollout."""
+    """An example that trains for minutes gets one rollout, and one pass over it."""
 
     def short(model, total_timesteps, *arguments, **options):
         steps = 1 if total_timesteps >= 100_000 else total_timesteps
+        if steps == 1:
+            model.n_epochs = 1
         return learn(model, steps, *arguments, **options)
 
     return short
