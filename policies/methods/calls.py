@@ -19,10 +19,10 @@ MANY_UNITS, SHORTLIST, SCREENED_ROWS = 64, 20, 128
 
 
 def shared_calls(
-    game: Game, limit: int | None, search: int, max_calls: int | None
+    game: Game, limit: int | None, search: int, max_calls: int | None, walks: int = 1
 ) -> tuple[int, int]:
-    """The calls for a search and for tuning its threshold. Under a cap, each may take half."""
-    tuning = game.count(limit) * (game.rules.picks + 1)
+    """The calls for a search and for the `walks` that tune it. Under a cap, each may take half."""
+    tuning = walks * game.count(limit) * (game.rules.picks + 1)
     allowed = allowance(game, search + tuning, max_calls)
     tuning = min(tuning, max(allowed // 2, allowed - search))
     return allowed - tuning, tuning

@@ -115,16 +115,16 @@ def fit_best_order(
     usual = QUICK_READS if classifier.is_quick else SLOW_READS
     tried_on_all = min(rules.picks, MANY_UNITS) if classifier.is_quick else rules.picks
     count = min(game.count(limit), max(usual // (places * tried_on_all), FEWEST_ROWS))
-    reads, tuning = shared_calls(game, limit, count * places * options, max_calls)
+    walks = 4 if may_crowd_out else 1  # each of two orders is tuned, and then played
+    reads, tuning = shared_calls(game, limit, count * places * options, max_calls, walks)
     places = int(np.clip(reads // (options * min(count, FEWEST_ROWS)), 1, places))
     rows = game.sample(max(min(count, reads // (places * options)), 1))
     orders = [FixedOrder(_search(game, rows, places, each), game.provenance) for each in searches]
     if not may_crowd_out:
         return orders[0].with_best_stop(game, limit, tuning)
-    share = tuning // 4  # each order is tuned, and then played
-    tuned = [order.with_best_stop(game, limit, share) for order in orders]
-    played = min(game.count(limit), max(share // (rules.picks + 1), 1))
-    results = play(dict(enumerate(tuned)), game, played)
+    count = max(tuning // walks // (rules.picks + 1), 1)
+    tuned = [order.with_best_stop(game, limit, count * (rules.picks + 1)) for order in orders]
+    results = play(dict(enumerate(tuned)), game, count)
     return tuned[max(results, key=lambda number: results[number].mean_reward)]
 
 

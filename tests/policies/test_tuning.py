@@ -122,3 +122,20 @@ def test_where_the_agent_picks_the_reference_is_the_best_order():
     assert compare(run).table[0]["against"] == "best-order"
     assert "vs best-order" in repr(run)
     assert "{regret}" in run.to_latex()
+
+
+def test_best_order_under_a_budget_tunes_on_every_row_or_within_its_cap(monkeypatch):
+    game = make_game("TableReveal-v0", deadline=10)
+    walked = []
+    episodes_on = type(game).episodes_on
+
+    def counting(self, rows):
+        walked.append(len(rows))
+        return episodes_on(self, rows)
+
+    monkeypatch.setattr(type(game), "episodes_on", counting)
+    policies.fit_best_order(game, 400)
+    assert walked == [400, 400]  # once for each of its two orders
+    walked.clear()
+    policies.fit_best_order(game, 400, max_calls=8 * game.rules.picks)
+    assert walked == [1, 1]
