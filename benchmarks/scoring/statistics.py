@@ -1,7 +1,8 @@
 """Statistics as small array functions."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -11,6 +12,7 @@ from revealgym.errors import RevealError
 
 RESAMPLES = 2000
 BLOCK = 20
+MOST_KEPT = 20_000  # groups, whose resamples take 40 MB
 BINS = 15
 MANY_MISTAKES = 25  # a sample that varies as much as so many do needs no allowance for rare ones
 JOINT_ERROR = 0.025  # half of the 5% is in reserve, as t is only approximate for skewed rewards
@@ -96,17 +98,29 @@ def resampled_means(
     values: np.ndarray, seed: int = 0, groups: np.ndarray | None = None
 ) -> np.ndarray:
     """The means (..., RESAMPLES) of values (..., examples), over the same resamples of groups."""
-    random = np.random.default_rng(seed)
     groups = _numbered(groups, values.shape[-1])
     count = groups.max() + 1
+    resamples = _kept_resamples if count <= MOST_KEPT else _resamples
     blocks = []
-    for _ in range(RESAMPLES // BLOCK):
-        draws = [random.integers(count, size=count) for _ in range(BLOCK)]
-        weights = np.array([np.bincount(drawn, minlength=count) for drawn in draws], float)
-        weights = weights[:, groups]
-        blocks.append(values @ weights.T / weights.sum(1))
+    for times_drawn in resamples(count, seed):
+        weights = times_drawn.take(groups, 0).astype(float)
+        blocks.append(values @ weights / weights.sum(0))
     mean = values.mean(-1, keepdims=True)
     return mean + _widening(count) * (np.concatenate(blocks, -1) - mean)
+
+
+def _resamples(count: int, seed: int) -> Iterator[np.ndarray]:
+    """How often each group is drawn, in blocks (groups, BLOCK)."""
+    random = np.random.default_rng(seed)
+    for _ in range(RESAMPLES // BLOCK):
+        draws = [random.integers(count, size=count) for _ in range(BLOCK)]
+        yield np.stack([np.bincount(each, minlength=count).astype(np.uint8) for each in draws], 1)
+
+
+@lru_cache(maxsize=1)
+def _kept_resamples(count: int, seed: int) -> list[np.ndarray]:
+    """A sweep resamples the same examples at each of its settings."""
+    return list(_resamples(count, seed))
 
 
 def over_seeds(means: np.ndarray, picks: np.ndarray) -> np.ndarray:
