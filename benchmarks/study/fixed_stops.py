@@ -4,7 +4,7 @@ import numpy as np
 
 from revealgym.benchmarks.scoring import statistics
 from revealgym.benchmarks.study.records import Gain, PixelCount
-from revealgym.benchmarks.study.rows import HELD_OUT, by_steps
+from revealgym.benchmarks.study.rows import HELD_OUT, by_rows, by_steps
 from revealgym.game import Game
 from revealgym.policies import FixedK
 from revealgym.policies.methods.fixed_k import sweep_fixed_k
@@ -27,7 +27,10 @@ def best_pixel_count(game: Game, limit: int | None = None) -> PixelCount:
 
 
 def stopping_at(pixels: int, game: Game, limit: int | None) -> Result:
-    test = game.on("test", pixels_per_step=max(pixels, 1))  # its first step is all that is needed
+    if game.unit == "row":  # the study has these traces anyway
+        test = by_rows(game, "test")
+    else:  # its first step is all that is needed
+        test = game.on("test", pixels_per_step=pixels or game.rules.total)
     return play({"fixed-k": FixedK(pixels)}, test, limit)["fixed-k"]
 
 
