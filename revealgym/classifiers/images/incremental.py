@@ -28,7 +28,7 @@ class IncrementalPass:
     ) -> None:
         self._graph = graph
         self._fill = fill
-        self._steps = steps = len(counts)
+        self.steps = steps = len(counts)
         on_device = partial(torch.tensor, device=device)
 
         pixel = np.arange(rank.size)
@@ -75,7 +75,7 @@ class IncrementalPass:
             maps[operation] = layer.apply(*(maps[each] for each in operation.inputs))
         linear = {each: apply(maps[source]) for each, (source, apply) in self._linear.items()}
         logits = []
-        for start in range(0, self._steps, self._at_a_time):
+        for start in range(0, self.steps, self._at_a_time):
             some = slice(start, start + self._at_a_time)
             known = {each: values[some] for each, values in linear.items()}
             for each, rows in self._rows.items():

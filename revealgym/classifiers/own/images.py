@@ -110,8 +110,12 @@ class ImageFunction(Function):
         """One image at a time, so that no trace depends on the images beside it."""
         keep_freed_memory()
         with undisturbing():
-            logits = [incremental(image) for image in self.inputs(examples)]
-            self.check_finite(torch.cat(logits))
+            inputs = self.inputs(examples)
+            # Small results that stay alive would fragment the heap, which trebles the time.
+            logits = inputs.new_empty(len(inputs), incremental.steps, self.classes)
+            for row, image in enumerate(inputs):
+                logits[row] = incremental(image)
+            self.check_finite(logits.flatten(0, 1))
             by_class = [each.T.contiguous().softmax(0) for each in logits]  # far quicker so
             return torch.stack(by_class).mT.cpu().numpy()
 
