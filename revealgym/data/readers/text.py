@@ -216,7 +216,8 @@ def _without_filler(frame: pd.DataFrame, header: list[str] | None) -> pd.DataFra
     if header and frame[len(header) - 1].dtype.kind not in "biuf":
         last = len(header) - 1
         suspects = frame[frame[last].isin([header[last]])].iloc[:, : len(header)]
-        is_header = (suspects.fillna("").astype(str) == header).all(axis=1)
+        cells = suspects.to_numpy(object, na_value="").astype(str)  # far quicker than by column
+        is_header = (cells == header).all(axis=1)
         if is_header.any():
             frame = frame.drop(index=suspects.index[is_header])
     width = frame.shape[1]
