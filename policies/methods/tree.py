@@ -1,6 +1,7 @@
 """A decision tree that pays for its path. It says what to buy, and the classifier answers."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -123,7 +124,8 @@ def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = No
     stakes = rules.stakes[labels]  # expensive mistakes weigh more
     of_feature = rules.units.of_cell[[column for column, _ in features]]
 
-    def grown(units: np.ndarray, leaves: int, criterion: str = "entropy") -> tuple[Any, np.ndarray]:
+    @cache
+    def grown(units: tuple[int, ...], leaves: int, criterion: str) -> tuple[Any, np.ndarray]:
         chosen = np.flatnonzero(np.isin(of_feature, units))
         model = DecisionTreeClassifier(
             criterion=criterion,
@@ -134,16 +136,17 @@ def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = No
         )
         return model.fit(inputs[:, chosen], labels, stakes / stakes.mean()).tree_, chosen
 
-    def tree_on(units: np.ndarray, leaves: int, criterion: str = "entropy") -> Tree:
-        nodes, chosen = grown(units, leaves, criterion)
-        return _as_tree(nodes, [features[each] for each in chosen], levels, game)
+    def tree_on(units: np.ndarray, leaves: int, most: int, criterion: str = "entropy") -> Tree:
+        """A tree grows its best leaf first, so each is the start of the one with `most` leaves."""
+        nodes, chosen = grown(tuple(units), most, criterion)
+        return _as_tree(nodes, leaves, [features[each] for each in chosen], levels, game)
 
     usable = np.unique(of_feature)
     sets = [usable]
     if np.ptp(rules.units.prices[usable]):
         gains = np.zeros(rules.picks)
         for unit in usable:
-            gains[unit] = _information_in(grown(unit, TRIAL_LEAVES[0])[0])
+            gains[unit] = _information_in(grown((unit,), TRIAL_LEAVES[0], "entropy")[0])
         sets += _cheaper_sets(usable, gains, rules)
     sizes = list(product([n for n in LEAVES if n <= max(count // 4, 4)], ("gini", "entropy")))
     calls_per_row = (len(sets[1:]) * len(TRIAL_LEAVES) + len(sizes) + 3) * min(rules.picks, DEEPEST)
@@ -157,12 +160,12 @@ def fit_tree(game: Game, limit: int | None = None, *, max_calls: int | None = No
     trees = [Tree(*leaf, game.provenance, reads_free=True)]
     units = usable
     if len(sets) > 1:
-        trials = [tree_on(*each) for each in product(sets, TRIAL_LEAVES)]
+        trials = [tree_on(each, size, TRIAL_LEAVES[-1]) for each in sets for size in TRIAL_LEAVES]
         place = place_of_best(trials)
         units = sets[place // len(TRIAL_LEAVES)]
         trees.append(trials[place])
     for leaves, criterion in progress_bar("trees", sizes):
-        trees.append(tree_on(units, leaves, criterion))
+        trees.append(tree_on(units, leaves, sizes[-1][0], criterion))
     return trees[place_of_best(trees)]
 
 
@@ -197,22 +200,27 @@ def _feature(column: np.ndarray, value: float) -> np.ndarray:
 
 
 def _as_tree(
-    grown: Any, features: list[tuple[int, float]], levels: list[np.ndarray], game: Game
+    grown: Any, leaves: int, features: list[tuple[int, float]], levels: list[np.ndarray], game: Game
 ) -> Tree:
-    columns, values = np.array(features)[grown.feature.clip(0)].T
+    """What a tree of scikit-learn was when it had so many leaves. Its nodes are in order of age."""
+    count = 2 * leaves - 1
+    is_split = grown.children_left[:count] < count
+    left = np.where(is_split, grown.children_left[:count], -1)
+    right = np.where(is_split, grown.children_right[:count], -1)
+    cuts = grown.threshold[:count]
+    columns, values = np.array(features)[np.where(left < 0, 0, grown.feature[:count])].T
     is_number = np.isnan(values)
-    left = grown.children_left
-    right = grown.children_right
     ranges = np.tile([-LARGEST, LARGEST], (len(left), 1))
-    for node in np.flatnonzero(is_number & (left >= 0) & np.isfinite(grown.threshold)):
+    for node in np.flatnonzero(is_number & (left >= 0) & np.isfinite(cuts)):
         distinct = levels[int(columns[node])]
-        ranges[node, 1] = np.interp(grown.threshold[node], np.arange(len(distinct)), distinct)
+        ranges[node, 1] = np.interp(cuts[node], np.arange(len(distinct)), distinct)
     bounds = np.where(
         is_number[:, None],
         ranges,
         np.where(np.isinf(values)[:, None], [-LARGEST, LARGEST], values[:, None]),
     )
-    children = np.c_[left, right, np.where(is_number & (grown.missing_go_to_left > 0), left, right)]
+    misses_left = is_number & (grown.missing_go_to_left[:count] > 0)
+    children = np.c_[left, right, np.where(misses_left, left, right)]
     return Tree(
         np.where(left < 0, -1, columns).astype(np.int64),
         bounds,

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeClassifier
 
 from revealgym import policies
 from revealgym.benchmarks import benchmark, compare, evaluate
@@ -12,6 +13,7 @@ from revealgym.data import from_table, from_traces
 from revealgym.game import make_game
 from revealgym.policies import ConfidenceThreshold, FixedK, SlidingWindow, StoppingRule
 from revealgym.policies.methods import levels
+from revealgym.policies.methods.tree import _as_tree
 from revealgym.policies.playing import play
 from revealgym.rewards import Cost
 
@@ -106,6 +108,21 @@ def test_the_tree_buys_a_cheap_column_when_the_best_one_is_dear():
     game = scan_and_blood(scan=100)
     result = evaluate(policies.fit_tree(game), game, "test")
     assert (result.accuracy > 0.85, result.revealed.max() <= 2) == (True, True)
+
+
+@pytest.mark.parametrize("leaves", [2, 7, 40])
+def test_a_tree_that_is_cut_back_equals_one_grown_to_that_size(leaves):
+    random = np.random.default_rng(0)
+    ranks = np.where(random.random((400, 3)) < 0.1, np.nan, random.integers(50, size=(400, 3)))
+    labels = random.integers(3, size=400)
+    features = [(column, np.nan) for column in range(3)]
+    game = make_game(TABLE)
+
+    def cut_from(most):
+        grown = DecisionTreeClassifier(max_leaf_nodes=most, random_state=0).fit(ranks, labels)
+        return _as_tree(grown.tree_, leaves, features, [np.arange(50)] * 3, game).state()[1]
+
+    np.testing.assert_equal(cut_from(100), cut_from(leaves))
 
 
 def test_the_stopping_rule_takes_a_free_column_and_need_buy_no_other():
