@@ -24,7 +24,7 @@ from revealgym.data.splits import fair_order
 from revealgym.episodes import Episodes, Predictions
 from revealgym.errors import RevealError, check_integer
 from revealgym.predictions.live import LivePredictions
-from revealgym.predictions.lookup import TracePredictions
+from revealgym.predictions.lookup import BlindPredictions, TracePredictions
 from revealgym.predictions.store import TraceStore, shared_store
 from revealgym.signatures import SPLIT
 from revealgym.spec import GameSpec, resolve
@@ -145,6 +145,8 @@ class Game(GameSpec):
             predictions = LivePredictions(
                 self.split_classifier.reader(self.rules, count), self.inputs, self.rules, count
             )
+        elif self.split_classifier.is_blind:
+            predictions = BlindPredictions(self.store)
         else:
             predictions = TracePredictions(
                 self.store, count, private=not self.store.remembers(walk)

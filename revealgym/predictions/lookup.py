@@ -74,6 +74,25 @@ class TracePredictions:
         return self._table.predictions.take(self._rows[slots], mode=UNCHECKED)
 
 
+class BlindPredictions:
+    """Behind a blind classifier, all slots read one trace."""
+
+    def __init__(self, store: TraceStore) -> None:
+        (self._trace,), (self._top,) = store.read(np.arange(1))
+
+    def start(self, state: State, slots: np.ndarray) -> None:
+        pass
+
+    def update(self, state: State, moved: np.ndarray) -> None:
+        pass
+
+    def observe(self, state: State, slots: Slots) -> np.ndarray:
+        return self._trace.take(state.step[slots], axis=0)
+
+    def top(self, state: State, slots: Slots) -> np.ndarray:
+        return self._top.take(state.step[slots])
+
+
 class _Private:
     def __init__(self, store: TraceStore, count: int) -> None:
         store.check_room(count, "playing so many episodes side by side")

@@ -193,6 +193,17 @@ class TraceStore:
         return shared_store, (self._examples, self._source, self._rules)
 
 
+class _Alike(TraceStore):
+    """Behind a blind classifier, one trace stands for those of all examples."""
+
+    def __init__(self, examples: np.ndarray, source: Source, rules: Rules) -> None:
+        super().__init__(examples, source, rules, None)
+        trace = self._compute(np.arange(1))
+        self.observations = np.broadcast_to(trace, self.shape)
+        self.predictions = np.broadcast_to(top_classes(trace), self.shape[:2])
+        self.ready[:] = self.complete = self.keeps = True
+
+
 class _Finer:
     """Stands in for a classifier. Its examples are the indices of a store with more steps."""
 
@@ -225,7 +236,10 @@ def shared_store(examples: np.ndarray, source: Source, rules: Rules) -> TraceSto
     key = (digest, trace_folder() if cache_key else source)
     store = _stores.get(key)
     if store is None:
-        store = TraceStore(examples, source, rules, digest if cache_key else None)
+        if source.is_blind:
+            store = _Alike(examples, source, rules)
+        else:
+            store = TraceStore(examples, source, rules, digest if cache_key else None)
         _stores[key] = store
         _recent.append(store)
     return store

@@ -37,6 +37,16 @@ def test_colours_come_as_planes(colour):
     assert not planes[:, 1:].any()
 
 
+def test_without_a_classifier_each_episode_counts_its_own_steps(colour):
+    envs = gym.make_vec("RowReveal-v0", 2, dataset=colour, classifier="none")
+    rules = envs.unwrapped.game.rules
+    envs.reset(seed=0)
+    for actions in [0, 0], [0, 1], [0, 0], [0, 0]:  # the second commits, and starts again
+        observations, *_ = envs.step(np.array(actions))
+    assert revealed_of(observations, rules).tolist() == [28, 7]
+    assert probabilities_of(observations, rules) == pytest.approx(1 / rules.classes)
+
+
 def test_a_tables_values_are_standardised_one_hot_or_flagged():
     env = gym.make("TableReveal-v0", split="test", **clinic(), **RAW)
     train = clinic()["dataset"].split("train")[0]
