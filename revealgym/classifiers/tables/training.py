@@ -22,6 +22,7 @@ from revealgym.data import Dataset
 from revealgym.kinds.tables import Tables
 
 LARGE = 20_000  # rows
+MANY = 32  # units
 WIDE = 100  # units
 CALIBRATED = 10_000  # rows
 SHARPNESSES = np.geomspace(0.05, 2, 33)
@@ -30,13 +31,14 @@ SHARPNESSES = np.geomspace(0.05, 2, 33)
 def plan_for(rows: int, units: int) -> Plan:
     """The size and the length of a fit follow those of the data."""
     if rows < LARGE:
+        has_many = units > MANY  # then random orders need more masks to be served well
         return Plan(
             width=48 if rows < 2500 else 64 if rows < 8000 else 96,
             updates=int(np.clip(rows / 4, 150, 2000)),
             steps=min(units, 10),
             paths=32,
-            masks=192,
-            mask_weight=1,
+            masks=512 if has_many else 192,
+            mask_weight=2 if has_many else 1,
             quantiles=5,
             limits=3,
             rate=0.01,
