@@ -59,6 +59,7 @@ WITH_FITTED_TABLES: dict[str, dict[str, Any]] = {
 # Rare and dear mistakes drown what a column gains, so PPO refines best-order and starts from it.
 PPO_WITH_UNEQUAL_COSTS = {
     "imitation": 600,
+    "gae_lambda": 0.9,  # with less, a critic that knows nothing yet undoes what was imitated
     "total_steps": 500_000,
     "learning_rate": 1e-3,
     "entropy": 0.003,
