@@ -14,6 +14,7 @@ from revealgym.policies.methods.values import features_last
 
 EPISODES = 256  # side by side
 LEARNING_RATE = 5e-3
+BETAS = (0.9, 0.95)  # with a longer memory, some pupils learn the order and never when to stop
 OWN_CHOICES = 0.2  # the share of the steps that the pupil takes
 
 
@@ -24,7 +25,7 @@ def imitate(
     episodes = game.episodes(EPISODES)
     episodes.restart(np.arange(EPISODES), random)
     teacher.reset(game.rules, EPISODES)
-    optimiser = torch.optim.Adam(model.policy.parameters(), LEARNING_RATE)
+    optimiser = torch.optim.Adam(model.policy.parameters(), LEARNING_RATE, BETAS)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, updates)
     for _ in range(updates):
         observations = episodes.observe()
