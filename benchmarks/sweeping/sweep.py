@@ -17,6 +17,7 @@ from revealgym.policies import Policy, shipped_policy
 from revealgym.policies.base import PLAYABLE
 from revealgym.policies.baselines import default_names, fit_baselines
 from revealgym.policies.methods import METHODS
+from revealgym.policies.methods.greedy import Greedy, tuned_greedy
 from revealgym.policies.spending import Spending, spend, takes_one_path
 from revealgym.rewards import Cost, PixelsLeft, Reward
 
@@ -172,17 +173,24 @@ def _spenders(
     spenders: list[dict[str, Spending]] = [{} for _ in deadlines]
     prices_differ = game.rules.picks and not takes_one_path(game.rules)
 
+    def train_under(deadline: dict[str, Any]) -> Game:
+        return _changed(game, deadline | {"reward": _at_no_price(game.rules.reward)}, "train")
+
     def fitted(name: str, deadline: dict[str, Any]) -> Policy:
-        train = _changed(game, deadline | {"reward": _at_no_price(game.rules.reward)}, "train")
-        return fit_baselines(train, [name], limit)[name]
+        return fit_baselines(train_under(deadline), [name], limit)[name]
+
+    def under_each_budget(name: str) -> Sequence[Policy]:
+        if prices_differ and name in PLANNERS:
+            return [fitted(name, deadline) for deadline in deadlines]
+        # One that ships will do under any budget, since it never gets to stop.
+        shipped = name in METHODS and METHODS[name].ships and shipped_policy(name, game)
+        policy = shipped or fitted(name, deadlines[-1])
+        if prices_differ and isinstance(policy, Greedy):
+            return [tuned_greedy(policy, train_under(deadline), limit) for deadline in deadlines]
+        return [policy] * len(deadlines)
 
     for name in names:
-        if prices_differ and name in PLANNERS:
-            policies = [fitted(name, deadline) for deadline in deadlines]
-        else:  # one that ships will do under any budget, since it never gets to stop
-            shipped = name in METHODS and METHODS[name].ships and shipped_policy(name, game)
-            policies = [shipped or fitted(name, deadlines[-1])] * len(deadlines)
-        for under_one, policy in zip(spenders, policies, strict=True):
+        for under_one, policy in zip(spenders, under_each_budget(name), strict=True):
             under_one[name] = Spending(policy)
     return spenders
 

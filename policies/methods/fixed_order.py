@@ -21,8 +21,7 @@ from revealgym.policies.methods.calls import (
     shortlist,
     with_each_unit,
 )
-from revealgym.policies.methods.looking import Looker
-from revealgym.policies.playing import play
+from revealgym.policies.methods.looking import Looker, best_tuned, price_weighings, tuning_walks
 from revealgym.spec import GameSpec
 
 SEARCHED = 20  # places of the order; hardly an episode lasts longer
@@ -107,25 +106,18 @@ def fit_best_order(
     """
     classifier = picking_classifier(game)
     rules = game.rules
-    prices = rules.units.prices[rules.units.prices > 0]
-    may_crowd_out = rules.is_late(rules.total) and len(np.unique(prices)) > 1
-    searches = [True, False] if may_crowd_out else [True]  # whether each weighs the prices
-    places = min(SEARCHED, len(prices))
+    searches = price_weighings(rules)
+    places = min(SEARCHED, int(np.count_nonzero(rules.units.prices)))
     options = (rules.picks + 2) * len(searches)
     usual = QUICK_READS if classifier.is_quick else SLOW_READS
     tried_on_all = min(rules.picks, MANY_UNITS) if classifier.is_quick else rules.picks
     count = min(game.count(limit), max(usual // (places * tried_on_all), FEWEST_ROWS))
-    walks = 4 if may_crowd_out else 1  # each of two orders is tuned, and then played
+    walks = tuning_walks(rules)
     reads, tuning = shared_calls(game, limit, count * places * options, max_calls, walks)
     places = int(np.clip(reads // (options * min(count, FEWEST_ROWS)), 1, places))
     rows = game.sample(max(min(count, reads // (places * options)), 1))
     orders = [FixedOrder(_search(game, rows, places, each), game.provenance) for each in searches]
-    if not may_crowd_out:
-        return orders[0].with_best_stop(game, limit, tuning)
-    count = max(tuning // walks // (rules.picks + 1), 1)
-    tuned = [order.with_best_stop(game, limit, count * (rules.picks + 1)) for order in orders]
-    results = play(dict(enumerate(tuned)), game, count)
-    return tuned[max(results, key=lambda number: results[number].mean_reward)]
+    return best_tuned(orders, game, limit, tuning)
 
 
 def _search(game: Game, rows: np.ndarray, places: int, weighs_prices: bool) -> list[int]:

@@ -19,7 +19,7 @@ from revealgym.episodes import Episodes
 from revealgym.game import Game
 from revealgym.observations import free_units_of
 from revealgym.policies.methods.calls import picking_classifier, shared_calls
-from revealgym.policies.methods.looking import for_the_price
+from revealgym.policies.methods.looking import for_the_price, tuning_walks
 from revealgym.policies.methods.network import SAMPLE, Standardiser, from_layers
 from revealgym.policies.methods.values import values_in
 
@@ -45,7 +45,7 @@ def from_observations(
     updates = updates or usual_updates
     sampled = min(SAMPLE, len(game))
     usual = width * updates + sampled * (rules.picks + 1)
-    calls, tuning = shared_calls(game, limit, usual, max_calls)
+    calls, tuning = shared_calls(game, limit, usual, max_calls, tuning_walks(rules))
     if calls < usual:  # fewer episodes side by side, and then fewer updates
         sampled = int(np.clip(calls // 8 // (rules.picks + 1), 1, sampled))
         calls -= sampled * (rules.picks + 1) + 1
@@ -83,7 +83,8 @@ def adapted(
 ) -> tuple[Layers, int]:
     """The head of `set`, which knows no costs. If mistakes cost unequally, it learns on."""
     updates = updates or (0 if game.rules.reward.answers_top else FEWEST_UPDATES)
-    calls, tuning = shared_calls(game, limit, updates * SLOW_EPISODES, max_calls)
+    walks = tuning_walks(game.rules)
+    calls, tuning = shared_calls(game, limit, updates * SLOW_EPISODES, max_calls, walks)
     updates = min(updates, calls // SLOW_EPISODES)
     if not updates:
         return layers, tuning

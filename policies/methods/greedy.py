@@ -19,8 +19,14 @@ from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.policies.base import Method, Policy
 from revealgym.policies.interfaces import Interface
-from revealgym.policies.methods.calls import picking_classifier
-from revealgym.policies.methods.looking import Looker, for_the_price
+from revealgym.policies.methods.calls import picking_classifier, shared_calls
+from revealgym.policies.methods.looking import (
+    Looker,
+    best_tuned,
+    for_the_price,
+    price_weighings,
+    tuning_walks,
+)
 from revealgym.policies.methods.network import NetworkPolicy
 from revealgym.policies.methods.values import values_in
 from revealgym.spec import GameSpec, Observations, View
@@ -43,12 +49,14 @@ class Greedy(Looker):
             Otherwise it is the top probability.
         trunk: The lower layers of `set`. With them it reads the values that show, and its outputs
             are the logs of the gains.
+        weighs_prices: Whether a unit's information is divided by its price.
     """
 
     weights: list[np.ndarray]
     biases: list[np.ndarray]
     trained_on: Json | None = None
     trunk: Trunk | None = field(default=None, kw_only=True)
+    weighs_prices: bool = field(default=True, kw_only=True)
     kind = "greedy"
 
     def __post_init__(self) -> None:
@@ -69,9 +77,13 @@ class Greedy(Looker):
             )
 
     def appeal(self, observations: Observations) -> np.ndarray:
+        gains = self._gains(observations)
+        return for_the_price(gains, self.rules) if self.weighs_prices else gains
+
+    def _gains(self, observations: Observations) -> np.ndarray:
         trunk = self.trunk
         if trunk is None:
-            return for_the_price(self._network.outputs(observations), self.rules)
+            return self._network.outputs(observations)
         if not isinstance(observations, dict):
             raise RevealError(
                 'this policy reads the values, so it needs observation="input". For one that does '
@@ -83,7 +95,7 @@ class Greedy(Looker):
             through(layers, trunk.features(values[block], shown[block])).mean(0)
             for block in trunk.blocks(len(values))
         ]
-        return for_the_price(np.exp(np.concatenate(logs)), self.rules)
+        return np.exp(np.concatenate(logs))
 
     def out_of_fold(self, game: GameSpec, examples: np.ndarray) -> list[tuple[Policy, np.ndarray]]:
         """A network that knows a row would choose the columns that confirm its label."""
@@ -140,6 +152,8 @@ def fit_greedy(
 ) -> Greedy:
     """Learn the information of each unit along the policy's own paths, and tune its threshold.
 
+    Under a budget, it also tries to ignore the prices, and keeps the way that earns more.
+
     Args:
         game: A game of patches or columns, on the split to fit on.
         limit: Use only this many examples. By default, all of the split.
@@ -167,8 +181,17 @@ def fit_greedy(
         trunk = None
         layers, tuning = gains.from_observations(game, limit, updates, seed, max_calls)
     weights, biases = map(list, zip(*layers, strict=True))
-    policy = Greedy(weights, biases, game.provenance, trunk=trunk)
-    return policy.with_best_stop(game, limit, tuning)
+    return tuned_greedy(Greedy(weights, biases, trunk=trunk), game, limit, tuning)
+
+
+def tuned_greedy(policy: Greedy, game: Game, limit: int | None, calls: int | None = None) -> Greedy:
+    """The same estimates of information, used in the best way for this game and its budget."""
+    ways = [
+        replace(policy, trained_on=game.provenance, weighs_prices=each)
+        for each in price_weighings(game.rules)
+    ]
+    calls = calls or shared_calls(game, limit, 0, None, tuning_walks(game.rules))[1]
+    return best_tuned(ways, game, limit, calls)
 
 
 METHODS = [

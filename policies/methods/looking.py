@@ -1,9 +1,9 @@
 """What the policies share that rank the units and stop at a threshold."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self, cast
+from typing import Self, TypeVar, cast
 
 import numpy as np
 
@@ -21,11 +21,14 @@ from revealgym.observations import (
 )
 from revealgym.policies.base import Savable
 from revealgym.policies.methods.threshold import ConfidenceThreshold, best_threshold
+from revealgym.policies.playing import play
 from revealgym.rules import Rules
 from revealgym.spec import Observations
 
 MOST_WALKS, MOST_STEPS = 10_000, 4_000_000  # that tune a threshold
 LONG_WALK = 64  # steps
+
+SomeLooker = TypeVar("SomeLooker", bound="Looker")
 
 
 @dataclass(eq=False)
@@ -122,6 +125,32 @@ class Looker(Savable):
             episodes.step(self.look(observations))
             advance(episodes.count)
         return [np.stack(column, 1, dtype=column[0].dtype) for column in zip(*steps, strict=True)]
+
+
+def price_weighings(rules: Rules) -> list[bool]:
+    """Whether to weigh the prices. Under a budget, cheap units can crowd out a dear one that tells
+    more, so both ways are worth a try."""
+    prices = rules.units.prices[rules.units.prices > 0]
+    may_crowd_out = rules.is_late(rules.total) and len(np.unique(prices)) > 1
+    return [True, False] if may_crowd_out else [True]
+
+
+def tuning_walks(rules: Rules) -> int:
+    """Those that `best_tuned` takes: of two policies, each is tuned and then played."""
+    return 4 if len(price_weighings(rules)) > 1 else 1
+
+
+def best_tuned(
+    lookers: Sequence[SomeLooker], game: Game, limit: int | None, calls: int
+) -> SomeLooker:
+    """Of one policy for each of `price_weighings`, the one that earns most at its best stop."""
+    if len(lookers) == 1:
+        return lookers[0].with_best_stop(game, limit, calls)
+    steps = game.rules.picks + 1
+    count = int(np.clip(calls // tuning_walks(game.rules) // steps, 1, MOST_WALKS))
+    tuned = [looker.with_best_stop(game, limit, count * steps) for looker in lookers]
+    results = play(dict(enumerate(tuned)), game, count)
+    return tuned[max(results, key=lambda number: results[number].mean_reward)]
 
 
 def for_the_price(gains: np.ndarray, rules: Rules) -> np.ndarray:

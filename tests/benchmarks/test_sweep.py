@@ -147,18 +147,20 @@ def test_rows_that_showed_the_same_tie_in_the_auroc():
 
 
 @pytest.mark.slow
-def test_where_prices_differ_a_baseline_plans_for_each_budget():
+def test_where_prices_differ_a_baseline_plans_for_each_budget(tmp_path):
     random = np.random.default_rng(0)
     labels = random.integers(2, size=600)
     signals = {"noise": 0, "cheap": 0.8, "fair": 1.8, "dear": 6}
     frame = pd.DataFrame({name: random.normal(s * labels) for name, s in signals.items()})
     terms = {"dataset": rg.from_table(frame, labels), "prices": {"fair": 3, "dear": 8}}
-    planners = ["best-order", "fixed-panel", "tree"]
+    planners = ["best-order", "fixed-panel", "tree", "greedy"]
     curves = rg.sweep(TABLE, budgets=[1, 3, 8, 13], baselines=planners, **terms)
     for budget, column in (1, 1), (3, 2), (8, 3):
         alone = rg.evaluate(rg.policies.FixedPanel([column]), TABLE, **terms).accuracy
-        assert curves.table.query(f"budget == {budget}")["accuracy"].tolist() == [alone] * 3
+        assert curves.table.query(f"budget == {budget}")["accuracy"].tolist() == [alone] * 4
     assert "spend all that each budget allows" in curves.to_latex()
 
     game = rg.make_game(TABLE, deadline=8, reward=rg.Cost(0.95), **terms)
     assert rg.policies.fit_best_order(game).order[0] == 3  # though `cheap` tells more for its price
+    rg.policies.save_policy(rg.policies.fit_greedy(game), tmp_path / "greedy.safetensors")
+    assert rg.evaluate(tmp_path / "greedy.safetensors", game, "test").taken[:, 3].all()
