@@ -1,6 +1,7 @@
 """A user's own CNN: its incremental pass, its cache, its declarations and its retraining."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -286,3 +287,19 @@ def test_a_copy_of_a_module_is_retrained_under_masks(digits):
         rg.make_game(dataset=data, classifier="retrained")
     with pytest.raises(RevealError, match="start_from is"):
         train_classifier("other", Recipe(start_from=new.eval().forward), data)
+
+
+def test_a_retrained_folder_is_not_reused_for_other_code_or_labels(colour):
+    def retrained(step=nn.ReLU, dropout=0.1, data=colour):
+        with seeded(0):
+            layers = nn.Flatten(), nn.Linear(105, 8), step(), nn.Dropout(dropout), nn.Linear(8, 3)
+        recipe = Recipe(start_from=nn.Sequential(*layers), epochs=20)
+        return train_classifier("run", recipe, data).identity.sha256
+
+    assert retrained() == retrained()
+    for change in {"step": nn.Tanh}, {"dropout": 0.5}:
+        with pytest.raises(RevealError, match="another forward pass"):
+            retrained(**change)
+    fit = colour.part("fit")
+    with pytest.raises(RevealError, match="another set of labels"):
+        retrained(data=colour.with_parts({"fit": replace(fit, labels=np.roll(fit.labels, 1))}))

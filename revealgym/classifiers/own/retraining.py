@@ -4,12 +4,14 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from revealgym._support.devices import check_device, for_training, seeded
+from revealgym._support.checkpoints import stored_settings
+from revealgym._support.devices import check_device, for_training, seeded, undisturbing
 from revealgym._support.files import sha256
 from revealgym._support.formats import Json, read_arrays, write_arrays
 from revealgym._support.modules import frozen_copy
@@ -21,6 +23,8 @@ from revealgym.classifiers.recipes import Recipe
 from revealgym.data import Dataset
 from revealgym.data.shifts import from_test_alone
 from revealgym.errors import RevealError
+
+MARKED_IMAGES = 4
 
 
 class _AsInPlay(nn.Module):
@@ -47,10 +51,12 @@ def retrain(
             "start_from is a name, a folder, or a float32 torch module of images that has weights "
             f"to train, and {start.identity.name} is none of these"
         )
-    images = data.split("fit")[0]
+    images, labels = data.split("fit")
     recipe = recipe.for_own_module(len(images))
     settings = asdict(recipe) | {"start_from": start.identity.sha256, "images": sha256(images)}
+    settings["set of labels"] = sha256(labels)
     with for_training():
+        settings |= _marks_of_code(out, start, images)
         module = frozen_copy(module).to(device)
         if not (out / MODULE_FILE).exists():
             _train(out, _AsInPlay(module, start), recipe, data, device, settings, report)
@@ -67,6 +73,22 @@ def retrain(
     )
     report_accuracy(classifier, from_test_alone(data) if trained_on == "all" else data, report)
     return classifier
+
+
+def _marks_of_code(out: Path, start: ImageFunction, images: np.ndarray) -> Json:
+    """Weights say nothing of a changed line, but outputs in training mode do, dropout included.
+
+    Within rounding of those that `out` was trained with, they are given as stored.
+    """
+    module = frozen_copy(cast(nn.Module, start.function)).to(start.device).train()
+    with undisturbing(), seeded(0, start.device):
+        logits = start.shaped_logits(module, start.inputs(images[:MARKED_IMAGES])).cpu()
+    marks = (logits @ torch.linspace(1, 2, start.classes)).tolist()
+    key = f"forward pass on {start.device.type}"  # each draws its own random numbers
+    about = read_arrays(out / MODULE_FILE, "module")[0] if (out / MODULE_FILE).exists() else {}
+    stored = about.get("settings", stored_settings(out)).get(key, marks)
+    is_same = len(stored) == len(marks) and np.allclose(marks, stored, rtol=1e-4, atol=1e-4)
+    return {key: stored if is_same else marks}
 
 
 def _train(
