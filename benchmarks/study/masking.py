@@ -1,15 +1,19 @@
 """Question 3: what training with masks gains."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from revealgym._support.files import sha256
 from revealgym.benchmarks.study import figures
 from revealgym.benchmarks.study.fixed_stops import best_pixel_count, gain_of, stopping_at
 from revealgym.benchmarks.study.parts import Parts
 from revealgym.benchmarks.study.rows import changed, row_predictions, study_rows
 from revealgym.classifiers.base import Source
 from revealgym.classifiers.images.frozen import Frozen
+from revealgym.data.shifts import from_test_alone
+from revealgym.errors import RevealError
 from revealgym.game import Game
 
 FAINT = 8  # of 255
@@ -31,8 +35,18 @@ def study_masking(games: Sequence[Game], limit: int | None = None) -> Parts:
     Returns:
         For each game, what study.json holds under `masking`. The list's `plot()` draws them all.
     """
+    games = on_common_images(games)
     parts = with_gains([masking_part(game, limit) for game in games], games, limit)
     return Parts(parts, partial(figures.masking, curves=parts))
+
+
+def on_common_images(games: Sequence[Game]) -> list[Game]:
+    """Gains are paired by image. If one classifier saw all the training images, none gets them."""
+    if any(game.dataset.is_from_test for game in games):
+        games = [Game(replace(g.config, dataset=from_test_alone(g.dataset))) for g in games]
+    if len({sha256(game.dataset.split("test")[1]) for game in games}) > 1:
+        raise RevealError("the study compares classifiers on the same images: use one data set")
+    return list(games)
 
 
 def masking_part(game: Game, limit: int | None) -> dict[str, Any]:

@@ -107,6 +107,8 @@ class Study(TypedDict):
     classes: list[str]
     images: int
     limit: int | None
+    is_from_test: NotRequired[bool]  # whether all three splits were cut from the test split
+    may_know_train: NotRequired[bool]  # whether an own classifier may have seen "train" and "val"
     classifier_sha256: dict[str, str]
     rows: Rows
     fill: Fill | None

@@ -19,7 +19,7 @@ from revealgym.benchmarks.study import figures, tables
 from revealgym.benchmarks.study.early_exit import study_early_exit
 from revealgym.benchmarks.study.fill import checked_priors, study_fill
 from revealgym.benchmarks.study.findings import findings
-from revealgym.benchmarks.study.masking import masking_part, with_gains
+from revealgym.benchmarks.study.masking import masking_part, on_common_images, with_gains
 from revealgym.benchmarks.study.noise import study_noise
 from revealgym.benchmarks.study.records import Study
 from revealgym.benchmarks.study.rows import row_predictions, study_rows
@@ -57,6 +57,7 @@ def run_study(
     A user's own module may not survive the move to another process, so it keeps the study in this
     one, whatever `workers` says. So does a GPU.
     """
+    games = on_common_images(games)
     subject = games[0].on("test")
     Images.required(subject.kind)
     if priors is None and subject.dataset.name == "fashion-mnist":
@@ -118,6 +119,8 @@ def _run_parts(
         classes=subject.dataset.classes,
         images=subject.count(limit),
         limit=limit,
+        is_from_test=subject.dataset.is_from_test,
+        may_know_train=any(game.on("train").may_be_known for game in games),
         classifier_sha256={identity.name: identity.sha256 for identity in identities},
         rows=rows,
         fill=fill,

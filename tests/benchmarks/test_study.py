@@ -21,6 +21,10 @@ from revealgym.benchmarks.study import (
 )
 from revealgym.benchmarks.study.run import run_study
 from revealgym.benchmarks.study.tables import chosen_rule
+from revealgym.classifiers import load_classifier
+from revealgym.classifiers.images.storage import load_network
+from revealgym.classifiers.shipped import shipped_folder
+from revealgym.errors import RevealError
 from revealgym.game import Game
 from revealgym.policies import FixedK, SlidingWindow
 
@@ -174,3 +178,18 @@ def test_val_chooses_the_rule_whatever_test_says():
     rows = [("fixed-k", 9, 9), ("lucky", 1, 5), ("chosen", 2, 3)]
     policies = [dict(zip(["name", "val_reward", "mean_reward"], row, strict=True)) for row in rows]
     assert chosen_rule({"policies": policies})["name"] == "chosen"
+
+
+def test_classifiers_that_saw_different_images_are_compared_on_the_same(tmp_path):
+    network = load_network(shipped_folder("plain"))[0]
+
+    def game_of(trained_on):
+        own = load_classifier(network, name=trained_on or "unknown", trained_on=trained_on)
+        return Game(classifier=own, unit="row")
+
+    assert study_masking([game_of("fit"), game_of("all")], 40)[1]["gain"]["ci95"] == (0, 0)
+    for seen, words in ("all", "cut from the test set"), (None, "may have been trained"):
+        run_study([Game(unit="row"), game_of(seen)], tmp_path, 20)
+        assert words in (tmp_path / "report.html").read_text()
+    with pytest.raises(RevealError, match="same images"):
+        study_masking([game_of("fit"), Game(**by_hand())])
