@@ -59,7 +59,7 @@ def takes_one_path(rules: Rules) -> bool:
     return bool(rules.picks and not np.ptp(rules.units.prices))
 
 
-def spend(policy: Spending, game: Game, stops: Sequence[int], limit: int | None) -> list[Result]:
+def spend(policy: Policy, game: Game, stops: Sequence[int], limit: int | None) -> list[Result]:
     """How its episodes would end after each of these rising numbers of steps, from one walk."""
     policy.check(game)
     results: list[list[Result]] = [[] for _ in stops]

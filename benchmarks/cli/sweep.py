@@ -18,7 +18,7 @@ class SweepCommand(GameFlags):
     unlisted = ("observation", "agent_answers")
 
     budgets: tuple[float, ...] | None = None
-    """The deadlines. Each policy is fitted once, and spends all that it may."""
+    """The deadlines. Each policy spends all that it may."""
     alphas: tuple[float, ...] | None = None
     """The weights of errors against time in a cost. Without budgets, they run from 0.1 to 0.9."""
     policies: tuple[str, ...] | None = None

@@ -10,21 +10,22 @@ from revealgym.benchmarks.evaluation import game_for, policies_in, prepared
 from revealgym.benchmarks.scoring.records import REFERENCES
 from revealgym.benchmarks.scoring.side_by_side import play_rows, run_benchmark
 from revealgym.benchmarks.sweeping import records
+from revealgym.benchmarks.sweeping.baselines import (
+    at_alphas,
+    under_budgets,
+    usual_names,
+    with_change,
+)
 from revealgym.benchmarks.sweeping.curves import Sweep
-from revealgym.errors import RevealError, check_integer, check_number
+from revealgym.errors import RevealError, check_choice, check_integer, check_number
 from revealgym.game import Game
-from revealgym.policies import Policy, shipped_policy
+from revealgym.policies import Policy
 from revealgym.policies.base import PLAYABLE
-from revealgym.policies.baselines import default_names, fit_baselines
 from revealgym.policies.methods import METHODS
-from revealgym.policies.methods.greedy import Greedy, tuned_greedy
-from revealgym.policies.spending import Spending, spend, takes_one_path
-from revealgym.rewards import Cost, PixelsLeft, Reward
+from revealgym.policies.spending import spend, takes_one_path
+from revealgym.rewards import Cost, PixelsLeft
 
 ALPHAS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
-BLIND_TO_REWARD = ("at-once", "sliding-window-30-of-50", "risk-controlled")
-CHOOSERS = ("random-order", "best-order", "greedy")
-PLANNERS = ("best-order", "fixed-panel", "tree")  # where prices differ, each budget has its plan
 MOST_SETTINGS = 1000
 
 
@@ -49,7 +50,7 @@ def sweep(
             or α. A list holds the seeds of one method.
         budgets: The deadlines, in pixels, time points or price. Each baseline is fitted for
             the largest, and then spends all that it may. Where prices differ, best-order,
-            fixed-panel and tree are fitted for each.
+            fixed-panel and tree are fitted for each, and greedy is tuned for each.
         alphas: The weights of errors against time in a `Cost`. Each baseline is fitted for each.
             With neither these nor budgets, they run from 0.1 to 0.9.
         baselines: The names of the built-in policies. By default, those that are quick to fit and
@@ -70,29 +71,28 @@ def sweep(
     is_budget = budgets is not None
     settings = _rising("budgets", budgets) if is_budget else _rising("alphas", alphas)
     base = game_for(env_id, split, keywords, sweep)
-    if len(set(base.labels[base.sample(limit)].tolist())) < 2:
+    labels = base.labels[base.sample(limit)]
+    if len(set(labels.tolist())) < 2:
         raise RevealError("the scored examples are all of one class, so they have no AUROC")
     changes = _deadlines(base, settings) if is_budget else _costs(base, settings)
     names = [baselines] if isinstance(baselines, str) else baselines
-    names = _usual_names(base, is_budget) if names is None else list(names)
+    names = usual_names(base, is_budget) if names is None else list(names)
+    for name in names:
+        check_choice("policy", name, METHODS)
     if not (names or policies):
         raise RevealError("there is no policy to score: name a built-in one, or give your own")
 
-    spenders = _spenders(names, base, changes, limit) if is_budget else []
+    built_in = (under_budgets if is_budget else at_alphas)(names, base, changes, limit)
     walked = {}
     if is_budget and takes_one_path(base.rules):
         stops = [replace(base.rules, **change).last_step for change in changes]
-        game = _changed(base, changes[-1], base.split)
-        walked = {name: spend(policy, game, stops, limit) for name, policy in spenders[-1].items()}
+        game = with_change(base, changes[-1], base.split)
+        walked = {name: spend(policy, game, stops, limit) for name, policy in built_in[-1].items()}
     runs = []
     values = []
     for place, change in enumerate(progress_bar("budgets" if is_budget else "alphas", changes)):
-        game = _changed(base, change, base.split)
-        everyone: dict[str, Policy | Sequence[Policy]] = {}
-        if names:
-            everyone |= (
-                spenders[place] if is_budget else fit_baselines(game.on("train"), names, limit)
-            )
+        game = with_change(base, change, base.split)
+        everyone: dict[str, Policy | Sequence[Policy]] = dict(built_in[place])
         for name, given in (policies or {}).items():
             everyone[f"./{name}" if name in names else str(name)] = _own(given, game, keywords)
         played = {name: [results[place]] for name, results in walked.items()}
@@ -144,55 +144,6 @@ def _costs(game: Game, alphas: list[float]) -> list[dict[str, Any]]:
     if not isinstance(cost, Cost):
         raise RevealError('a sweep over alphas needs a reward of the kind "cost"')
     return [{"reward": replace(cost, alpha=alpha)} for alpha in alphas]
-
-
-def _at_no_price(reward: Reward) -> Reward:
-    """A policy that will spend its whole budget should not plan to save any of it."""
-    if isinstance(reward, PixelsLeft):
-        return replace(reward, time_weight=0)
-    return replace(reward, alpha=1) if isinstance(reward, Cost) else reward
-
-
-def _usual_names(game: Game, is_budget: bool) -> list[str]:
-    if "train" not in game.dataset:
-        return []
-    if is_budget:  # rules that only stop are all alike once they spend everything
-        return list(CHOOSERS) if game.rules.picks else ["fixed-k"]
-    quick = [name for name in default_names(game) if not METHODS[name].ships]
-    return [name for name in quick if name not in BLIND_TO_REWARD]
-
-
-def _changed(game: Game, change: dict[str, Any], split: str) -> Game:
-    return Game(replace(game.config, split=split, **change))
-
-
-def _spenders(
-    names: list[str], game: Game, deadlines: list[dict[str, Any]], limit: int | None
-) -> list[dict[str, Spending]]:
-    """The baselines under each budget."""
-    spenders: list[dict[str, Spending]] = [{} for _ in deadlines]
-    prices_differ = game.rules.picks and not takes_one_path(game.rules)
-
-    def train_under(deadline: dict[str, Any]) -> Game:
-        return _changed(game, deadline | {"reward": _at_no_price(game.rules.reward)}, "train")
-
-    def fitted(name: str, deadline: dict[str, Any]) -> Policy:
-        return fit_baselines(train_under(deadline), [name], limit)[name]
-
-    def under_each_budget(name: str) -> Sequence[Policy]:
-        if prices_differ and name in PLANNERS:
-            return [fitted(name, deadline) for deadline in deadlines]
-        # One that ships will do under any budget, since it never gets to stop.
-        shipped = name in METHODS and METHODS[name].ships and shipped_policy(name, game)
-        policy = shipped or fitted(name, deadlines[-1])
-        if prices_differ and isinstance(policy, Greedy):
-            return [tuned_greedy(policy, train_under(deadline), limit) for deadline in deadlines]
-        return [policy] * len(deadlines)
-
-    for name in names:
-        for under_one, policy in zip(spenders, under_each_budget(name), strict=True):
-            under_one[name] = Spending(policy)
-    return spenders
 
 
 def _own(given: Any, game: Game, keywords: Mapping[str, Any]) -> list[Policy]:

@@ -19,13 +19,11 @@ from revealgym.errors import RevealError, check_integer
 from revealgym.game import Game
 from revealgym.policies.base import Method, Policy
 from revealgym.policies.interfaces import Interface
-from revealgym.policies.methods.calls import picking_classifier, shared_calls
+from revealgym.policies.methods.calls import picking_classifier
 from revealgym.policies.methods.looking import (
     Looker,
-    best_tuned,
     for_the_price,
     price_weighings,
-    tuning_walks,
 )
 from revealgym.policies.methods.network import NetworkPolicy
 from revealgym.policies.methods.values import values_in
@@ -96,6 +94,10 @@ class Greedy(Looker):
             for block in trunk.blocks(len(values))
         ]
         return np.exp(np.concatenate(logs))
+
+    def ways_in(self, game: Game) -> list[Self]:
+        weighings = price_weighings(game.rules)
+        return [replace(self, trained_on=game.provenance, weighs_prices=each) for each in weighings]
 
     def out_of_fold(self, game: GameSpec, examples: np.ndarray) -> list[tuple[Policy, np.ndarray]]:
         """A network that knows a row would choose the columns that confirm its label."""
@@ -181,17 +183,7 @@ def fit_greedy(
         trunk = None
         layers, tuning = gains.from_observations(game, limit, updates, seed, max_calls)
     weights, biases = map(list, zip(*layers, strict=True))
-    return tuned_greedy(Greedy(weights, biases, trunk=trunk), game, limit, tuning)
-
-
-def tuned_greedy(policy: Greedy, game: Game, limit: int | None, calls: int | None = None) -> Greedy:
-    """The same estimates of information, used in the best way for this game and its budget."""
-    ways = [
-        replace(policy, trained_on=game.provenance, weighs_prices=each)
-        for each in price_weighings(game.rules)
-    ]
-    calls = calls or shared_calls(game, limit, 0, None, tuning_walks(game.rules))[1]
-    return best_tuned(ways, game, limit, calls)
+    return Greedy(weights, biases, trunk=trunk).tuned(game, limit, tuning)
 
 
 METHODS = [

@@ -20,6 +20,7 @@ from revealgym.observations import (
     revealed_of,
 )
 from revealgym.policies.base import Savable
+from revealgym.policies.methods.calls import shared_calls
 from revealgym.policies.methods.threshold import ConfidenceThreshold, best_threshold
 from revealgym.policies.playing import play
 from revealgym.rules import Rules
@@ -79,6 +80,15 @@ class Looker(Savable):
         probs = probs_in(observations, self._rules)
         score = self._stop.score(self.certainty(probs), probs[:, FRACTION])
         return np.where(score >= np.float32(self.threshold), COMMIT, self.look(observations))
+
+    def ways_in(self, game: Game) -> list[Self]:
+        """This policy's ways of choosing that are worth a try in a game."""
+        return [replace(self, trained_on=game.provenance)]  # type: ignore[call-arg]
+
+    def tuned(self, game: Game, limit: int | None, calls: int | None = None) -> Self:
+        """What it has learnt about the units, put to the best use under this game's terms."""
+        calls = calls or shared_calls(game, limit, 0, None, tuning_walks(game.rules))[1]
+        return best_tuned(self.ways_in(game), game, limit, calls)
 
     def with_best_stop(self, game: Game, limit: int | None, calls: int | None = None) -> Self:
         """This policy with the threshold and slope that earn most along its own paths."""

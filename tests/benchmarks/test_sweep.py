@@ -164,3 +164,13 @@ def test_where_prices_differ_a_baseline_plans_for_each_budget(tmp_path):
     assert rg.policies.fit_best_order(game).order[0] == 3  # though `cheap` tells more for its price
     rg.policies.save_policy(rg.policies.fit_greedy(game), tmp_path / "greedy.safetensors")
     assert rg.evaluate(tmp_path / "greedy.safetensors", game, "test").taken[:, 3].all()
+
+
+@pytest.mark.slow
+def test_a_sweep_over_alphas_holds_the_policies_that_choose():
+    curves = rg.sweep(TABLE, alphas=[0.3, 0.9], **clinic())
+    assert curves.record.reference == "best-order"
+    game = rg.make_game(TABLE, reward=rg.Cost(0.3), **clinic())
+    alone = rg.benchmark(game, baselines=["best-order", "greedy"], split="test").table
+    swept = curves.table.query("alpha == 0.3").set_index("policy").loc[alone.index[:2]]
+    assert swept["mean_reward"].tolist() == pytest.approx(alone["mean_reward"][:2].tolist())
