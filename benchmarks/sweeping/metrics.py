@@ -14,6 +14,7 @@ from revealgym.game import Game
 from revealgym.policies.playing import Result
 
 TITLES = {"accuracy": "accuracy", "auroc": "AUROC", "f1": "macro F1", "mean_reward": "reward"}
+BY_CLASS = ("auroc", "f1")  # which are means over the classes
 
 
 def with_exact_ties(result: Result, game: Game) -> Result:
@@ -28,11 +29,14 @@ def with_exact_ties(result: Result, game: Game) -> Result:
     return replace(result, probabilities=result.probabilities[firsts[same.ravel()]])
 
 
-def by_example(result: Result) -> dict[str, np.ndarray]:
-    assert result.probabilities is not None
+def by_example(result: Result, game: Game) -> dict[str, np.ndarray]:
+    scores = with_exact_ties(result, game).probabilities
+    if game.classifier.is_blind:  # the answers are all that there is to rank
+        scores = np.equal.outer(result.predictions, np.arange(game.rules.classes))
+    assert scores is not None
     return {
         "accuracy": result.correct.astype(float),
-        "auroc": auroc(result.probabilities, result.labels),
+        "auroc": auroc(scores, result.labels),
         "f1": macro_f1(result.predictions, result.labels),
         "mean_reward": result.rewards,
     }
@@ -65,3 +69,13 @@ def macro_f1(answers: np.ndarray, labels: np.ndarray) -> np.ndarray:
         score = hits.mean() / mentions.mean()
         values += score + (hits - score * mentions) / mentions.mean()
     return values / len(classes)
+
+
+def stakes_of(labels: np.ndarray) -> dict[str, float]:
+    """About what one mistake can take from an example's value.
+
+    Each class weighs the same in the AUROC and in F1, so a member of the rarest counts many times.
+    """
+    sizes = np.unique(labels, return_counts=True)[1]
+    weight = float(sizes.mean() / sizes.min())
+    return {"accuracy": 1.0, "auroc": max(weight / 2, 1), "f1": weight}

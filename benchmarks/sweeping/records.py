@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from revealgym.benchmarks.scoring.records import Difference, Results, Row
 from revealgym.benchmarks.scoring.side_by_side import BenchmarkRun
 from revealgym.benchmarks.scoring.statistics import Resampling
-from revealgym.benchmarks.sweeping.metrics import TITLES, by_example, with_exact_ties
+from revealgym.benchmarks.sweeping.metrics import BY_CLASS, TITLES, by_example, stakes_of
 
 Values = dict[str, dict[str, np.ndarray]]  # (seeds, examples), by policy and by metric
 
@@ -45,7 +45,7 @@ class SweepRecord(Struct):
 def values_of(run: BenchmarkRun) -> Values:
     values = {}
     for name, seeds in run.seeds.items():
-        each = [by_example(with_exact_ties(result, run.game)) for result in seeds]
+        each = [by_example(result, run.game) for result in seeds]
         values[name] = {metric: np.stack([seed[metric] for seed in each]) for metric in TITLES}
     return values
 
@@ -58,22 +58,33 @@ def mean_of(points: Sequence[Values]) -> Values:
 
 
 def figures_of(
-    values: Values, rows: Sequence[Row], reference: str, groups: np.ndarray | None, seed: int
+    values: Values,
+    rows: Sequence[Row],
+    reference: str,
+    labels: np.ndarray,
+    groups: np.ndarray | None,
+    seed: int,
 ) -> Figures:
     """All metrics share one resampling of the examples."""
+    stakes = stakes_of(labels)
     series = {}
     at_stake = {}
     for row in rows:
         accuracy = values[row.name]["accuracy"].mean()
         for metric, each in values[row.name].items():
-            series[f"{metric} {row.name}"] = each
-            stake = row.stake if metric == "mean_reward" else 1.0
-            at_stake[f"{metric} {row.name}"] = replace(row, stake=stake, accuracy=accuracy)
+            key = f"{metric} {row.name}"
+            series[key] = each
+            # The accuracy says nothing of how a rare class fares.
+            right = 0.5 if metric in BY_CLASS else accuracy
+            at_stake[key] = replace(row, stake=stakes.get(metric, row.stake), accuracy=right)
     resampling = Resampling(series, seed, groups, at_stake)
 
     def estimate(name: str, metric: str) -> Estimate:
         key = f"{metric} {name}"
         gap = None if name == reference else resampling.difference(key, f"{metric} {reference}")
-        return Estimate(float(series[key].mean()), resampling.interval(key), gap)
+        low, high = resampling.interval(key)
+        if metric != "mean_reward":
+            low, high = max(low, 0.0), min(high, 1.0)
+        return Estimate(float(series[key].mean()), (low, high), gap)
 
     return {name: {metric: estimate(name, metric) for metric in TITLES} for name in values}

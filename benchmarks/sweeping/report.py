@@ -9,6 +9,7 @@ from revealgym.benchmarks.reports.style import legend_beside, line_style, point_
 from revealgym.benchmarks.reports.tables import TextTable, number
 from revealgym.benchmarks.sweeping.metrics import TITLES
 from revealgym.benchmarks.sweeping.records import Estimate, SweepRecord
+from revealgym.classifiers import blind
 
 ALPHA = "α, the weight of errors against time"
 
@@ -55,6 +56,10 @@ def caption(sweep: SweepRecord) -> str:
     ]
     if sweep.budgets:
         sentences.append("Built-in policies spend all that each budget allows.")
+    if last.keywords["classifier"] == blind.NAME:
+        sentences.append("The AUROC is that of the answers alone.")
+    elif last.keywords.get("agent_answers"):
+        sentences.append("The AUROC is that of the classifier, whoever answers.")
     return " ".join([*sentences, *tables.notes_on(last.policies)])
 
 

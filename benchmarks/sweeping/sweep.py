@@ -106,7 +106,7 @@ def sweep(
     reference = next(name for name in (*REFERENCES, *values[0]) if name in values[0])
     groups = base.groups[base.sample(limit)]
     *points, summary = (
-        records.figures_of(each, run.policies, reference, groups, seed)
+        records.figures_of(each, run.policies, reference, labels, groups, seed)
         for each, run in zip([*values, records.mean_of(values)], [*runs, runs[-1]], strict=True)
     )
     alphas, budgets = ([], settings) if is_budget else (settings, [])

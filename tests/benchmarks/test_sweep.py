@@ -15,7 +15,7 @@ from revealgym.benchmarks import Sweep
 from revealgym.benchmarks.cli import main
 from revealgym.benchmarks.scoring.statistics import mean_interval
 from revealgym.benchmarks.sweeping.metrics import auroc, macro_f1
-from revealgym.benchmarks.sweeping.records import SweepRecord
+from revealgym.benchmarks.sweeping.records import SweepRecord, figures_of
 from revealgym.errors import RevealError
 from revealgym.policies.spending import Spending
 
@@ -164,6 +164,32 @@ def test_where_prices_differ_a_baseline_plans_for_each_budget(tmp_path):
     assert rg.policies.fit_best_order(game).order[0] == 3  # though `cheap` tells more for its price
     rg.policies.save_policy(rg.policies.fit_greedy(game), tmp_path / "greedy.safetensors")
     assert rg.evaluate(tmp_path / "greedy.safetensors", game, "test").taken[:, 3].all()
+
+
+@pytest.mark.parametrize("apart", [2, 3.5])
+def test_intervals_allow_for_a_rare_class(apart):
+    random = np.random.default_rng(0)
+    row = rg.benchmark(ROWS, baselines=["at-once"], limit=10).record.policies[0]
+
+    def drawn(count):
+        labels = np.r_[1, random.random(count - 1) < 0.015].astype(int)
+        odds = 0.02 * np.exp(apart * random.normal(apart * labels) - apart**2 / 2)
+        answers = (odds > 1).astype(int)
+        values = {
+            "auroc": auroc(np.c_[-odds, odds], labels),
+            "f1": macro_f1(answers, labels),
+            "accuracy": (answers == labels).astype(float),
+            "mean_reward": np.zeros(count),
+        }
+        return {metric: each[None] for metric, each in values.items()}, labels
+
+    truth = drawn(100_000)[0]
+    samples = [drawn(200) for _ in range(60)]
+    found = [figures_of({row.name: v}, [row], row.name, y, None, 0)[row.name] for v, y in samples]
+    for metric in "auroc", "f1":
+        low, high = np.transpose([each[metric].ci95 for each in found])
+        assert np.mean((low < truth[metric].mean()) & (truth[metric].mean() < high)) > 0.9
+        assert high.max() <= 1
 
 
 @pytest.mark.slow
