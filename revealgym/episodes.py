@@ -58,6 +58,7 @@ class Episodes:
         self.predictions = predictions
         self.count = count
         self._lengths = lengths  # of each example, in steps
+        self._has_last_turn = spec.has_last_turn
         self.started = False
         self._no_labels = np.full(count, NO_LABEL)
         self._named = np.full(count, NO_LABEL)  # the class that the agent itself answered with
@@ -83,10 +84,12 @@ class Episodes:
             names = ~stops & (actions >= self.rules.first_answer)
             self._named[names] = actions[names] - self.rules.first_answer
             stops |= names
+        if self._has_last_turn:
+            stops |= self.is_out_of_time()
         moves = ~stops
         state.reveal(moves, actions)
         self.predictions.update(state, moves)
-        state.ended = stops | self.is_out_of_time()
+        state.ended = stops if self._has_last_turn else stops | self.is_out_of_time()
 
     def is_out_of_time(self) -> np.ndarray:
         """Whether each episode has nothing left that it may see."""

@@ -49,6 +49,11 @@ class GameSpec:
         return IDS[self.env_id].unit
 
     @property
+    def has_last_turn(self) -> bool:
+        """With no classifier to answer for it, an agent acts once more after it has seen all."""
+        return self.rules.agent_answers and self.classifier.is_blind
+
+    @property
     def measure(self) -> str:
         """What prices count."""
         return self.kind.measure_of(self.rules.units)

@@ -290,7 +290,7 @@ class Stream:
         episode = self._episode
         if not episode.state.ended.item():
             self._action = self._act(episode)
-            if self._rules.stops(self._action).item():
+            if self._rules.stops(self._action).item() or episode.is_out_of_time().item():
                 episode.step(self._action)
         if episode.state.ended.item():
             self.answer = episode.answers().item()

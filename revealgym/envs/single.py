@@ -31,7 +31,8 @@ class RevealEnv(gym.Env[Any, Any]):
 
     Reward: a right commit pays the number of pixels still masked. All else pays 0.
 
-    End: a commit, or the wait that reveals the last pixel. An episode is never truncated.
+    End: a commit, or the wait that reveals the last pixel. An agent that answers with no classifier
+    has one more turn after that wait. An episode is never truncated.
 
     Info: `index`, `revealed`, `prediction`, `label` (-1 until the end) and `is_success`.
     PatchReveal-v0 and TableReveal-v0 add `action_mask`.
@@ -61,7 +62,8 @@ class RevealEnv(gym.Env[Any, Any]):
         self._renderer = Renderer(render_mode)
         self._episode = (PickingEpisode if self.rules.picks else TraceEpisode)(self.game)
         self._index = -1
-        self._ended = True
+        self._ended = self._is_out_of_time = True
+        self._has_last_turn = game.has_last_turn
         self._actions = self.rules.actions
         self._first_answer = self.rules.first_answer
 
@@ -86,7 +88,7 @@ class RevealEnv(gym.Env[Any, Any]):
             index = check_integer("index", np.asarray(chosen).tolist(), 0, len(game) - 1)
         self._episode.start(index, self.np_random if chosen is None else None)
         self._index = index
-        self._ended = False
+        self._ended = self._is_out_of_time = False
         return self._report()
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, Info]:
@@ -99,13 +101,14 @@ class RevealEnv(gym.Env[Any, Any]):
             )
         if not (isinstance(action, (int, np.integer)) and 0 <= action < self._actions):
             action = check_actions(action, (), self._actions).item()
-        if action == COMMIT:
-            self._ended = True
-        elif action < self._first_answer:
-            self._ended = self._episode.reveal(action)
-        else:
+        if action >= self._first_answer:
             self._episode.answer = int(action) - self._first_answer
             self._ended = True
+        elif action == COMMIT or self._is_out_of_time:
+            self._ended = True
+        else:
+            self._is_out_of_time = self._episode.reveal(action)
+            self._ended = self._is_out_of_time and not self._has_last_turn
         observation, info = self._report()
         if not self._ended:
             return observation, 0.0, False, False, info

@@ -138,7 +138,7 @@ def test_a_policy_may_keep_or_change_what_it_is_given(colour, observation, habit
     for step, values in enumerate(kept):
         last = values if habit == "keeps a slice" else values[-1]
         assert last.reshape(3, 5, 7) == pytest.approx(whole * (np.arange(5) < step)[:, None])
-    assert len(kept) == 5
+    assert len(kept) == 6
 
 
 @pytest.mark.parametrize("env_id", ["RowReveal-v0", "PatchReveal-v0"])
@@ -194,3 +194,41 @@ def test_the_posterior_of_cube_is_that_of_its_definition():
     )
     result = rg.evaluate(FixedK(15), "TableReveal-Cube-v0", "train")
     assert result.confidence.mean() == pytest.approx(result.accuracy, abs=0.02)
+
+
+def exclusive_or():
+    """The class shows only in both columns together."""
+    rows = np.random.default_rng(0).normal(size=(200, 3))
+    return rg.from_table(rows, (rows[:, 0] > 0) ^ (rows[:, 1] > 0))
+
+
+def buys_two_and_answers(observations):
+    hidden = observations["mask"] == 1
+    signs = observations["input"] > 0
+    answers = 2 + 3 + (signs[:, 0] ^ signs[:, 1])
+    return np.where(hidden[:, 1], 2 + hidden.argmax(1), answers)
+
+
+def test_without_a_classifier_an_agent_answers_after_its_last_purchase():
+    terms = RAW | {"dataset": exclusive_or(), "observation": "input"}
+    curves = rg.sweep("TableReveal-v0", {"mine": buys_two_and_answers}, budgets=[2, 3], **terms)
+    mine = curves.table.query("policy == 'mine'")
+    assert mine[["accuracy", "auroc", "mean_revealed"]].values.tolist() == [[1, 1, 2]] * 2
+    stream = rg.Stream(buys_two_and_answers, "TableReveal-v0", deadline=2, **terms)
+    assert [stream.feed([1.0]), stream.feed([-1.0])] == ["wait", 1]
+
+
+@pytest.mark.parametrize(("last", "answer"), [(0, 0), (1, 0), (3, 1)])
+@pytest.mark.parametrize(("deadline", "waits"), [(None, 5), (14, 2)])
+def test_any_action_ends_the_last_turn(colour, deadline, waits, last, answer):
+    terms = RAW | {"dataset": colour, "deadline": deadline}
+    for env, form in (
+        (gym.make("RowReveal-v0", **terms), int),
+        (gym.make_vec("RowReveal-v0", 1, **terms), np.atleast_1d),
+    ):
+        env.reset(seed=0)
+        steps = [env.step(form(action)) for action in [0] * waits + [last]]
+        assert np.ravel([step[2] for step in steps]).tolist() == [False] * waits + [True]
+        assert (steps[-1][4]["prediction"], steps[-1][4]["revealed"]) == (answer, 7 * waits)
+    stream = rg.Stream(lambda seen: np.zeros(len(seen), int), "RowReveal-v0", **terms)
+    assert stream.feed(colour.split("train")[0][0]) == 0
