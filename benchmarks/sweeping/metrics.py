@@ -71,11 +71,13 @@ def macro_f1(answers: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return values / len(classes)
 
 
-def stakes_of(labels: np.ndarray) -> dict[str, float]:
-    """About what one mistake can take from an example's value.
+def stakes_of(labels: np.ndarray, groups: np.ndarray) -> dict[str, float]:
+    """About what the mistakes in one independent group can take from its value.
 
-    Each class weighs the same in the AUROC and in F1, so a member of the rarest counts many times.
+    Each class weighs the same in the AUROC and in F1, so the few groups that hold the rarest count
+    many times.
     """
-    sizes = np.unique(labels, return_counts=True)[1]
-    weight = float(sizes.mean() / sizes.min())
-    return {"accuracy": 1.0, "auroc": max(weight / 2, 1), "f1": weight}
+    pairs = np.unique(np.c_[labels, groups], axis=0)
+    holding = np.unique(pairs[:, 0], return_counts=True)[1]
+    weight = float(len(np.unique(groups)) / len(holding) / holding.min())
+    return {"accuracy": 1.0, "auroc": max(weight / 2, 1), "f1": max(weight, 1)}

@@ -62,11 +62,11 @@ def figures_of(
     rows: Sequence[Row],
     reference: str,
     labels: np.ndarray,
-    groups: np.ndarray | None,
+    groups: np.ndarray,
     seed: int,
 ) -> Figures:
     """All metrics share one resampling of the examples."""
-    stakes = stakes_of(labels)
+    stakes = stakes_of(labels, groups)
     series = {}
     at_stake = {}
     for row in rows:
@@ -82,9 +82,15 @@ def figures_of(
     def estimate(name: str, metric: str) -> Estimate:
         key = f"{metric} {name}"
         gap = None if name == reference else resampling.difference(key, f"{metric} {reference}")
-        low, high = resampling.interval(key)
+        interval = resampling.interval(key)
         if metric != "mean_reward":
-            low, high = max(low, 0.0), min(high, 1.0)
-        return Estimate(float(series[key].mean()), (low, high), gap)
+            interval = _within(interval, 0, 1)
+            gap = gap and replace(gap, ci95=_within(gap.ci95, -1, 1))
+        return Estimate(float(series[key].mean()), interval, gap)
 
     return {name: {metric: estimate(name, metric) for metric in TITLES} for name in values}
+
+
+def _within(interval: tuple[float, float], least: float, most: float) -> tuple[float, float]:
+    low, high = np.clip(interval, least, most).tolist()
+    return low, high

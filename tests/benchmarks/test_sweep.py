@@ -14,7 +14,7 @@ from revealgym._support.formats import read_record
 from revealgym.benchmarks import Sweep
 from revealgym.benchmarks.cli import main
 from revealgym.benchmarks.scoring.statistics import mean_interval
-from revealgym.benchmarks.sweeping.metrics import auroc, macro_f1
+from revealgym.benchmarks.sweeping.metrics import auroc, macro_f1, stakes_of
 from revealgym.benchmarks.sweeping.records import SweepRecord, figures_of
 from revealgym.errors import RevealError
 from revealgym.policies.spending import Spending
@@ -166,8 +166,9 @@ def test_where_prices_differ_a_baseline_plans_for_each_budget(tmp_path):
     assert rg.evaluate(tmp_path / "greedy.safetensors", game, "test").taken[:, 3].all()
 
 
-@pytest.mark.parametrize("apart", [2, 3.5])
-def test_intervals_allow_for_a_rare_class(apart):
+@pytest.mark.parametrize(("apart", "size"), [(2, 1), (3.5, 1), (3.5, 5)])
+def test_intervals_allow_for_a_rare_class(apart, size):
+    groups = np.arange(200) // size
     random = np.random.default_rng(0)
     row = rg.benchmark(ROWS, baselines=["at-once"], limit=10).record.policies[0]
 
@@ -185,7 +186,7 @@ def test_intervals_allow_for_a_rare_class(apart):
 
     truth = drawn(100_000)[0]
     samples = [drawn(200) for _ in range(60)]
-    found = [figures_of({row.name: v}, [row], row.name, y, None, 0)[row.name] for v, y in samples]
+    found = [figures_of({row.name: v}, [row], row.name, y, groups, 0)[row.name] for v, y in samples]
     for metric in "auroc", "f1":
         low, high = np.transpose([each[metric].ci95 for each in found])
         assert np.mean((low < truth[metric].mean()) & (truth[metric].mean() < high)) > 0.9
@@ -200,3 +201,9 @@ def test_a_sweep_over_alphas_holds_the_policies_that_choose():
     alone = rg.benchmark(game, baselines=["best-order", "greedy"], split="test").table
     swept = curves.table.query("alpha == 0.3").set_index("policy").loc[alone.index[:2]]
     assert swept["mean_reward"].tolist() == pytest.approx(alone["mean_reward"][:2].tolist())
+
+
+def test_a_rare_class_counts_by_the_groups_that_hold_it():
+    labels = np.arange(1000) % 100 == 0
+    assert stakes_of(labels, np.arange(1000)) == {"accuracy": 1, "auroc": 25, "f1": 50}
+    assert stakes_of(labels, np.arange(1000) // 10) == {"accuracy": 1, "auroc": 2.5, "f1": 5}
