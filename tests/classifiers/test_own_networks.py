@@ -1,6 +1,7 @@
 """A user's own CNN: its incremental pass, its cache, its declarations and its retraining."""
 
 import json
+import random
 from dataclasses import replace
 from pathlib import Path
 
@@ -289,17 +290,27 @@ def test_a_copy_of_a_module_is_retrained_under_masks(digits):
         train_classifier("other", Recipe(start_from=new.eval().forward), data)
 
 
+class Shaky(nn.Module):
+    def forward(self, values):
+        return values * (1 + self.training * (random.random() + np.random.rand()))  # noqa: NPY002
+
+
 def test_a_retrained_folder_is_not_reused_for_other_code_or_labels(colour):
-    def retrained(step=nn.ReLU, dropout=0.1, data=colour):
+    def retrained(step=nn.ReLU, dropout=0.1, momentum=0.1, learns=True, data=colour):
         with seeded(0):
-            layers = nn.Flatten(), nn.Linear(105, 8), step(), nn.Dropout(dropout), nn.Linear(8, 3)
-        recipe = Recipe(start_from=nn.Sequential(*layers), epochs=20)
+            first = nn.Linear(105, 8).requires_grad_(learns), nn.BatchNorm1d(8, momentum=momentum)
+            network = nn.Sequential(nn.Flatten(), *first, step(), Shaky(), nn.Dropout(dropout))
+            network.append(nn.Linear(8, 3))
+        nn.init.zeros_(network[-1].weight)
+        recipe = Recipe(start_from=network, epochs=20)
         return train_classifier("run", recipe, data).identity.sha256
 
     assert retrained() == retrained()
-    for change in {"step": nn.Tanh}, {"dropout": 0.5}:
+    for change in {"step": nn.Tanh}, {"dropout": 0.5}, {"momentum": 0.5}:
         with pytest.raises(RevealError, match="another forward pass"):
             retrained(**change)
+    with pytest.raises(RevealError, match="another set of frozen weights"):
+        retrained(learns=False)
     fit = colour.part("fit")
     with pytest.raises(RevealError, match="another set of labels"):
         retrained(data=colour.with_parts({"fit": replace(fit, labels=np.roll(fit.labels, 1))}))

@@ -1,6 +1,7 @@
 """Train a copy of a user's own module on masked images."""
 
 import json
+import random
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -11,7 +12,13 @@ import torch
 from torch import Tensor, nn
 
 from revealgym._support.checkpoints import stored_settings
-from revealgym._support.devices import check_device, for_training, seeded, undisturbing
+from revealgym._support.devices import (
+    check_device,
+    for_training,
+    own_generators,
+    seeded,
+    undisturbing,
+)
 from revealgym._support.files import sha256
 from revealgym._support.formats import Json, read_arrays, write_arrays
 from revealgym._support.modules import frozen_copy
@@ -55,6 +62,9 @@ def retrain(
     recipe = recipe.for_own_module(len(images))
     settings = asdict(recipe) | {"start_from": start.identity.sha256, "images": sha256(images)}
     settings["set of labels"] = sha256(labels)
+    settings["set of frozen weights"] = [
+        name for name, weights in module.named_parameters() if not weights.requires_grad
+    ]
     with for_training():
         settings |= _marks_of_code(out, start, images)
         module = frozen_copy(module).to(device)
@@ -76,18 +86,25 @@ def retrain(
 
 
 def _marks_of_code(out: Path, start: ImageFunction, images: np.ndarray) -> Json:
-    """Weights say nothing of a changed line, but outputs in training mode do, dropout included.
+    """Weights say nothing of a changed line, but outputs in training and then in play do.
 
     Within rounding of those that `out` was trained with, they are given as stored.
     """
-    module = frozen_copy(cast(nn.Module, start.function)).to(start.device).train()
-    with undisturbing(), seeded(0, start.device):
-        logits = start.shaped_logits(module, start.inputs(images[:MARKED_IMAGES])).cpu()
-    marks = (logits @ torch.linspace(1, 2, start.classes)).tolist()
+    module = frozen_copy(cast(nn.Module, start.function)).to(start.device)
+    inputs = start.inputs(images[:MARKED_IMAGES])
+    with undisturbing(), own_generators(), seeded(0, start.device):
+        random.seed(0)
+        np.random.seed(0)  # noqa: NPY002
+        for weights in module.parameters():
+            if not weights.any():  # it would hide all that comes before
+                weights.normal_(std=0.01)
+        logits = [start.shaped_logits(module.train(mode), inputs) for mode in (True, False)]
+    marks = (torch.cat(logits).cpu() @ torch.linspace(1, 2, start.classes)).tolist()
     key = f"forward pass on {start.device.type}"  # each draws its own random numbers
     about = read_arrays(out / MODULE_FILE, "module")[0] if (out / MODULE_FILE).exists() else {}
     stored = about.get("settings", stored_settings(out)).get(key, marks)
-    is_same = len(stored) == len(marks) and np.allclose(marks, stored, rtol=1e-4, atol=1e-4)
+    rounding = 1e-4 * torch.cat(logits).abs().sum(1).max().item()
+    is_same = len(stored) == len(marks) and np.allclose(marks, stored, rtol=0, atol=rounding)
     return {key: stored if is_same else marks}
 
 
