@@ -68,7 +68,7 @@ class Result:
             indices,
             groups[indices],
             confidence,
-            ended.is_out_of_time(),
+            ended.ran_out(),
             probabilities.copy() if with_probabilities else None,
             probabilities.argmax(1),
         )

@@ -98,6 +98,10 @@ class Episodes:
             return state.out_of_time()
         return state.out_of_time() | (state.step == self._lengths[state.index])
 
+    def ran_out(self) -> np.ndarray:
+        """Whether each episode has nothing left to see, and no answer from the agent."""
+        return self.is_out_of_time() & (self._named == NO_LABEL)
+
     def answers(self, slots: Slots = ALL) -> np.ndarray:
         """The class that each episode would end with now."""
         answers = self._classifiers_answers(slots)

@@ -27,6 +27,8 @@ def play_in_terminal(
 ) -> TextTable | None:
     """Let a person play these images. Returns the scores, or None if they finished no image."""
     finished: list[Result] = []
+    if game.rules.agent_answers:
+        print(f"To answer yourself, type = and a class: {', '.join(game.dataset.classes)}")
     for turn, index in enumerate(indices):
         print(f"\nExample {turn + 1} of {len(indices)}")
         episode = game.episodes_on([index])
@@ -60,12 +62,21 @@ def _person_finishes(game: Game, episode: Episodes, ask: Callable[[str], str]) -
             typed = "q"
         if typed == "q":
             return False
-        actions = _moves(typed, episode)
+        actions = _answer(typed, game) or _moves(typed, episode)
         if not actions:
             print(f"{typed!r} is not a move.")
         for action in actions:
             episode.step([action])
+            if episode.is_out_of_time().item():  # a last turn is the person's to take
+                break
     return True
+
+
+def _answer(typed: str, game: Game) -> list[int]:
+    classes = [name.lower() for name in game.dataset.classes]
+    name = typed[1:].strip()
+    is_answer = game.rules.agent_answers and typed.startswith("=") and name in classes
+    return [game.rules.first_answer + classes.index(name)] if is_answer else []
 
 
 def _moves(typed: str, episode: Episodes) -> list[int]:

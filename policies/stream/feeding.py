@@ -240,6 +240,7 @@ class Stream:
         """The input has ended: answer now.
 
         If the classifier was fitted on series of unequal length, the rest is padded as those were.
+        With no classifier, an agent that still waits has no answer, which is an error.
 
         Returns:
             The number of a class.
@@ -247,6 +248,11 @@ class Stream:
         is_usual = 2 * self._received >= self._setting.shortest  # or else padding would mislead
         if self.answer == "wait" and self._setting.pads and is_usual:
             self.feed(np.full((self._kind.shape[0], self._kind.size - self._received), np.nan))
+        if self.answer == "wait" and self._setting.spec.has_last_turn:
+            raise RevealError(
+                "the agent still waits, and there is no classifier to answer for it: feed the "
+                "rest, or train it with a deadline that the input reaches"
+            )
         if self.answer == "wait":
             self._episode.step([COMMIT])
         self.answer = answer = self._episode.answers().item()

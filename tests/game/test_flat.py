@@ -10,6 +10,7 @@ from toys import by_hand, clinic, two_channels, z_normalised
 from toys import given as traces
 
 import revealgym as rg
+from revealgym.benchmarks.cli.terminal import play_in_terminal
 from revealgym.data import cube_nm
 from revealgym.data.builtin.cbf import generate
 from revealgym.errors import RevealError
@@ -214,7 +215,11 @@ def test_without_a_classifier_an_agent_answers_after_its_last_purchase():
     curves = rg.sweep("TableReveal-v0", {"mine": buys_two_and_answers}, budgets=[2, 3], **terms)
     mine = curves.table.query("policy == 'mine'")
     assert mine[["accuracy", "auroc", "mean_revealed"]].values.tolist() == [[1, 1, 2]] * 2
+    result = rg.evaluate(buys_two_and_answers, "TableReveal-v0", deadline=2, **terms)
+    assert not result.ran_out.any()
     stream = rg.Stream(buys_two_and_answers, "TableReveal-v0", deadline=2, **terms)
+    with pytest.raises(RevealError, match="no classifier to answer"):
+        stream.finish()
     assert [stream.feed([1.0]), stream.feed([-1.0])] == ["wait", 1]
 
 
@@ -232,3 +237,11 @@ def test_any_action_ends_the_last_turn(colour, deadline, waits, last, answer):
         assert (steps[-1][4]["prediction"], steps[-1][4]["revealed"]) == (answer, 7 * waits)
     stream = rg.Stream(lambda seen: np.zeros(len(seen), int), "RowReveal-v0", **terms)
     assert stream.feed(colour.split("train")[0][0]) == 0
+
+
+def test_a_person_names_the_class_after_the_last_row(colour):
+    game = rg.make_game("RowReveal-v0", dataset=colour, **RAW)
+    typed = iter(["3", "99", "=nothing", f"= {colour.classes[game.labels[1]]}"])
+    assert game.labels[1] != 0  # which a blind guess would be
+    scores = play_in_terminal(game, [1], {}, lambda prompt: next(typed))
+    assert scores.rows[0][2:] == ["1 of 1", "35.0"]
