@@ -20,11 +20,7 @@ from revealgym.game import Game
 from revealgym.policies.base import Method, Policy
 from revealgym.policies.interfaces import Interface
 from revealgym.policies.methods.calls import picking_classifier
-from revealgym.policies.methods.looking import (
-    Looker,
-    for_the_price,
-    price_weighings,
-)
+from revealgym.policies.methods.looking import Looker, for_the_price, price_weighings
 from revealgym.policies.methods.network import NetworkPolicy
 from revealgym.policies.methods.values import values_in
 from revealgym.spec import GameSpec, Observations, View

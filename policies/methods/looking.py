@@ -138,8 +138,7 @@ class Looker(Savable):
 
 
 def price_weighings(rules: Rules) -> list[bool]:
-    """Whether to weigh the prices. Under a budget, cheap units can crowd out a dear one that tells
-    more, so both ways are worth a try."""
+    """Whether to weigh the prices. Both are tried where cheap units may crowd out a dear one."""
     prices = rules.units.prices[rules.units.prices > 0]
     may_crowd_out = rules.is_late(rules.total) and len(np.unique(prices)) > 1
     return [True, False] if may_crowd_out else [True]
