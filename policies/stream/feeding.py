@@ -296,7 +296,8 @@ class Stream:
         episode = self._episode
         if not episode.state.ended.item():
             self._action = self._act(episode)
-            if self._rules.stops(self._action).item() or episode.is_out_of_time().item():
+            is_last_turn = episode.spec.has_last_turn and episode.is_out_of_time().item()
+            if is_last_turn or self._rules.stops(self._action).item():
                 episode.step(self._action)
         if episode.state.ended.item():
             self.answer = episode.answers().item()
