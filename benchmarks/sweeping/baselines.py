@@ -1,8 +1,8 @@
 """The built-in policies of a sweep, as they play at each of its settings."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from revealgym._support.progress import progress_bar
 from revealgym.game import Game
@@ -14,6 +14,7 @@ from revealgym.policies.spending import Spending, takes_one_path
 from revealgym.rewards import Cost, PixelsLeft, Reward
 
 Change = dict[str, Any]  # the keywords of one setting
+Lineup = dict[str, Policy]  # by name, at one setting
 
 BLIND_TO_REWARD = ("at-once", "sliding-window-30-of-50", "risk-controlled")
 CHOOSERS = ("random-order", "best-order", "greedy")
@@ -33,56 +34,52 @@ def with_change(game: Game, change: Change, split: str) -> Game:
     return Game(replace(game.config, split=split, **change))
 
 
-def at_alphas(
-    names: list[str], game: Game, costs: list[Change], limit: int | None
-) -> list[dict[str, Policy]]:
-    found: list[dict[str, Policy]] = [{} for _ in costs]
+def at_alphas(names: list[str], game: Game, costs: list[Change], limit: int | None) -> list[Lineup]:
+    # What a unit tells does not depend on α.
     has_one_order = len(price_weighings(game.rules)) == 1
-    for name in progress_bar("baselines", names):
-        # What a unit tells does not depend on α.
-        if name == "greedy" or (name == "best-order" and has_one_order):
-            policies = _tuned_for_each(_for_all(name, game, costs, limit), game, costs, limit)
-        else:
-            policies = [_fitted(name, game, cost, limit) for cost in costs]
-        for at_one, policy in zip(found, policies, strict=True):
-            at_one[name] = policy
-    return found
+    retuned = {"greedy", "best-order"} if has_one_order else {"greedy"}
+    return _lineups(names, game, costs, limit, refitted=set(names) - retuned, retuned=retuned)
 
 
 def under_budgets(
     names: list[str], game: Game, deadlines: list[Change], limit: int | None
-) -> list[dict[str, Policy]]:
+) -> list[Lineup]:
     """Each of them spends all that it may."""
-    found: list[dict[str, Policy]] = [{} for _ in deadlines]
     changes = [each | {"reward": _at_no_price(game.rules.reward)} for each in deadlines]
     prices_differ = game.rules.picks and not takes_one_path(game.rules)
-    for name in progress_bar("baselines", names):
-        if prices_differ and name in PLANNERS:
-            policies = [_fitted(name, game, change, limit) for change in changes]
-        elif prices_differ and name == "greedy":
-            policies = _tuned_for_each(_for_all(name, game, changes, limit), game, changes, limit)
-        else:
-            policies = [_for_all(name, game, changes, limit)] * len(changes)
-        for under_one, policy in zip(found, policies, strict=True):
-            under_one[name] = Spending(policy)
-    return found
+    refitted, retuned = (PLANNERS, ["greedy"]) if prices_differ else ((), [])
+    lineups = _lineups(names, game, changes, limit, refitted, retuned)
+    return [{name: Spending(policy) for name, policy in each.items()} for each in lineups]
 
 
-def _fitted(name: str, game: Game, change: Change, limit: int | None) -> Policy:
-    return fit_baselines(with_change(game, change, "train"), [name], limit)[name]
+def _lineups(
+    names: list[str],
+    game: Game,
+    changes: list[Change],
+    limit: int | None,
+    refitted: Collection[str],
+    retuned: Collection[str],
+) -> list[Lineup]:
+    """A policy that is not `refitted` at each setting is fitted once, and perhaps `retuned`."""
+    once = {
+        name: _for_all(name, game, changes[-1], limit) for name in names if name not in refitted
+    }
+    if not any(name in refitted or name in retuned for name in names):
+        return [once] * len(changes)
+    lineups = []
+    for change in progress_bar("baselines", changes):
+        train = with_change(game, change, "train")
+        found = once | fit_baselines(train, [name for name in names if name in refitted], limit)
+        for name in once.keys() & retuned:
+            found[name] = cast(Looker, once[name]).tuned(train, limit)
+        lineups.append({name: found[name] for name in names})
+    return lineups
 
 
-def _for_all(name: str, game: Game, changes: Sequence[Change], limit: int | None) -> Policy:
+def _for_all(name: str, game: Game, change: Change, limit: int | None) -> Policy:
     """One that ships will do at any setting, since the sweep decides when it stops."""
     shipped = METHODS[name].ships and shipped_policy(name, game)
-    return shipped or _fitted(name, game, changes[-1], limit)
-
-
-def _tuned_for_each(
-    policy: Policy, game: Game, changes: Sequence[Change], limit: int | None
-) -> list[Policy]:
-    assert isinstance(policy, Looker)
-    return [policy.tuned(with_change(game, change, "train"), limit) for change in changes]
+    return shipped or fit_baselines(with_change(game, change, "train"), [name], limit)[name]
 
 
 def _at_no_price(reward: Reward) -> Reward:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from revealgym.benchmarks.scoring.records import Difference, Results, Row
 from revealgym.benchmarks.scoring.side_by_side import BenchmarkRun
 from revealgym.benchmarks.scoring.statistics import Resampling
-from revealgym.benchmarks.sweeping.metrics import BY_CLASS, TITLES, by_example, stakes_of
+from revealgym.benchmarks.sweeping.metrics import BY_CLASS, TITLES, by_example
 
 Values = dict[str, dict[str, np.ndarray]]  # (seeds, examples), by policy and by metric
 
@@ -61,12 +61,11 @@ def figures_of(
     values: Values,
     rows: Sequence[Row],
     reference: str,
-    labels: np.ndarray,
+    stakes: dict[str, float],
     groups: np.ndarray,
     seed: int,
 ) -> Figures:
     """All metrics share one resampling of the examples."""
-    stakes = stakes_of(labels, groups)
     series = {}
     at_stake = {}
     for row in rows:

@@ -17,6 +17,7 @@ from revealgym.benchmarks.sweeping.baselines import (
     with_change,
 )
 from revealgym.benchmarks.sweeping.curves import Sweep
+from revealgym.benchmarks.sweeping.metrics import stakes_of
 from revealgym.errors import RevealError, check_choice, check_integer, check_number
 from revealgym.game import Game
 from revealgym.policies import Policy
@@ -51,7 +52,7 @@ def sweep(
         budgets: The deadlines, in pixels, time points or price. Each baseline is fitted for
             the largest, and then spends all that it may. Where prices differ, best-order,
             fixed-panel and tree are fitted for each, and greedy is tuned for each.
-        alphas: The weights of errors against time in a `Cost`. Each baseline is fitted for each.
+        alphas: The weights of errors against time in a `Cost`. Each baseline is tuned for each.
             With neither these nor budgets, they run from 0.1 to 0.9.
         baselines: The names of the built-in policies. By default, those that are quick to fit and
             that the setting makes a difference to.
@@ -105,8 +106,9 @@ def sweep(
 
     reference = next(name for name in (*REFERENCES, *values[0]) if name in values[0])
     groups = base.groups[base.sample(limit)]
+    stakes = stakes_of(labels, groups)
     *points, summary = (
-        records.figures_of(each, run.policies, reference, labels, groups, seed)
+        records.figures_of(each, run.policies, reference, stakes, groups, seed)
         for each, run in zip([*values, records.mean_of(values)], [*runs, runs[-1]], strict=True)
     )
     alphas, budgets = ([], settings) if is_budget else (settings, [])

@@ -186,7 +186,10 @@ def test_intervals_allow_for_a_rare_class(apart, size):
 
     truth = drawn(100_000)[0]
     samples = [drawn(200) for _ in range(60)]
-    found = [figures_of({row.name: v}, [row], row.name, y, groups, 0)[row.name] for v, y in samples]
+    found = [
+        figures_of({row.name: v}, [row], row.name, stakes_of(y, groups), groups, 0)[row.name]
+        for v, y in samples
+    ]
     for metric in "auroc", "f1":
         low, high = np.transpose([each[metric].ci95 for each in found])
         assert np.mean((low < truth[metric].mean()) & (truth[metric].mean() < high)) > 0.9
